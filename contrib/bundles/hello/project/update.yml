@@ -1,0 +1,2 @@
+- name: Apply the new parameters
+  ansible.builtin.import_playbook: provision.yml
