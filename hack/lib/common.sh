@@ -34,12 +34,12 @@ as_root() {
 # locked NAME COMMAND...: runs COMMAND in a subshell while no one else holds the lock NAME.
 # COMMAND does not inherit the lock, so a daemon that it starts cannot keep it.
 locked() {
-	local name=$1
+	local lock_file=$cache/$1.lock
 	shift
 	(
 		flock 9
 		("$@") 9>&-
-	) 9>"$cache/$name.lock"
+	) 9>"$lock_file"
 }
 
 # need_packages PACKAGE...: installs those of the Debian packages that are missing.
@@ -63,4 +63,14 @@ apt_install() {
 	as_root "${apt[@]}" update >&2 || true
 	as_root "${apt[@]}" install -y --no-install-recommends "$@" >/dev/null ||
 		die "could not install $*"
+}
+
+# need_commands COMMAND[=PACKAGE]...: installs a package only where its command is missing, which
+# leaves alone another vendor's build of it, such as Docker's containerd.
+need_commands() {
+	local need packages=()
+	for need; do
+		PATH=$PATH:/usr/sbin:/sbin have "${need%=*}" || packages+=("${need#*=}")
+	done
+	((${#packages[@]} == 0)) || need_packages "${packages[@]}"
 }

@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# hack/cluster's driver for kind.
+
+# The prefix keeps these clusters apart from the user's own.
+kind_name=lastop-${name:?}
+kind_node=$kind_name-control-plane
+
+engine() {
+	if [[ ${KIND_EXPERIMENTAL_PROVIDER:-} ]]; then
+		"$KIND_EXPERIMENTAL_PROVIDER" "$@"
+	elif docker info &>/dev/null; then
+		docker "$@"
+	else
+		podman "$@"
+	fi
+}
+
+driver_running() {
+	[[ $(engine inspect --format '{{.State.Running}}' "$kind_node" 2>/dev/null) == true ]]
+}
+
+driver_start() {
+	link_kubernetes "${state:?}/bin" kubectl
+	kind create cluster --name "$kind_name" --kubeconfig "$KUBECONFIG" >&2
+}
+
+driver_remove() {
+	kind delete cluster --name "$kind_name" --kubeconfig "$KUBECONFIG" >&2
+}
+
+driver_import() {
+	kind load image-archive --name "$kind_name" "$1" >&2
+}
+
+# The kubelet is paused meanwhile, or it would restart the API server at once. Removing the dead
+# container spares the next one the kubelet's crash backoff.
+driver_bounce_apiserver() {
+	engine exec -i "$kind_node" sh -es "$1" >/dev/null <<-'EOF'
+		systemctl stop kubelet
+		trap 'systemctl start kubelet' EXIT
+		container=$(crictl ps --quiet --name kube-apiserver)
+		crictl stop --timeout 0 "$container"
+		crictl rm "$container"
+		sleep "$1"
+	EOF
+}

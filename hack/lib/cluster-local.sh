@@ -1,0 +1,125 @@
+# shellcheck shell=bash
+# hack/cluster's driver for plain processes. This is the host's side; node/init is the inside.
+
+cgroup=lastop-${name:?}
+
+# Prints the host's id of the node's first process, whose end is the end of all the others.
+node_pid() {
+	local pid
+	[[ -s ${state:?}/pid ]] && pid=$(<"$state/pid") &&
+		grep -qszxF "$state" "/proc/$pid/cmdline" && echo "$pid"
+}
+
+in_node() {
+	as_root nsenter --target "$(node_pid)" --mount --net --pid --uts "$@"
+}
+
+driver_running() {
+	node_pid >/dev/null
+}
+
+driver_start() {
+	need_commands containerd runc iptables ip=iproute2 socat openssl buildah
+	need_packages containernetworking-plugins busybox-static
+	link_kubernetes "$state/bin" etcd "${kubernetes_programs[@]:?}"
+	locked pause-image make_pause_image
+
+	local port
+	port=$(free_port)
+	mkdir "$state"/{logs,pki}
+	make_keys
+	write_kubeconfig "$port" >"$KUBECONFIG"
+	write_kubeconfig 6443 >"$state/pki/kubeconfig"
+
+	as_root env -i PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin \
+		setsid --fork unshare --mount --pid --fork --kill-child \
+		"${root:?}/hack/lib/node/init" "$state" "$cgroup" "$port" \
+		</dev/null &>"$state/logs/init.log"
+	local deadline=$((SECONDS + 20))
+	until driver_running || ((SECONDS > deadline)); do sleep 0.1; done
+	await containerd driver_import "${cache:?}/pause.tar"
+	await_apiserver
+	await kube-proxy in_node iptables --table nat --list KUBE-SERVICES --numeric
+}
+
+driver_remove() {
+	local pid directory
+	if pid=$(node_pid); then
+		as_root kill -KILL "$pid"
+		# The first process of a PID namespace is the last to go.
+		timeout 60 tail --pid "$pid" --sleep-interval 0.1 --follow /dev/null ||
+			die "process $pid does not end"
+	fi
+	for directory in /sys/fs/cgroup/{,*/}"$cgroup"; do
+		[[ ! -d $directory ]] || as_root find "$directory" -depth -type d -delete
+	done
+	as_root rm -rf --one-file-system "$state"
+}
+
+driver_import() {
+	in_node ctr --namespace k8s.io images import - <"$1" >/dev/null
+}
+
+driver_bounce_apiserver() {
+	in_node /run/node/bounce-apiserver "$1"
+}
+
+# Below the ephemeral range, where no outgoing connection can take the port first.
+free_port() {
+	local port
+	while port=$((20000 + RANDOM % 10000)); do
+		[[ $(ss --no-header --tcp --all --numeric "sport = :$port") ]] || break
+	done
+	echo "$port"
+}
+
+# Every pod's sandbox runs this image, and the node can reach no registry.
+make_pause_image() {
+	[[ -f $cache/pause.tar ]] && return
+	local container
+	container=$(as_root buildah from scratch)
+	as_root buildah copy --quiet "$container" /bin/busybox /sleep
+	as_root buildah config --user 65535 --entrypoint '["/sleep", "inf"]' "$container"
+	as_root buildah commit --quiet --rm "$container" \
+		"docker-archive:$state/pause.tar:localhost/pause:local" >/dev/null
+	mv "$state/pause.tar" "$cache/pause.tar"
+}
+
+make_keys() {
+	local signed=(-CA "$state/pki/ca.crt" -CAkey "$state/pki/ca.key"
+		-addext 'basicConstraints=critical,CA:FALSE')
+	local names=IP:127.0.0.1,IP:10.244.0.1,IP:10.96.0.1,DNS:localhost,DNS:kubernetes.default.svc
+	make_certificate ca "/CN=lastop-$name" -addext keyUsage=critical,keyCertSign
+	make_certificate server /CN=kubernetes "${signed[@]}" -addext "subjectAltName=$names"
+	make_certificate admin /O=system:masters/CN=admin "${signed[@]}"
+	openssl ecparam -name prime256v1 -genkey -noout -out "$state/pki/service-accounts.key"
+}
+
+# make_certificate NAME SUBJECT OPENSSL_OPTION...
+make_certificate() {
+	local output
+	output=$(openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 365 \
+		-keyout "$state/pki/$1.key" -out "$state/pki/$1.crt" -subj "$2" "${@:3}" 2>&1) ||
+		die "openssl could not make the $1 certificate: $output"
+}
+
+write_kubeconfig() {
+	cat <<EOF
+apiVersion: v1
+kind: Config
+current-context: $name
+contexts:
+  - name: $name
+    context: {cluster: $name, user: admin}
+clusters:
+  - name: $name
+    cluster:
+      server: https://127.0.0.1:$1
+      certificate-authority-data: $(base64 -w0 "$state/pki/ca.crt")
+users:
+  - name: admin
+    user:
+      client-certificate-data: $(base64 -w0 "$state/pki/admin.crt")
+      client-key-data: $(base64 -w0 "$state/pki/admin.key")
+EOF
+}

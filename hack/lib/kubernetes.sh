@@ -1,0 +1,75 @@
+# shellcheck shell=bash
+# Finds or fetches Kubernetes' binaries. Source common.sh first.
+
+kubernetes_version=1.34.3
+etcd_version=3.6.5
+kubernetes_programs=(kube-apiserver kube-controller-manager kube-scheduler kube-proxy kubelet kubectl)
+kubernetes_home=${cache:?}/kubernetes-$kubernetes_version
+
+# link_kubernetes DIR PROGRAM...: links the programs into DIR. They come from PATH only if all of
+# them are there, since versions must not be mixed.
+link_kubernetes() {
+	local directory=$1 program path=$PATH
+	shift
+	for program; do
+		type -P "$program" >/dev/null && continue
+		locked kubernetes fetch_kubernetes
+		path=$kubernetes_home/bin
+		break
+	done
+	for program; do
+		ln -sf "$(PATH=$path type -P "$program")" "$directory/$program"
+	done
+}
+
+fetch_kubernetes() {
+	[[ -f $kubernetes_home/complete ]] && return
+	rm -rf "$kubernetes_home"
+	if ! { have micromamba && fetch_from_conda_forge; }; then
+		rm -rf "$kubernetes_home"
+		fetch_releases
+	fi
+	touch "$kubernetes_home/complete"
+}
+
+fetch_from_conda_forge() {
+	say "Installing Kubernetes $kubernetes_version from conda-forge"
+	micromamba create --quiet --yes --prefix "$kubernetes_home" \
+		--override-channels --channel conda-forge \
+		kubernetes-{server,node,client}="$kubernetes_version" etcd >&2
+}
+
+fetch_releases() {
+	local arch program url etcd
+	case $(uname -m) in
+	x86_64) arch=amd64 ;;
+	aarch64) arch=arm64 ;;
+	*) arch=$(uname -m) ;;
+	esac
+	need_packages curl ca-certificates
+	say "Downloading Kubernetes $kubernetes_version and etcd $etcd_version"
+	mkdir -p "$kubernetes_home/bin"
+	cd "$kubernetes_home/bin" || exit
+
+	url=${LASTOP_KUBERNETES_MIRROR:-https://dl.k8s.io/release}/v$kubernetes_version/bin/linux/$arch
+	for program in "${kubernetes_programs[@]}"; do
+		download "$url/$program" "$url/$program.sha256"
+		chmod +x "$program"
+	done
+
+	url=${LASTOP_ETCD_MIRROR:-https://github.com/etcd-io/etcd/releases/download}/v$etcd_version
+	etcd=etcd-v$etcd_version-linux-$arch
+	download "$url/$etcd.tar.gz" "$url/SHA256SUMS"
+	tar -xzf "$etcd.tar.gz" --no-same-owner --strip-components 1 "$etcd/etcd"
+	rm "$etcd.tar.gz"
+}
+
+# download URL SUMS_URL: saves URL in the working directory. SUMS_URL holds either its bare SHA-256
+# or sha256sum's output for several files.
+download() {
+	local file=${1##*/} curl=(curl --fail --silent --show-error --location --retry 3) sums sum
+	sums=$("${curl[@]}" "$2") || die "could not download $2"
+	sum=$(awk -v file="$file" 'NF == 1 || $2 == file { print $1 }' <<<"$sums")
+	"${curl[@]}" --output "$file" "$1" || die "could not download $1"
+	[[ $(sha256sum <"$file") == "$sum  -" ]] || die "$1 does not match its checksum in $2"
+}
