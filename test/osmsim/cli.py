@@ -1,0 +1,80 @@
+"""The command line of hack/osm-sim."""
+
+import argparse
+import dataclasses
+import logging
+import signal
+import ssl
+import sys
+from contextlib import suppress
+
+from .control import Control
+from .nbi import Nbi
+from .options import Options
+from .server import Server
+
+
+def seconds(text: str) -> float:
+    if not 0 <= float(text) < 1e9:
+        raise ValueError(text)
+    return float(text)
+
+
+def _arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="osm-sim",
+        description="Simulate OSM's northbound API. Log in as admin, password admin, to the "
+        "project admin. State is kept in memory.",
+    )
+    add = parser.add_argument
+    add("--port", type=int, default=9999, help="0 picks a free port (default: %(default)s)")
+    add("--bind", default="127.0.0.1", metavar="ADDRESS", help="default: %(default)s")
+    add("--tls-cert", metavar="FILE", help="serve HTTPS with this PEM certificate chain")
+    add("--tls-key", metavar="FILE", help="the certificate's private key")
+    add("--release", type=int, choices=(8, 19), default=Options.release, help="default: 19")
+    add(
+        "--accept-chart-versions",
+        action="store_true",
+        help="take any helm-chart value, as release 8 does",
+    )
+    for flag, meaning in (
+        ("write-latency", "time each write takes, under the lock that all writes share"),
+        ("token-lifetime", "time a token lasts"),
+        ("login-delay", "wait imposed on a login within 2 s of the user's previous one"),
+        ("stage-time", "time each step of a lifecycle operation takes"),
+    ):
+        default = getattr(Options, flag.replace("-", "_"))
+        meaning += " (default: %(default)s)"
+        add(f"--{flag}", type=seconds, default=default, metavar="SECONDS", help=meaning)
+    add("--no-lcm", dest="lcm", action="store_false", help="leave every operation PROCESSING")
+    add("-v", "--verbose", action="store_true", help="log each request to standard error")
+    arguments = parser.parse_args()
+    if bool(arguments.tls_cert) != bool(arguments.tls_key):
+        parser.error("--tls-cert and --tls-key go together")
+    return arguments
+
+
+def _tls(certificate: str, key: str) -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    try:
+        context.load_cert_chain(certificate, key)
+    except OSError as error:
+        sys.exit(f"osm-sim: cannot load {certificate} and {key}: {error}")
+    return context
+
+
+def main() -> int:
+    arguments = _arguments()
+    level = logging.DEBUG if arguments.verbose else logging.WARNING
+    logging.basicConfig(level=level, format="%(asctime)s %(message)s")
+    options = Options(**{f.name: getattr(arguments, f.name) for f in dataclasses.fields(Options)})
+    tls = _tls(arguments.tls_cert, arguments.tls_key) if arguments.tls_cert else None
+    try:
+        server = Server(arguments.bind, arguments.port, Control(Nbi(options)).handle, tls)
+    except (OSError, OverflowError) as error:
+        sys.exit(f"osm-sim: cannot listen on {arguments.bind} port {arguments.port}: {error}")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with server, suppress(KeyboardInterrupt):
+        print(f"listening on {server.url}", flush=True)
+        server.serve_forever()
+    return 0

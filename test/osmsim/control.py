@@ -1,0 +1,104 @@
+"""The control API under /sim, and the request log and faults that it puts before the NBI."""
+
+import json
+import time
+from collections.abc import Callable
+
+from .documents import Doc, merge_patch
+from .errors import NbiError, require
+from .faults import Faults
+from .nbi import Nbi
+from .wire import Reply, Request, render
+
+# A request with this header is a test looking on: it is not logged and meets no fault.
+OBSERVER = "X-Sim-Observer"
+_OBSERVER_TOKEN_LIFETIME = 86400.0
+
+
+class Control:
+    def __init__(self, nbi: Nbi) -> None:
+        self._nbi = nbi
+        self._faults = Faults()
+        self._log: list[Doc] = []
+        self._routes: dict[str, Callable[[Doc], object]] = {
+            "GET requests": lambda _: [dict(entry) for entry in self._log[:]],
+            "DELETE requests": lambda _: self._log.clear(),
+            "GET faults": lambda _: self._faults.pending(),
+            "POST faults": self._faults.add,
+            "DELETE faults": lambda _: self._faults.clear(),
+            "POST reset": self._reset,
+            "POST token": self._token,
+            "POST expire-tokens": self._expire_tokens,
+            "PATCH records": self._patch_record,
+        }
+
+    def handle(self, request: Request) -> Reply | None:
+        """The reply with its data as bytes, or None to close the connection without one."""
+        root = request.segments[:1]
+        if root == ["sim"]:
+            return render(self._command(request), "application/json")
+        if root != ["osm"]:
+            page = b"<html><body><h1>404 Not Found</h1></body></html>\n"
+            return Reply(404, page, {"Content-Type": "text/html"})
+        if request.header(OBSERVER):
+            return self._nbi.handle(request)
+        entry: Doc = {"method": request.method, "path": request.target, "status": None}
+        entry |= {"time": time.time(), "bytes": len(request.body)}
+        self._log.append(entry)
+        return self._forward(request, entry)
+
+    def _forward(self, request: Request, entry: Doc) -> Reply | None:
+        fault = self._faults.take(request)
+        order = fault.order if fault else {}
+        if fault:
+            entry["fault"] = order
+        if order.get("drop") == "before":
+            return None
+        time.sleep(order.get("delay", 0))
+        reply = fault.reply() if fault and "status" in order else self._nbi.handle(request)
+        entry["status"] = reply.status
+        return None if "drop" in order else reply
+
+    def _command(self, request: Request) -> Reply:
+        name = f"{request.method} {'/'.join(request.segments[1:])}"
+        try:
+            known = ", ".join(route.replace(" ", " /sim/") for route in self._routes)
+            require(name in self._routes, f"the control API has: {known}", 404)
+            result = self._routes[name](_json_object(request.body))
+        except NbiError as error:
+            return Reply(error.status, error.problem())
+        return Reply(204) if result is None else Reply(200, result)
+
+    def _reset(self, _: Doc) -> None:
+        self._nbi.reset()
+        self._faults.clear()
+        self._log.clear()
+
+    def _token(self, _: Doc) -> Doc:
+        """A token for admin that does not count as a login."""
+        with self._nbi.db.lock:
+            admin = self._nbi.db["users"].one({"username": "admin"})
+            return {"id": self._nbi.auth.issue(admin, None, _OBSERVER_TOKEN_LIFETIME)["id"]}
+
+    def _expire_tokens(self, query: Doc) -> None:
+        with self._nbi.db.lock:
+            for token in self._nbi.db["tokens"].select(query):
+                token["expires"] = time.time() - 1
+
+    def _patch_record(self, order: Doc) -> None:
+        require(
+            [type(order.get(key)) for key in ("table", "id", "patch")] == [str, str, dict],
+            "a record edit needs a table, an id and a patch",
+        )
+        with self._nbi.db.lock:
+            merge_patch(self._nbi.db[order["table"]].one({"_id": order["id"]}), order["patch"])
+
+
+def _json_object(body: bytes) -> Doc:
+    try:
+        document = json.loads(body or b"{}")
+    except ValueError as error:
+        raise NbiError(400, f"the body is not JSON: {error}") from error
+    if not isinstance(document, dict):
+        raise NbiError(400, "the body is not a JSON object")
+    return document

@@ -1,0 +1,130 @@
+"""The in-memory stand-in for OSM's MongoDB."""
+
+import operator
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from .documents import Doc, as_list, each
+from .errors import NbiError, require
+
+QUOTA = 500
+_ORDERINGS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
+_NEGATIONS = ("ne", "neq", "ncont")
+
+
+@dataclass(frozen=True)
+class Session:
+    """Who is calling, and with which of the reserved query parameters."""
+
+    project_id: str
+    project_name: str = ""
+    force: bool = False
+    public: bool = False
+    all_projects: bool = False
+    method: str = "GET"
+
+    def scope(self) -> Doc:
+        """The filter that confines a query to the caller's project."""
+        if self.all_projects:
+            return {}
+        if self.method == "DELETE":
+            return {"_admin.projects_read.cont": [self.project_id]}
+        access = "read" if self.method == "GET" else "write"
+        return {f"_admin.projects_{access}.cont": [self.project_id, "ANY"]}
+
+    def stamp(self, **extra: Any) -> Doc:
+        """The `_admin` section of a new record."""
+        now = time.time()
+        return {
+            "created": now,
+            "modified": now,
+            "projects_read": [self.project_id] + (["ANY"] if self.public else []),
+            "projects_write": [self.project_id],
+            **extra,
+        }
+
+
+def new_id() -> str:
+    return str(uuid.uuid4())
+
+
+def _satisfies(record: Doc, name: str, wanted: Any) -> bool:
+    path, _, suffix = name.rpartition(".")
+    if suffix not in (*_ORDERINGS, *_NEGATIONS, "eq", "cont"):
+        path, suffix = name, "eq"
+    values = each(record, path.replace(".ANYINDEX", ""))
+    if suffix in _ORDERINGS:
+        # MongoDB orders numbers with numbers and text with text, never across.
+        kind: Any = str if isinstance(wanted, str) else (int, float)
+        return any(isinstance(v, kind) and _ORDERINGS[suffix](v, wanted) for v in values)
+    hit = any(option in values if option is not None else not values for option in as_list(wanted))
+    return hit != (suffix in _NEGATIONS)
+
+
+class Table:
+    """One collection. It hands out the stored records themselves, not copies."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.rows: dict[str, Doc] = {}
+
+    def put(self, record: Doc) -> Doc:
+        self.rows[record["_id"]] = record
+        return record
+
+    def select(self, query: Doc) -> list[Doc]:
+        return [
+            record
+            for record in self.rows.values()
+            if all(_satisfies(record, name, wanted) for name, wanted in query.items())
+        ]
+
+    def one(self, query: Doc) -> Doc:
+        found = self.select(query)
+        if not found:
+            raise NbiError(
+                404,
+                "database exception database exception "
+                f"Not found any {self.name[:-1]} with filter='{query}'",
+            )
+        return found[0]
+
+    def visible(self, session: Session, record_id: str) -> Doc:
+        return self.one({**session.scope(), "_id": record_id})
+
+    def remove(self, query: Doc) -> None:
+        for record in self.select(query):
+            del self.rows[record["_id"]]
+
+    def check_quota(self, session: Session) -> None:
+        count = len(self.select({"_admin.projects_read": session.project_id}))
+        name = "slice_templates" if self.name == "nsts" else self.name
+        require(
+            session.force or count < QUOTA,
+            f"quota ({name}={QUOTA}) exceeded for project "
+            f"{session.project_name} ({session.project_id})",
+        )
+
+
+class Database:
+    """All tables, under one lock that every request and lifecycle task holds while it runs."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Condition()
+        self._tables: dict[str, Table] = {}
+
+    def __getitem__(self, name: str) -> Table:
+        return self._tables.setdefault(name, Table(name))
+
+    def clear(self) -> None:
+        for table in self._tables.values():
+            table.rows.clear()
+        self.lock.notify_all()
+
+    def pause(self, seconds: float | None, until: Callable[[], bool] = lambda: False) -> None:
+        """Let others use the database for a while. Records may change or go meanwhile."""
+        self.lock.wait_for(until, seconds)
