@@ -1,0 +1,18 @@
+/* Files and paths. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+
+/* `AUTO(Fd) fd = open(…)` closes it. */
+typedef int Fd;
+void fd_done(Fd *fd);
+DEFINE_AUTO_VALUE(Fd, fd_done)
+
+/* Appends a file, or the rest of a descriptor, to `into`, and fails past its limit. Errors name
+ * the path. */
+MUST_CHECK int file_read(const char *path, Buf *into, Error *error);
+MUST_CHECK int fd_read(int fd, const char *path, Buf *into, Error *error);
+
+/* `path` as seen from the directory that holds `file`. */
+char *path_beside(const char *file, const char *path);

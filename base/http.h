@@ -1,0 +1,81 @@
+/* An HTTP/1.1 client. A request runs on the thread that makes it, over a pooled connection, so a
+ * slow peer holds up nobody else. Redirects are not followed. Thread-safe. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/stop.h"
+
+typedef struct Http Http;
+
+/* Once `stop` is requested, running and later requests fail with ERROR_CANCELLED. */
+Http *http_new(const Stop *stop);
+void http_free(Http *http);
+DEFINE_AUTO(Http, http_free)
+
+const Stop *http_stop(const Http *http);
+
+/* No request is sent once clock_now() has passed `deadline`. A leader keeps moving this ahead, so
+ * that one frozen past its lease does nothing when it wakes. */
+void http_set_fence(Http *http, Usec deadline);
+
+typedef struct {
+    const char *name;
+    const char *value; /* NULL leaves the header out */
+} HttpHeader;
+
+/* Any field may be NULL or empty. */
+typedef struct {
+    const char *ca;                /* PEM; replaces the system's trust */
+    const char *certificate, *key; /* PEM */
+    const char *server_name;       /* to verify in place of the URL's host */
+    bool insecure;
+} HttpTls;
+
+/* A part of a file. It is read with pread, so requests can share a descriptor. */
+typedef struct {
+    int fd;
+    off_t offset, size;
+} HttpFile;
+
+typedef struct {
+    const char *method; /* default GET */
+    const char *url;
+    const HttpHeader *headers; /* ends with {0} */
+    const char *body;          /* text, or */
+    const HttpFile *body_file; /* bytes that are streamed */
+
+    HttpTls tls;
+    const char *proxy; /* default from the environment */
+    Usec timeout;      /* for the whole exchange; default 30 s */
+    size_t max_reply;  /* default 8 MiB */
+
+    /* For a request that must not arrive twice. libcurl silently sends again when a reused
+     * connection dies, so this one gets a fresh connection. */
+    bool once;
+
+    /* If set, gets the body of a 2xx reply as it arrives. Returning false ends the exchange, which
+     * is not a failure. */
+    bool (*sink)(void *data, const char *bytes, size_t size);
+    void *sink_data;
+} HttpRequest;
+
+typedef struct {
+    int status;
+    Usec retry_after; /* 0 if the reply gave none */
+    Buf body;
+} HttpReply;
+
+void http_reply_done(HttpReply *reply);
+DEFINE_AUTO_VALUE(HttpReply, http_reply_done)
+
+static inline bool http_succeeded(const HttpReply *reply)
+{
+    return reply->status >= 200 && reply->status < 300;
+}
+
+/* Succeeds if a whole reply came, whatever its status. `reply` starts zeroed and can be reused.
+ * Errors name the peer; ERROR_UNREACHABLE and ERROR_NO_REPLY tell whether the request left. */
+MUST_CHECK int http_perform(Http *http, const HttpRequest *request, HttpReply *reply, Error *error);

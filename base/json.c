@@ -1,0 +1,130 @@
+#include "base/json.h"
+
+#include "base/text.h"
+
+#define KEY_MAX 128
+
+static const char *parse_problem(const json_error_t *details)
+{
+    switch (json_error_code(details)) {
+    case json_error_premature_end_of_input:
+        return "it ends too early";
+    case json_error_invalid_utf8:
+        return "it is not UTF-8";
+    case json_error_stack_overflow:
+        return "it is nested too deeply";
+    case json_error_null_character:
+    case json_error_null_byte_in_key:
+        return "it holds a NUL character";
+    case json_error_numeric_overflow:
+        return "a number is too large";
+    default:
+        return "its syntax is wrong";
+    }
+}
+
+int json_parse(const char *text, size_t size, json_t **ret, Error *error)
+{
+    json_error_t details;
+    json_t *json = json_loadb(text ? text : "", size, JSON_DECODE_ANY | JSON_ALLOW_NUL, &details);
+    if (!json) {
+        error_set(error, ERROR_INVALID, "cannot read JSON: %s at line %d, column %d",
+                  parse_problem(&details), details.line, details.column);
+        error->line = details.line;
+        return -1;
+    }
+    *ret = json;
+    return 0;
+}
+
+char *json_print(const json_t *json)
+{
+    char *text = json_dumps(json, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY);
+    return text ? text : xstrdup("null");
+}
+
+/* Copies a path's first key, and returns the rest of the path or NULL. */
+static const char *split_path(const char *path, char key[static KEY_MAX])
+{
+    size_t length = strcspn(path, "."), kept = MIN(length, KEY_MAX - 1);
+    memcpy(key, path, kept);
+    key[kept] = '\0';
+    return path[length] ? path + length + 1 : NULL;
+}
+
+json_t *json_at(const json_t *json, const char *path)
+{
+    char key[KEY_MAX];
+    while (json && path) {
+        path = split_path(path, key);
+        json = json_object_get(json, key);
+    }
+    return (json_t *)json;
+}
+
+const char *json_text(const json_t *json)
+{
+    const char *text = json_string_value(json);
+    return text ? text : "";
+}
+
+const char *json_text_at(const json_t *json, const char *path)
+{
+    return json_text(json_at(json, path));
+}
+
+int64_t json_int_at(const json_t *json, const char *path)
+{
+    return json_integer_value(json_at(json, path));
+}
+
+bool json_bool_at(const json_t *json, const char *path)
+{
+    return json_is_true(json_at(json, path));
+}
+
+void json_put(json_t *json, const char *path, json_t *owned)
+{
+    char key[KEY_MAX];
+    while ((path = split_path(path, key))) {
+        if (owned && !json_is_object(json_object_get(json, key)))
+            json_object_set_new(json, key, json_object());
+        json = json_object_get(json, key);
+    }
+    if (owned)
+        json_object_set_new(json, key, owned);
+    else
+        json_object_del(json, key);
+}
+
+void json_put_text(json_t *json, const char *path, const char *text)
+{
+    if (is_empty(text)) {
+        json_put(json, path, NULL);
+        return;
+    }
+    json_t *string = json_string(text);
+    json_put(json, path, string ? string : json_clean_string(text, 4 * strlen(text)));
+}
+
+json_t *json_clean_string(const char *text, size_t max)
+{
+    AUTO(char) *clean = text_clean(text, max);
+    return json_string(clean);
+}
+
+json_t *json_find(const json_t *array, const char *path, const char *wanted)
+{
+    JSON_EACH(item, array)
+        if (streq(json_text_at(item, path), wanted))
+            return item;
+    return NULL;
+}
+
+bool json_contains(const json_t *array, const char *text)
+{
+    JSON_EACH(item, array)
+        if (json_is_string(item) && streq(json_text(item), text))
+            return true;
+    return false;
+}

@@ -1,0 +1,42 @@
+/* Conveniences on jansson's trees. A path is keys joined by dots: "status.lastOperation.id".
+ * Readers accept NULL, and take a value of the wrong type for an absent one. */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/error.h"
+
+DEFINE_AUTO(json_t, json_decref)
+
+/* Declares `item` and walks an array with it. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare
+#define JSON_EACH(item, array)                                                                     \
+    for (json_t *item##_all = (json_t *)(array), *item = NULL; item##_all; item##_all = NULL)      \
+        for (size_t item##_at = 0; (item = json_array_get(item##_all, item##_at)); item##_at++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* The error gives the line, and never quotes the text, which may be secret. */
+MUST_CHECK int json_parse(const char *text, size_t size, json_t **ret, Error *error);
+/* Compact, with sorted keys, so equal trees print alike. */
+NEVER_NULL char *json_print(const json_t *json);
+
+json_t *json_at(const json_t *json, const char *path);
+/* "", 0 and false stand for absent. */
+NEVER_NULL const char *json_text_at(const json_t *json, const char *path);
+int64_t json_int_at(const json_t *json, const char *path);
+bool json_bool_at(const json_t *json, const char *path);
+
+/* The string itself, or "". */
+NEVER_NULL const char *json_text(const json_t *json);
+
+/* Stores `owned` at `path`, making the objects on the way. NULL removes what is there. */
+void json_put(json_t *json, const char *path, json_t *owned);
+/* Stores a string; NULL or "" removes what is there. */
+void json_put_text(json_t *json, const char *path, const char *text);
+
+/* A string made by text_clean, for text that may not be valid UTF-8. */
+json_t *json_clean_string(const char *text, size_t max);
+
+/* The first member of an array whose string at `path` is `wanted`, or NULL. */
+json_t *json_find(const json_t *array, const char *path, const char *wanted);
+bool json_contains(const json_t *array, const char *text);

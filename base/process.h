@@ -1,0 +1,17 @@
+/* Runs a program to its end, without a shell. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/stop.h"
+
+typedef struct {
+    const char *const *argv; /* NULL-terminated; the program is looked for in PATH */
+    const char *const *env;  /* its whole environment, NULL-terminated */
+    Usec timeout;
+    const Stop *stop;
+} Process;
+
+/* Appends standard output to `output`. Fails unless the program exits with 0, quoting its standard
+ * error. On a timeout, a stop or too much output, it is killed together with its children. */
+MUST_CHECK int process_run(const Process *process, Buf *output, Error *error);

@@ -1,0 +1,58 @@
+project(
+  'lastop', 'c',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=gnu17', 'warning_level=2', 'buildtype=debugoptimized', 'b_pie=true'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DLASTOP_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments(
+    '-Wformat=2', '-Wno-format-nonliteral', '-Wshadow', '-Wstrict-prototypes',
+    '-Wmissing-prototypes', '-Wvla', '-Wwrite-strings', '-Wno-missing-field-initializers',
+    '-fstack-protector-strong',
+    # Otherwise a function of ours replaces a library's internal one of the same name.
+    '-fvisibility=hidden',
+  ),
+  language: 'c',
+)
+if get_option('buildtype') == 'release'
+  add_project_arguments('-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=2', language: 'c')
+endif
+add_project_link_arguments('-Wl,-z,relro,-z,now', language: 'c')
+
+cc.has_header('uthash.h', required: true)
+libraries = [
+  dependency('threads'),
+  dependency('jansson', version: '>= 2.13'),
+  dependency('libarchive'),
+  dependency('libcares', version: '>= 1.16'),
+  dependency('libcrypto', version: '>= 3.0'),
+  dependency('libcurl', version: '>= 7.80'),
+  dependency('libuv'),
+  dependency('libwebsockets', version: '>= 4.0'),
+  dependency('yaml-0.1'),
+  dependency('zlib'),
+]
+
+# Each folder adds its files, and includes only the folders before it.
+sources = []
+subdir('base')
+
+subdir('cli')
+
+core = declare_dependency(
+  link_with: static_library('lastop', sources, dependencies: libraries),
+  include_directories: '.',
+  dependencies: libraries,
+)
+
+executable('lastop', 'cli/main.c', dependencies: core, install: true)
+install_symlink('kubectl-lastop', pointing_to: 'lastop', install_dir: get_option('bindir'))
+
+if get_option('tests')
+  subdir('test/unit')
+endif

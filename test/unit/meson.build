@@ -1,0 +1,8 @@
+cmocka = dependency('cmocka')
+
+foreach name : [
+  'text',
+  'yaml',
+]
+  test(name, executable('test_' + name, 'test_@0@.c'.format(name), dependencies: [core, cmocka]))
+endforeach
