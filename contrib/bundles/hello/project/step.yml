@@ -3,6 +3,6 @@
     description: "{{ step }}"
 
 - name: Leave time to read it
-  ansible.builtin.wait_for:
-    timeout: "{{ step_seconds }}"
+  ansible.builtin.pause:
+    seconds: "{{ step_seconds }}"
   when: step_seconds | int > 0

@@ -10,7 +10,7 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
-SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
+SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 REQUEST_SECONDS = 10
 PATIENCE_SECONDS = 60  # Long enough for an API server to restart.
 
@@ -56,7 +56,6 @@ class Sandbox:
         self.namespace = setting("POD_NAMESPACE")
         self.host = setting("KUBERNETES_SERVICE_HOST")
         self.port = int(os.environ.get("KUBERNETES_SERVICE_PORT", "443"))
-        self.account = Path(os.environ.get("BUNDLE_SERVICE_ACCOUNT_DIR", SERVICE_ACCOUNT))
 
     def annotate(self, key: str, value: str) -> None:
         path = f"pods/{self.name}"
@@ -112,10 +111,10 @@ class Sandbox:
     def exchange(self, method: str, path: str, body: object) -> tuple[int, bytes]:
         try:
             # Read each time: the kubelet rotates both.
-            token = (self.account / "token").read_text().strip()
-            tls = ssl.create_default_context(cafile=self.account / "ca.crt")
+            token = (SERVICE_ACCOUNT / "token").read_text().strip()
+            tls = ssl.create_default_context(cafile=SERVICE_ACCOUNT / "ca.crt")
         except OSError as error:
-            raise SandboxError(f"no usable service account in {self.account}: {error}") from None
+            raise SandboxError(f"cannot use {SERVICE_ACCOUNT}: {error}") from None
         media_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
         connection = http.client.HTTPSConnection(
             self.host, self.port, timeout=REQUEST_SECONDS, context=tls

@@ -1,7 +1,5 @@
 """Records a result of the bundle's test action."""
 
-import os
-
 from ansible.module_utils.basic import AnsibleModule
 
 DOCUMENTATION = """
@@ -9,7 +7,7 @@ module: asb_save_test_result
 short_description: Record a result of the test action
 description:
   - Appends a line holding C(0) for a pass or C(1) for a failure, then the message, to
-    C(/var/tmp/test-result), or to the file that C(BUNDLE_TEST_RESULT) names.
+    C(/var/tmp/test-result).
   - The task itself succeeds either way.
 author: The lastop project
 options:
@@ -35,13 +33,12 @@ def main() -> None:
         argument_spec={"fail": {"type": "bool", "default": False}, "msg": {"type": "str"}},
         supports_check_mode=True,
     )
-    path = os.environ.get("BUNDLE_TEST_RESULT", "/var/tmp/test-result")
     lines = ["1" if module.params["fail"] else "0"]
     if module.params["msg"] is not None:
         lines.append(module.params["msg"])
     try:
         if not module.check_mode:
-            with open(path, "a", encoding="utf-8") as results:
+            with open("/var/tmp/test-result", "a", encoding="utf-8") as results:
                 results.writelines(f"{line}\n" for line in lines)
     except OSError as error:
         module.fail_json(msg=f"the test result was not saved: {error}")

@@ -20,8 +20,8 @@ EXIT_FAILURE = 1
 EXIT_NO_SUCH_ACTION = 8
 MAX_TERMINATION_MESSAGE = 4096  # The kubelet keeps only the end of a longer one.
 
-BASE_DIR = Path(os.environ.get("BASE_DIR", "/opt/apb"))
-SECRETS_DIR = Path(os.environ.get("BUNDLE_SECRETS_DIR", "/etc/apb-secrets"))
+BASE_DIR = Path("/opt/apb")
+SECRETS_DIR = Path("/etc/apb-secrets")
 TERMINATION_LOG = Path(os.environ.get("BUNDLE_TERMINATION_LOG", "/dev/termination-log"))
 SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
 
