@@ -1,0 +1,84 @@
+"""Fixtures on a real cluster. docs/development.md describes them."""
+
+import contextlib
+import dataclasses
+import os
+import secrets
+
+import pytest
+
+from harness.checkout import ROOT
+from harness.cluster import running
+from harness.operator import Operator
+from harness.sweeper import Sweeper
+
+OPERATORS = pytest.StashKey[list[Operator]]()
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    with running(os.environ.get("LASTOP_CLUSTER") or f"test-{os.getpid()}") as cluster:
+        if (ROOT / "manifests/kustomization.yaml").exists():
+            cluster.install()
+        yield cluster
+
+
+@pytest.fixture
+def sweeper(cluster):
+    """The fixtures below depend on this one, so it runs last, once the operators have stopped."""
+    sweeper = Sweeper(cluster)
+    yield
+    sweeper.sweep()
+
+
+@pytest.fixture
+def new_namespace(cluster, sweeper, eventually):
+    def create():
+        name = f"test-{secrets.token_hex(4)}"
+        cluster.kubectl("create", "namespace", name)
+        # Pods are refused until the controller manager has made this.
+        eventually(lambda: cluster.kubectl.get("serviceaccount", "default", name))
+        return name
+
+    return create
+
+
+@pytest.fixture
+def namespace(new_namespace):
+    return new_namespace()
+
+
+@pytest.fixture
+def kubectl(cluster, namespace, tmp_path_factory):
+    path = tmp_path_factory.mktemp("kubectl") / "kubeconfig"
+    cluster.write_kubeconfig(path, namespace=namespace)
+    return dataclasses.replace(cluster.kubectl, kubeconfig=path)
+
+
+@pytest.fixture
+def operator(request, cluster, sweeper, tmp_path_factory):
+    started = request.node.stash.setdefault(OPERATORS, [])
+
+    def start(*flags, sanitizer="address", kubeconfig=..., env=None, wait=True):
+        home = tmp_path_factory.mktemp("operator")
+        if kubeconfig is ...:
+            user = {"token": cluster.operator_token}
+            kubeconfig = cluster.write_kubeconfig(home / "kubeconfig", user=user)
+        process = Operator(home, [str(flag) for flag in flags], kubeconfig, sanitizer, env or {})
+        started.append(process)
+        stack.callback(process.stop)
+        process.start(wait)
+        return process
+
+    with contextlib.ExitStack() as stack:
+        yield start
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.failed:
+        for number, process in enumerate(item.stash.get(OPERATORS, []), 1):
+            title = f"Log of operator {number}, last 200 lines ({process.home})"
+            report.sections.append((title, "\n".join(process.logs().splitlines()[-200:])))
+    return report

@@ -1,0 +1,1 @@
+"""What the fixtures are made of. docs/development.md describes them."""

@@ -1,0 +1,113 @@
+"""The real kubectl, with objects as dictionaries."""
+
+import builtins
+import dataclasses
+import json
+import os
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+Object = dict[str, Any]
+
+
+class KubectlError(AssertionError):
+    """kubectl failed. The message holds the server's words."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Kubectl:
+    """Where a method takes no `namespace`, or is given none, the kubeconfig's applies."""
+
+    program: Path
+    kubeconfig: Path
+    cache: Path
+    flags: tuple[str, ...] = ()
+
+    def command(self, *args: object) -> builtins.list[str]:
+        """The command line, for a kubectl that stays running, such as port-forward."""
+        own = [f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self.cache}", *self.flags]
+        return [str(self.program), *own, *map(str, args)]
+
+    def run(
+        self, *args: object, input: str = "", namespace: str | None = None
+    ) -> subprocess.CompletedProcess[str]:
+        """Runs kubectl and leaves judging the result to the caller."""
+        scope = [f"--namespace={namespace}"] if namespace else []
+        return subprocess.run(
+            self.command(*scope, *args),
+            input=input,
+            env={**os.environ, "KUBERC": "off"},
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
+
+    def __call__(self, *args: object, input: str = "", namespace: str | None = None) -> str:
+        """Returns standard output, or raises KubectlError."""
+        __tracebackhide__ = True
+        done = self.run(*args, input=input, namespace=namespace)
+        if done.returncode != 0:
+            raise KubectlError(f"kubectl {' '.join(map(str, args))}: {done.stderr.strip()}")
+        return done.stdout
+
+    def as_user(self, user: str, *groups: str) -> "Kubectl":
+        flags = (f"--as={user}", *(f"--as-group={group}" for group in groups))
+        return dataclasses.replace(self, flags=flags)
+
+    def apply(
+        self, manifest: Object | builtins.list[Object] | str, namespace: str | None = None
+    ) -> Object:
+        """Applies objects or YAML text. Returns the stored object, or a List of several."""
+        if isinstance(manifest, list):
+            manifest = {"apiVersion": "v1", "kind": "List", "items": manifest}
+        text = manifest if isinstance(manifest, str) else json.dumps(manifest)
+        return _parse(self("apply", "-f", "-", "-o", "json", input=text, namespace=namespace))
+
+    def get(self, kind: str, name: str, namespace: str | None = None) -> Object | None:
+        text = self("get", kind, name, "--ignore-not-found", "-o", "json", namespace=namespace)
+        return _parse(text) if text else None
+
+    def list(
+        self, kind: str, *flags: str, namespace: str | None = None, selector: str = ""
+    ) -> builtins.list[Object]:
+        text = self("get", kind, *flags, "-l", selector, "-o", "json", namespace=namespace)
+        return list(_parse(text)["items"])
+
+    def patch(
+        self, kind: str, name: str, patch: object, *flags: str, namespace: str | None = None
+    ) -> Object:
+        """A dictionary is a merge patch, and a list is a JSON patch."""
+        style = "json" if isinstance(patch, list) else "merge"
+        flags = (f"--type={style}", f"--patch={json.dumps(patch)}", "--output=json", *flags)
+        return _parse(self("patch", kind, name, *flags, namespace=namespace))
+
+    def delete(
+        self,
+        kind: str,
+        name: str,
+        *flags: str,
+        namespace: str | None = None,
+        wait: bool = True,
+        timeout: float = 120,
+    ) -> None:
+        flags = ("--ignore-not-found", f"--wait={wait}", f"--timeout={timeout}s", *flags)
+        self("delete", kind, name, *flags, namespace=namespace)
+
+    def wait_ready(
+        self, kind: str, name: str, namespace: str | None = None, timeout: float = 120
+    ) -> Object:
+        """Runs `kubectl wait` and returns the object. A failure shows the status it reached."""
+        __tracebackhide__ = True
+        flags = ("--for=condition=Ready", f"--timeout={timeout}s", "--output=json")
+        done = self.run("wait", kind, name, *flags, namespace=namespace)
+        if done.returncode != 0:
+            status = (self.get(kind, name, namespace) or {}).get("status")
+            raise KubectlError(f"{done.stderr}{yaml.safe_dump({'status': status})}")
+        return _parse(done.stdout)
+
+
+def _parse(text: str) -> Object:
+    return dict(json.loads(text))
