@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from .errors import NbiError, crash, require
+from .errors import CrashError, NbiError, require
 
 _DESCRIPTOR_SUFFIXES = (".yaml", ".yml", ".json")
 _UNPACKED_LIMIT = 1 << 30
@@ -65,7 +65,7 @@ class Content:
         except UnicodeDecodeError as error:
             raise NbiError(400, str(error)) from error
         if path.endswith(".json"):
-            raise crash("'str' object has no attribute 'read'")
+            raise CrashError("'str' object has no attribute 'read'")
         try:
             return yaml.safe_load(text)
         except (ValueError, yaml.YAMLError) as error:

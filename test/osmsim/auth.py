@@ -132,8 +132,9 @@ class Auth:
         now = time.time()
         if now - user["last_login"] < _LOGIN_WINDOW:
             self._db.pause(self._options.login_delay)
-        token = self.issue(user, credentials.get("project_id"), self._options.token_lifetime)
+        before = dict(user)
         user |= {"last_login": now, "failures": 0}
+        token = self.issue(before, credentials.get("project_id"), self._options.token_lifetime)
         host, port = call.request.peer
         data = token | {"remote_port": port, "remote_host": host}
         if not self._options.legacy and user["username"] != "admin":

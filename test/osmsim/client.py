@@ -205,3 +205,40 @@ class Simulator:
 
     def reset(self) -> None:
         self.control("POST", "reset")
+
+    def add_vim(self, name: str = "vim", *, cluster: bool = True) -> str:
+        """Register a VIM account and, unless told not to, a cluster on it. Returns its `_id`."""
+        account = {"name": name, "vim_type": "dummy", "vim_url": "http://vim.invalid"}
+        account |= {"vim_tenant_name": "tenant", "vim_user": "user", "vim_password": "password"}
+        vim_id: str = self.api("POST", "/admin/v1/vim_accounts", account).ok().json()["id"]
+        if cluster:
+            body: Doc = {"name": f"{name}-k8s", "vim_account": vim_id, "k8s_version": "1.30"}
+            body |= {"credentials": {}, "nets": {"net1": "mgmt"}}
+            self.api("POST", "/admin/v1/k8sclusters", body).ok()
+        return vim_id
+
+    def instances(self) -> list[Doc]:
+        return list(self.get("/nslcm/v1/ns_instances"))
+
+    def operations(self, instance_id: str | None = None) -> list[Doc]:
+        """The operations of one instance, or of all, oldest first."""
+        query = f"?nsInstanceId={instance_id}" if instance_id else ""
+        return list(self.get(f"/nslcm/v1/ns_lcm_op_occs{query}"))
+
+    def releases(self) -> list[Doc]:
+        """The Helm releases in all clusters, each with the chart, version and values in force."""
+        return list(self.control("GET", "releases"))
+
+    def fail_next(self, reason: str, operation: str | None = None, times: int = 1) -> None:
+        """Fail the next operation, or the next of a type such as "instantiate" or "action"."""
+        self._order(operation, {"fail": reason, "times": times})
+
+    def hold_next(self, operation: str | None = None, times: int = 1) -> None:
+        """Keep the next operation PROCESSING until `resume`."""
+        self._order(operation, {"hold": True, "times": times})
+
+    def resume(self) -> None:
+        self.control("POST", "lcm/resume")
+
+    def _order(self, operation: str | None, order: Doc) -> None:
+        self.control("POST", "lcm", order | ({"operation": operation} if operation else {}))

@@ -1,5 +1,6 @@
 """The control API under /sim, and the request log and faults that it puts before the NBI."""
 
+import copy
 import json
 import time
 from collections.abc import Callable
@@ -14,22 +15,28 @@ from .wire import Reply, Request, render
 OBSERVER = "X-Sim-Observer"
 _OBSERVER_TOKEN_LIFETIME = 86400.0
 
+Command = Callable[[Doc], object]
+
 
 class Control:
     def __init__(self, nbi: Nbi) -> None:
         self._nbi = nbi
         self._faults = Faults()
         self._log: list[Doc] = []
-        self._routes: dict[str, Callable[[Doc], object]] = {
+        self._routes: dict[str, Command] = {
             "GET requests": lambda _: [dict(entry) for entry in self._log[:]],
             "DELETE requests": lambda _: self._log.clear(),
             "GET faults": lambda _: self._faults.pending(),
             "POST faults": self._faults.add,
             "DELETE faults": lambda _: self._faults.clear(),
             "POST reset": self._reset,
-            "POST token": self._token,
-            "POST expire-tokens": self._expire_tokens,
-            "PATCH records": self._patch_record,
+            "POST token": self._locked(self._token),
+            "POST expire-tokens": self._locked(self._expire_tokens),
+            "PATCH records": self._locked(self._patch_record),
+            "POST lcm": self._locked(nbi.lcm.order),
+            "DELETE lcm": self._locked(lambda _: nbi.lcm.clear_orders()),
+            "POST lcm/resume": self._locked(lambda _: nbi.lcm.resume()),
+            "GET releases": self._locked(lambda _: copy.deepcopy(nbi.db["releases"].select({}))),
         }
 
     def handle(self, request: Request) -> Reply | None:
@@ -69,6 +76,13 @@ class Control:
             return Reply(error.status, error.problem())
         return Reply(204) if result is None else Reply(200, result)
 
+    def _locked(self, command: Command) -> Command:
+        def run(body: Doc) -> object:
+            with self._nbi.db.lock:
+                return command(body)
+
+        return run
+
     def _reset(self, _: Doc) -> None:
         self._nbi.reset()
         self._faults.clear()
@@ -76,22 +90,19 @@ class Control:
 
     def _token(self, _: Doc) -> Doc:
         """A token for admin that does not count as a login."""
-        with self._nbi.db.lock:
-            admin = self._nbi.db["users"].one({"username": "admin"})
-            return {"id": self._nbi.auth.issue(admin, None, _OBSERVER_TOKEN_LIFETIME)["id"]}
+        admin = self._nbi.db["users"].one({"username": "admin"})
+        return {"id": self._nbi.auth.issue(admin, None, _OBSERVER_TOKEN_LIFETIME)["id"]}
 
     def _expire_tokens(self, query: Doc) -> None:
-        with self._nbi.db.lock:
-            for token in self._nbi.db["tokens"].select(query):
-                token["expires"] = time.time() - 1
+        for token in self._nbi.db["tokens"].select(query):
+            token["expires"] = time.time() - 1
 
     def _patch_record(self, order: Doc) -> None:
         require(
             [type(order.get(key)) for key in ("table", "id", "patch")] == [str, str, dict],
             "a record edit needs a table, an id and a patch",
         )
-        with self._nbi.db.lock:
-            merge_patch(self._nbi.db[order["table"]].one({"_id": order["id"]}), order["patch"])
+        merge_patch(self._nbi.db[order["table"]].one({"_id": order["id"]}), order["patch"])
 
 
 def _json_object(body: bytes) -> Doc:

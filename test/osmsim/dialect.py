@@ -6,7 +6,7 @@ from typing import Any
 
 from .archive import Content
 from .documents import Doc, each
-from .errors import crash, require
+from .errors import CrashError, require
 from .model import Conformer
 from .vocabularies import NST
 
@@ -48,7 +48,7 @@ class Dialect:
 
 def as_mapping(value: Any) -> Doc:
     if not isinstance(value, dict):
-        raise crash(f"'{type(value).__name__}' object has no attribute 'get'")
+        raise CrashError(f"'{type(value).__name__}' object has no attribute 'get'")
     return value
 
 

@@ -22,9 +22,11 @@ class NbiError(Exception):
         return {"code": code, "status": self.status, "detail": self.detail}
 
 
-def crash(text: str) -> NbiError:
+class CrashError(NbiError):
     """An exception that the real NBI does not handle, which it reports as a 400."""
-    return NbiError(400, text)
+
+    def __init__(self, text: str) -> None:
+        super().__init__(400, text)
 
 
 def require(condition: object, detail: str, status: int = 422) -> None:

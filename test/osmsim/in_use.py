@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .documents import Doc, as_list, each
-from .errors import NbiError, crash
+from .errors import CrashError, NbiError
 from .sol006 import DAY_1_2
 
 _PRIMITIVES = ("initial-config-primitive", "config-primitive", "terminate-config-primitive")
@@ -65,7 +65,7 @@ def _refuse_changes(old: Doc, new: Doc, kind: str, separator: str, ending: str) 
         )
     if old != new:
         # The NBI fails while wording the refusal when keys were only added or removed.
-        raise crash(
+        raise CrashError(
             f"{kind} Descriptor could not be processed with error: "
             "'NoneType' object has no attribute 'keys'."
         )

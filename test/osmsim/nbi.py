@@ -4,12 +4,17 @@ import logging
 import threading
 from contextlib import nullcontext
 
+from .accounts import Accounts
 from .auth import TOKENS, Auth, TokenError
-from .errors import NbiError, crash, require
+from .errors import CrashError, NbiError, require
+from .instances import Instances
 from .kinds import kinds
+from .lcm import Lcm
+from .operations import Operations
 from .options import Options
 from .packages import Packages
 from .routing import Call, Router
+from .slices import Slices
 from .store import Database, Session
 from .wire import Reply, Request, render, typed_query
 
@@ -23,16 +28,23 @@ class Nbi:
         self.options = options
         self.db = Database()
         self.auth = Auth(self.db, options)
+        self.lcm = Lcm(self.db, options)
         self._router = Router()
         # Taken before the database's lock, and kept while a write pauses; readers go on.
         self._write_lock = threading.Lock()
         self.auth.register(self._router)
         for kind in kinds(options):
             Packages(kind, self.db, options).register(self._router)
+        operations = Operations(self.db, options, self.lcm)
+        instances = Instances(self.db, options, operations)
+        instances.register(self._router)
+        Slices(self.db, instances, operations, self.lcm).register(self._router)
+        Accounts(self.db, options).register(self._router)
 
     def reset(self) -> None:
         with self._write_lock, self.db.lock:
             self.db.clear()
+            self.lcm.clear_orders()
             self.auth.seed()
 
     def handle(self, request: Request) -> Reply:
@@ -51,7 +63,7 @@ class Nbi:
                 reply = Reply(error.status, error.problem())
             except Exception as error:
                 logging.debug("%s %s raised", method, request.target, exc_info=True)
-                reply = Reply(400, crash(str(error)).problem())
+                reply = Reply(400, CrashError(str(error)).problem())
             if for_token and method == "POST":
                 reply.headers |= self._challenge(request)
             self.db.lock.notify_all()

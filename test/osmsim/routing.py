@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .documents import Doc
-from .errors import NbiError, crash, require
+from .errors import CrashError, NbiError, require
 from .store import Session, Table
 from .wire import Reply, Request
 
@@ -35,7 +35,7 @@ class Call:
         if not isinstance(self.payload, dict):
             raw = isinstance(self.payload, bytes)
             kind = "RequestBody" if raw else type(self.payload).__name__
-            raise crash(f"'{kind}' object has no attribute 'get'")
+            raise CrashError(f"'{kind}' object has no attribute 'get'")
         return self.payload
 
 

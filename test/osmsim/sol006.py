@@ -5,12 +5,14 @@ from urllib.parse import urlparse
 
 from .dialect import Context, Dialect, descend, sole_entry
 from .documents import Doc, each, find
-from .errors import crash, require
+from .errors import CrashError, require
 from .model import Conformer
 from .vocabularies import SOL006_NSD, SOL006_VNFD
 
 DAY_1_2 = "lcm-operations-configuration.operate-vnf-op-config.day1-2"
-_CHART = re.compile(r"([a-z0-9][a-z0-9-]*[a-z0-9]/)?[a-z0-9]([a-z0-9-]*[a-z0-9])?")
+# As odd as the real rule: `ab/` passes, while `a-b` and `a/b` do not.
+_LABEL = "[a-z0-9]([a-z0-9-]*[a-z0-9])?"
+_CHART = re.compile(f"[a-z0-9]([a-z0-9-]*[a-z0-9]/)?({_LABEL})?")
 
 
 def _refuse_old_format(descriptor: Doc, kind: str) -> None:
@@ -65,7 +67,7 @@ def _check_files(vnfd: Doc, context: Context) -> None:
                 400,
             )
     if "df" not in vnfd:
-        raise crash("'df'")
+        raise CrashError("'df'")
     for flavour in each(vnfd, "df"):
         owners = [vnfd.get("id"), *each(flavour, "vdu-profile.id")]
         for config in each(flavour, DAY_1_2):
@@ -151,7 +153,7 @@ def _check_metric(user: Doc, where: str, metrics: list[str]) -> None:
 
 def _check_scaling_targets(aspect: Doc, where: str, vdus: list[str], metrics: list[str]) -> None:
     if aspect.get("aspect-delta-details") is None:
-        raise crash("'NoneType' object has no attribute 'get'")
+        raise CrashError("'NoneType' object has no attribute 'get'")
     for delta in each(aspect, "aspect-delta-details.deltas"):
         for vdu in each(delta, "vdu-delta.id"):
             require(
@@ -182,7 +184,7 @@ def _check_scaling_actions(aspect: Doc, where: str, configs: list[Doc], vnfd_id:
 def _check_resources(vnfd: Doc) -> None:
     machines = [vdu for vdu in each(vnfd, "vdu") if "pdu-type" not in vdu]
     if any(vdu.get("virtual-storage-desc") is None for vdu in machines):
-        raise crash("'NoneType' object is not iterable")
+        raise CrashError("'NoneType' object is not iterable")
     for section in ("virtual-storage-desc", "virtual-compute-desc"):
         for name in (name for vdu in machines for name in each(vdu, section)):
             known = name in each(vnfd, f"{section}.id")

@@ -125,6 +125,22 @@ class Database:
             table.rows.clear()
         self.lock.notify_all()
 
+    def vnfd_of(self, vnfr: Doc) -> Doc | None:
+        """The descriptor that a VNF was made from: in release 19, that very revision."""
+        if "revision" in vnfr:
+            return self["revisions"].rows.get(f"{vnfr['vnfd-id']}:{vnfr['revision']}")
+        return self["vnfds"].rows.get(vnfr["vnfd-id"])
+
+    def drop_instance(self, nsr_id: str, *, release_packages: bool = True) -> None:
+        """Remove an instance's records. Whatever it deployed stays deployed."""
+        nsr = self["nsrs"].rows.pop(nsr_id, None)
+        self["vnfrs"].remove({"nsr-id-ref": nsr_id})
+        self["nslcmops"].remove({"nsInstanceId": nsr_id})
+        for table, field in (("nsds", "nsd-id"), ("vnfds", "vnfd-id")) if release_packages else ():
+            for package in self[table].select({"_id": each(nsr, field)}):
+                if not self["nsrs"].select({field: package["_id"]}):
+                    package["_admin"]["usageState"] = "NOT_IN_USE"
+
     def pause(self, seconds: float | None, until: Callable[[], bool] = lambda: False) -> None:
         """Let others use the database for a while. Records may change or go meanwhile."""
         self.lock.wait_for(until, seconds)

@@ -7,7 +7,7 @@ import re
 import yaml
 
 from .archive import Content
-from .errors import NbiError, crash, require
+from .errors import CrashError, NbiError, require
 from .routing import Call
 from .wire import Reply
 
@@ -88,7 +88,7 @@ def send_package(call: Call, content: Content, *, descriptor_wanted: bool) -> Re
 
 def send_artifact(call: Call, content: Content, *, local_store: bool) -> Reply:
     if content.top is None:
-        raise crash("Packages does not contains artifacts" if local_store else "'pkg-dir'")
+        raise CrashError("Packages does not contains artifacts" if local_store else "'pkg-dir'")
     path = content.inside(*call.args[1:])
     if content.is_directory(path):
         return Reply(200, content.listing(path))
