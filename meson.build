@@ -41,6 +41,8 @@ libraries = [
 # Each folder adds its files, and includes only the folders before it.
 sources = []
 subdir('base')
+subdir('watch')
+subdir('reconcilers/osm')
 
 subdir('cli')
 

@@ -45,3 +45,30 @@ char *path_beside(const char *file, const char *path)
         return xstrdup(path);
     return format("%.*s/%s", (int)(slash - file), file, path);
 }
+
+char *path_join(const char *directory, const char *name)
+{
+    return format("%s%s%s", directory, *directory && *name ? "/" : "", name);
+}
+
+char *path_parent(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return xstrndup(path, slash ? slash - path : 0);
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_below(const char *path, const char *directory)
+{
+    size_t length = strlen(directory);
+    if (strncmp(path, directory, length) != 0)
+        return NULL;
+    if (length == 0 || path[length] == '\0')
+        return path + length;
+    return path[length] == '/' ? path + length + 1 : NULL;
+}

@@ -16,3 +16,11 @@ MUST_CHECK int fd_read(int fd, const char *path, Buf *into, Error *error);
 
 /* `path` as seen from the directory that holds `file`. */
 char *path_beside(const char *file, const char *path);
+
+/* Joins two parts with a slash, unless one is empty. */
+NEVER_NULL char *path_join(const char *directory, const char *name);
+/* All but the last component, or "". */
+NEVER_NULL char *path_parent(const char *path);
+const char *path_name(const char *path);
+/* The rest of `path` below `directory`, "" if they are the same, or NULL. It compares text. */
+const char *path_below(const char *path, const char *directory);

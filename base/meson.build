@@ -18,6 +18,7 @@ sources += files(
   'stop.c',
   'text.c',
   'thread.c',
+  'unicode.c',
   'url.c',
   'yaml.c',
   'yaml_scalar.c',

@@ -2,3 +2,5 @@
 #pragma once
 
 #include "cli/command.h"
+
+int command_osm(int argc, char **argv);

@@ -17,6 +17,7 @@ static int command_version(int argc, char **argv)
 int main(int argc, char **argv)
 {
     static const Command commands[] = {
+        {"osm", "Check, pack and upload OSM packages, with no cluster", command_osm},
         {"version", "Print the version", command_version},
         {0},
     };

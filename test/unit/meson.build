@@ -1,6 +1,7 @@
 cmocka = dependency('cmocka')
 
 foreach name : [
+  'osm_decisions',
   'text',
   'yaml',
 ]

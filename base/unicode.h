@@ -1,0 +1,7 @@
+/* Text files as editors save them. */
+#pragma once
+
+#include "base/memory.h"
+
+/* UTF-8, or UTF-16 with a byte order mark, as UTF-8 with no mark and "\n" for every line end. */
+NEVER_NULL char *unicode_plain_text(const char *bytes, size_t size);

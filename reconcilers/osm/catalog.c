@@ -1,0 +1,200 @@
+#include "reconcilers/osm/catalog.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "base/url.h"
+
+#define MARKS "_admin.userDefinedData"
+#define OWNER "lastopOwner"
+#define DIGEST "lastopDigest"
+#define REVISION "lastopRevision"
+
+static const struct {
+    const char *collection, *archive, *users;
+} routes[PACKAGE_KINDS] = {
+    [PACKAGE_VNFD] = {"/vnfpkgm/v1/vnf_packages", "package_content",
+                      "/nslcm/v1/vnf_instances?vnfd-id="},
+    [PACKAGE_NSD] = {"/nsd/v1/ns_descriptors", "nsd_content", "/nslcm/v1/ns_instances?nsd-id="},
+    [PACKAGE_NST] = {"/nst/v1/netslice_templates", "nst_content",
+                     "/nsilcm/v1/netslice_instances?nst-id="},
+};
+
+bool marks_equal(const Marks *a, const Marks *b)
+{
+    return streq(a->owner, b->owner) && streq(a->digest, b->digest) && a->revision == b->revision;
+}
+
+void record_done(Record *record)
+{
+    free(record->id);
+    free(record->uuid);
+    free((char *)record->marks.owner);
+    free((char *)record->marks.digest);
+    *record = (Record){0};
+}
+
+Record record_copy(const Record *record)
+{
+    Record copy = *record;
+    copy.id = xstrdup(record->id);
+    copy.uuid = xstrdup(record->uuid);
+    copy.marks.owner = xstrdup(record->marks.owner);
+    copy.marks.digest = xstrdup(record->marks.digest);
+    return copy;
+}
+
+Record record_make(PackageKind kind, const json_t *json)
+{
+    const json_t *marks = json_at(json, MARKS);
+    return (Record){
+        .kind = kind,
+        .id = xstrdup(json_text_at(json, "id")),
+        .uuid = xstrdup(json_text_at(json, "_id")),
+        .revision = json_int_at(json, "_admin.revision"),
+        .marks = {xstrdup(json_text_at(marks, OWNER)), xstrdup(json_text_at(marks, DIGEST)),
+                  strtoll(json_text_at(marks, REVISION), NULL, 10)},
+    };
+}
+
+void catalog_done(Catalog *catalog)
+{
+    for (size_t i = 0; i < catalog->count; i++)
+        record_done(&catalog->records[i]);
+    free(catalog->records);
+}
+
+static int compare_records(const void *left, const void *right)
+{
+    const Record *a = left, *b = right;
+    return a->kind != b->kind ? (int)a->kind - (int)b->kind : strcmp(a->id, b->id);
+}
+
+typedef struct {
+    Catalog *catalog;
+    PackageKind kind;
+} Loader;
+
+static void add_record(void *data, const json_t *json)
+{
+    const Loader *loader = data;
+    if (*json_text_at(json, "id"))
+        APPEND(loader->catalog->records, loader->catalog->count, record_make(loader->kind, json));
+}
+
+static void count_twins(Catalog *catalog)
+{
+    Record *records = catalog->records;
+    for (size_t first = 0, end = 0; first < catalog->count; first = end) {
+        while (end < catalog->count && compare_records(&records[first], &records[end]) == 0)
+            end++;
+        for (size_t i = first; i < end; i++)
+            records[i].twins = end - first - 1;
+    }
+}
+
+int catalog_load(Catalog *catalog, Nbi *nbi, PackageKind kind, Error *error)
+{
+    if (nbi_each(nbi, routes[kind].collection, add_record, &(Loader){catalog, kind}, error) < 0)
+        return -1;
+    if (catalog->count)
+        qsort(catalog->records, catalog->count, sizeof(Record), compare_records);
+    count_twins(catalog);
+    return 0;
+}
+
+const Record *catalog_find(const Catalog *catalog, PackageKind kind, const char *id)
+{
+    Record key = {.kind = kind, .id = (char *)id};
+    if (catalog->count == 0)
+        return NULL;
+    return bsearch(&key, catalog->records, catalog->count, sizeof key, compare_records);
+}
+
+static char *path_of(PackageKind kind, const char *suffix, const char *uuid)
+{
+    AUTO(char) *escaped = url_escape(uuid);
+    return format("%s%s/%s", routes[kind].collection, suffix, escaped);
+}
+
+int catalog_get(Nbi *nbi, PackageKind kind, const char *uuid, json_t **ret, Error *error)
+{
+    AUTO(char) *path = path_of(kind, "", uuid);
+    return nbi_call(nbi, &(NbiCall){.path = path}, ret, error);
+}
+
+/* OSM lets a query override any field of what is uploaded, which is no part of SOL005. */
+static char *query_of(const Marks *marks)
+{
+    AUTO(char) *owner = url_escape(marks->owner);
+    AUTO(char) *digest = url_escape(marks->digest);
+    return format(MARKS "." OWNER "=%s&" MARKS "." DIGEST "=%s&" MARKS "." REVISION "=%" PRId64,
+                  owner, digest, marks->revision);
+}
+
+int catalog_create(Nbi *nbi, PackageKind kind, const HttpFile *archive, const Marks *marks,
+                   char **ret_uuid, Error *error)
+{
+    AUTO(char) *query = query_of(marks);
+    AUTO(char) *path = format("%s_content?%s", routes[kind].collection, query);
+    AUTO(json_t) *created = NULL;
+    if (nbi_call(nbi, &(NbiCall){"POST", path, .archive = archive}, &created, error) < 0)
+        return -1;
+    if (!*json_text_at(created, "id"))
+        return fail(error, ERROR_FAILED, "OSM did not say which package it created");
+    *ret_uuid = xstrdup(json_text_at(created, "id"));
+    return 0;
+}
+
+int catalog_replace(Nbi *nbi, PackageKind kind, const char *uuid, const HttpFile *archive,
+                    const Marks *marks, Error *error)
+{
+    AUTO(char) *package = path_of(kind, "", uuid);
+    AUTO(char) *query = query_of(marks);
+    AUTO(char) *path = format("%s/%s?%s", package, routes[kind].archive, query);
+    return nbi_call(nbi, &(NbiCall){"PUT", path, .archive = archive}, NULL, error);
+}
+
+int catalog_edit(Nbi *nbi, PackageKind kind, const char *uuid, const json_t *patch,
+                 const Marks *marks, Error *error)
+{
+    AUTO(json_t) *body = json_copy((json_t *)patch);
+    AUTO(char) *revision = format("%" PRId64, marks->revision);
+    json_put_text(body, "userDefinedData." OWNER, marks->owner);
+    json_put_text(body, "userDefinedData." DIGEST, marks->digest);
+    json_put_text(body, "userDefinedData." REVISION, revision);
+
+    bool lacks_patch = kind == PACKAGE_NST;
+    AUTO(char) *path = path_of(kind, lacks_patch ? "_content" : "", uuid);
+    return nbi_call(nbi, &(NbiCall){lacks_patch ? "PUT" : "PATCH", path, body}, NULL, error);
+}
+
+int catalog_delete(Nbi *nbi, PackageKind kind, const char *uuid, Error *error)
+{
+    AUTO(char) *path = path_of(kind, "", uuid);
+    return nbi_call(nbi, &(NbiCall){"DELETE", path}, NULL, error);
+}
+
+static void note_user(void *data, UNUSED const json_t *instance)
+{
+    *(bool *)data = true;
+}
+
+int catalog_is_in_use(Nbi *nbi, const Record *record, bool *ret, Error *error)
+{
+    AUTO(char) *uuid = url_escape(record->uuid);
+    AUTO(char) *path = format("%s%s", routes[record->kind].users, uuid);
+    bool used = false;
+    if (nbi_each(nbi, path, note_user, &used, error) < 0)
+        return -1;
+    *ret = used;
+    return 0;
+}
+
+/* The second is how the NBI crashes while wording the first, if keys were only added or removed. */
+bool catalog_refused_in_use(const Error *error)
+{
+    return strstr(error->message, "there are disallowed changes") ||
+           strstr(error->message,
+                  "processed with error: 'NoneType' object has no attribute 'keys'");
+}

@@ -1,0 +1,65 @@
+/* The packages that an OSM project holds, and the calls that change them. */
+#pragma once
+
+#include "reconcilers/osm/descriptor.h"
+#include "reconcilers/osm/nbi.h"
+
+/* What lastop keeps in a package's userDefinedData. "" and 0 stand for absent. */
+typedef struct {
+    const char *owner;
+    const char *digest;
+    /* OSM's count of uploads when these were set. They survive someone else's upload, and this
+     * gives it away. Release 8 does not count. */
+    int64_t revision;
+} Marks;
+
+bool marks_equal(const Marks *a, const Marks *b);
+
+/* A package in OSM, without its descriptor. */
+typedef struct {
+    PackageKind kind;
+    char *id;
+    char *uuid; /* OSM's _id */
+    int64_t revision;
+    Marks marks;
+    size_t twins; /* other packages of this id, which only a forced upload can make */
+} Record;
+
+void record_done(Record *record);
+DEFINE_AUTO_VALUE(Record, record_done)
+
+Record record_make(PackageKind kind, const json_t *json);
+Record record_copy(const Record *record);
+
+typedef struct {
+    Record *records; /* sorted by kind and id */
+    size_t count;
+} Catalog;
+
+void catalog_done(Catalog *catalog);
+DEFINE_AUTO_VALUE(Catalog, catalog_done)
+
+/* Adds the packages of one kind, less those whose first upload has not ended. */
+MUST_CHECK int catalog_load(Catalog *catalog, Nbi *nbi, PackageKind kind, Error *error);
+/* NULL if there is none. */
+const Record *catalog_find(const Catalog *catalog, PackageKind kind, const char *id);
+
+/* The whole record: the descriptor as OSM merged it, and `_admin`. */
+MUST_CHECK int catalog_get(Nbi *nbi, PackageKind kind, const char *uuid, json_t **ret,
+                           Error *error);
+
+/* These set the marks in the same write as the files, on the releases that allow it. */
+MUST_CHECK int catalog_create(Nbi *nbi, PackageKind kind, const HttpFile *archive,
+                              const Marks *marks, char **ret_uuid, Error *error);
+MUST_CHECK int catalog_replace(Nbi *nbi, PackageKind kind, const char *uuid,
+                               const HttpFile *archive, const Marks *marks, Error *error);
+
+/* Sets the marks, and applies a merge patch to the record. The stored files stay as they are. */
+MUST_CHECK int catalog_edit(Nbi *nbi, PackageKind kind, const char *uuid, const json_t *patch,
+                            const Marks *marks, Error *error);
+MUST_CHECK int catalog_delete(Nbi *nbi, PackageKind kind, const char *uuid, Error *error);
+
+/* Asks for instances, because a record's usageState can be wrong. */
+MUST_CHECK int catalog_is_in_use(Nbi *nbi, const Record *record, bool *ret, Error *error);
+/* Whether catalog_replace was refused because an instance uses the package. */
+bool catalog_refused_in_use(const Error *error);

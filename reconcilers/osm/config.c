@@ -1,0 +1,80 @@
+#include "reconcilers/osm/config.h"
+
+#include "base/text.h"
+#include "reconcilers/osm/settings.h"
+
+static const char *const keys[] = {"targetDir", "packageDirs", "fileExtensions", "connectionFile",
+                                   NULL};
+
+void config_done(Config *config)
+{
+    free(config->target_dir);
+    json_decref(config->package_dirs);
+    free(config->connection_file);
+}
+
+/* Leaves `text` empty if there is no file. */
+static int read_file(Tree *tree, const char *root, char **path, Buf *text, Error *error)
+{
+    static const char *const names[] = {CONFIG_NAME, "osm_ops_config.yml"};
+    for (size_t i = 0; i < COUNT(names); i++) {
+        replace_string(path, path_join(root, names[i]));
+        if (tree_read(tree, *path, text, error) == 0)
+            return 0;
+        if (error->code != ERROR_NOT_FOUND)
+            return -1;
+    }
+    return 0;
+}
+
+static int find_target(Config *config, Tree *tree, const char *root, const Settings *settings,
+                       Error *error)
+{
+    const char *written = NULL;
+    if (settings_text(settings, "targetDir", &written, error) < 0)
+        return -1;
+
+    int line = settings_line(settings, "targetDir");
+    AUTO(char) *path = path_join(root, text_or(written, ""));
+    AUTO(TreeNode) target = {0};
+    if (tree_resolve(tree, path, &target, error) < 0)
+        return fail_at(error, line, "targetDir: %s", error->message);
+    if (target.type != TREE_DIRECTORY)
+        return fail_at(error, line, "targetDir: %s is not a directory", target.path);
+    config->target_dir = TAKE(target.path);
+    return 0;
+}
+
+static int read_settings(Config *config, Tree *tree, const char *root, const Settings *settings,
+                         Error *error)
+{
+    const char *connection_file = NULL;
+    if (find_target(config, tree, root, settings, error) < 0 ||
+        settings_list(settings, "packageDirs", &config->package_dirs, error) < 0 ||
+        settings_text(settings, "connectionFile", &connection_file, error) < 0)
+        return -1;
+
+    if (json_array_size(config->package_dirs) == 0)
+        json_array_append_new(config->package_dirs, json_string("osm-pkgs"));
+    config->connection_file = is_empty(connection_file) ? NULL : xstrdup(connection_file);
+    return 0;
+}
+
+int config_read(Config *config, Tree *tree, const char *root, Problems *problems)
+{
+    Error error;
+    AUTO(char) *path = NULL;
+    AUTO(Buf) text = buf_make(YAML_SIZE_MAX);
+    AUTO(Settings) settings = {0};
+    if (read_file(tree, root, &path, &text, &error) < 0 ||
+        settings_parse(&settings, text.data, text.size, keys, &error) < 0 ||
+        read_settings(config, tree, root, &settings, &error) < 0) {
+        problems_add_error(problems, path, &error);
+        return -1;
+    }
+
+    if (settings.stranger)
+        problems_add(problems, PROBLEM_WARNING, path, settings_line(&settings, settings.stranger),
+                     "unknown key %s is ignored", settings.stranger);
+    return 0;
+}

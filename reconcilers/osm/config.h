@@ -1,0 +1,19 @@
+/* A repository's osm_ops_config.yaml, which is optional. */
+#pragma once
+
+#include "base/json.h"
+#include "reconcilers/osm/problems.h"
+#include "watch/tree.h"
+
+#define CONFIG_NAME "osm_ops_config.yaml"
+
+typedef struct {
+    char *target_dir;      /* real, in the source */
+    json_t *package_dirs;  /* strings, relative to target_dir */
+    char *connection_file; /* as written, or NULL */
+} Config;
+
+void config_done(Config *config);
+
+/* Reads the file in the real directory `root`. On failure, `problems` has the error. */
+MUST_CHECK int config_read(Config *config, Tree *tree, const char *root, Problems *problems);

@@ -1,0 +1,162 @@
+#include "reconcilers/osm/connection.h"
+
+#include "base/base64.h"
+#include "base/text.h"
+#include "base/url.h"
+#include "reconcilers/osm/settings.h"
+
+static const char *const keys[] = {
+    "hostname", "url", "project", "user", "password", "ca.crt", "insecureSkipVerify", NULL,
+};
+
+void osm_connection_done(OsmConnection *connection)
+{
+    free(connection->url);
+    free(connection->project);
+    free(connection->user);
+    free(connection->password);
+    free(connection->ca);
+    *connection = (OsmConnection){0};
+}
+
+OsmConnection osm_connection_copy(const OsmConnection *c)
+{
+    return (OsmConnection){xstrdup(c->url),      xstrdup(c->project), xstrdup(c->user),
+                           xstrdup(c->password), xstrdup(c->ca),      c->insecure};
+}
+
+bool osm_connection_equal(const OsmConnection *a, const OsmConnection *b)
+{
+    return streq(a->url, b->url) && streq(a->project, b->project) && streq(a->user, b->user) &&
+           streq(a->password, b->password) && streq(a->ca, b->ca) && a->insecure == b->insecure;
+}
+
+static const char *field(const json_t *fields, const char *key)
+{
+    return json_text(json_object_get(fields, key));
+}
+
+/* A bare "host:port" means plain HTTP, as it does to OSM Ops. */
+static int make_url(const char *address, char **ret, Error *error)
+{
+    AUTO(char) *url = format("%s%s", strstr(address, "://") ? "" : "http://", address);
+    for (size_t end = strlen(text_trim(url)); end > 0 && url[end - 1] == '/';)
+        url[--end] = '\0';
+
+    AUTO(Url) parsed = {0};
+    if (url_parse(url, &parsed, error) < 0)
+        return fail_within(error, "hostname or url");
+    if ((!streq(parsed.scheme, "http") && !streq(parsed.scheme, "https")) || strpbrk(url, "@?#"))
+        return fail(error, ERROR_INVALID, "url must look like https://host:port");
+
+    bool has_path = strchr(strstr(url, "://") + strlen("://"), '/');
+    *ret = format("%s%s", url, has_path && ends_with(url, "/osm") ? "" : "/osm");
+    return 0;
+}
+
+static int from_fields(const json_t *fields, OsmConnection *ret, Error *error)
+{
+    const char *hostname = field(fields, "hostname"), *url = field(fields, "url");
+    const char *insecure = text_or(field(fields, "insecureSkipVerify"), "false");
+    if (!*hostname == !*url)
+        return fail(error, ERROR_INVALID, "exactly one of hostname and url is needed");
+    if (!*field(fields, "user") || !*field(fields, "password"))
+        return fail(error, ERROR_INVALID, "%s is missing",
+                    *field(fields, "user") ? "password" : "user");
+    if (!streq(insecure, "true") && !streq(insecure, "false"))
+        return fail(error, ERROR_INVALID, "insecureSkipVerify must be true or false");
+    if (make_url(text_or(url, hostname), &ret->url, error) < 0)
+        return -1;
+
+    ret->project = xstrdup(field(fields, "project"));
+    ret->user = xstrdup(field(fields, "user"));
+    ret->password = xstrdup(field(fields, "password"));
+    ret->ca = xstrdup(field(fields, "ca.crt"));
+    ret->insecure = streq(insecure, "true");
+    return 0;
+}
+
+static int add_file_fields(json_t *fields, const char *text, size_t size, Error *error)
+{
+    AUTO(Settings) settings = {0};
+    if (settings_parse(&settings, text, size, keys, error) < 0)
+        return -1;
+
+    for (const char *const *key = keys; *key; key++) {
+        const char *value = NULL;
+        if (settings_text(&settings, *key, &value, error) < 0)
+            return -1;
+        if (value)
+            json_object_set_new(fields, *key, json_string(value));
+    }
+    return 0;
+}
+
+static int fail_in_file(Error *error, const char *name)
+{
+    return error->line ? fail_within(error, "%s:%d", name, error->line)
+                       : fail_within(error, "%s", name);
+}
+
+int osm_connection_parse(const char *name, const char *text, size_t size, OsmConnection *ret,
+                         Error *error)
+{
+    AUTO(json_t) *fields = json_object();
+    if (add_file_fields(fields, text, size, error) < 0 || from_fields(fields, ret, error) < 0)
+        return fail_in_file(error, name);
+    return 0;
+}
+
+static bool is_setting(const char *name)
+{
+    for (const char *const *key = keys; *key; key++)
+        if (streq(*key, name))
+            return true;
+    return false;
+}
+
+/* The only key that is no setting, or else the only one of them that is named like YAML. */
+static const char *find_file(const json_t *data)
+{
+    const char *key, *other = NULL, *yaml = NULL;
+    size_t others = 0, yamls = 0;
+    json_t *value;
+    json_object_foreach((json_t *)data, key, value) {
+        if (is_setting(key))
+            continue;
+        other = key;
+        others++;
+        if (ends_with(key, ".yaml") || ends_with(key, ".yml")) {
+            yaml = key;
+            yamls++;
+        }
+    }
+    return others == 1 ? other : yamls == 1 ? yaml : NULL;
+}
+
+/* `kubectl create secret --from-file` keeps a file's last line break, which nobody means. */
+static json_t *decode_setting(const char *encoded)
+{
+    AUTO(char) *text = base64_decode(encoded, NULL) ?: xstrdup("");
+    for (size_t end = strlen(text); end > 0 && strchr("\r\n", text[end - 1]);)
+        text[--end] = '\0';
+    return json_string(text);
+}
+
+int osm_connection_from_secret(const json_t *data, OsmConnection *ret, Error *error)
+{
+    AUTO(json_t) *fields = json_object();
+    bool has_address = json_object_get(data, "hostname") || json_object_get(data, "url");
+    const char *file = has_address || json_object_get(data, "user") ? NULL : find_file(data);
+    if (file) {
+        size_t size = 0;
+        AUTO(char) *text = base64_decode(field(data, file), &size);
+        if (add_file_fields(fields, text, size, error) < 0)
+            return fail_in_file(error, file);
+    }
+
+    for (const char *const *key = keys; *key; key++)
+        if (json_object_get(data, *key))
+            json_object_set_new(fields, *key, decode_setting(field(data, *key)));
+    return from_fields(fields, ret, error);
+}

@@ -1,0 +1,24 @@
+/* Where an OSM is, and how to log in to it. No error quotes a value. */
+#pragma once
+
+#include "base/json.h"
+
+typedef struct {
+    char *url; /* up to and including "/osm" */
+    char *project, *user, *password;
+    char *ca; /* PEM, or "" */
+    bool insecure;
+} OsmConnection;
+
+void osm_connection_done(OsmConnection *connection);
+DEFINE_AUTO_VALUE(OsmConnection, osm_connection_done)
+
+OsmConnection osm_connection_copy(const OsmConnection *connection);
+bool osm_connection_equal(const OsmConnection *a, const OsmConnection *b);
+
+/* Reads OSM Ops' connection file. The error starts with `name` and the line. */
+MUST_CHECK int osm_connection_parse(const char *name, const char *text, size_t size,
+                                    OsmConnection *ret, Error *error);
+
+/* Reads a Secret's `data`: a key for each setting, or one key that holds a connection file. */
+MUST_CHECK int osm_connection_from_secret(const json_t *data, OsmConnection *ret, Error *error);

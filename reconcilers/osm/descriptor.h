@@ -1,0 +1,56 @@
+/* VNF, NS and slice descriptors, in SOL006 and in the form that OSM used up to release 8. */
+#pragma once
+
+#include "base/yaml.h"
+
+/* In the order in which they can depend on each other. A KNF is a VNFD. */
+typedef enum {
+    PACKAGE_VNFD,
+    PACKAGE_NSD,
+    PACKAGE_NST,
+    PACKAGE_KINDS,
+} PackageKind;
+
+const char *package_kind_name(PackageKind kind);
+
+/* A value of a descriptor, as the text that OSM makes of it: an unquoted 1.10 is "1.1". */
+typedef struct {
+    char *text;
+    int line;
+} Mention;
+
+typedef struct {
+    Mention *items;
+    size_t count;
+} Mentions;
+
+void mentions_done(Mentions *mentions);
+DEFINE_AUTO_VALUE(Mentions, mentions_done)
+
+typedef struct {
+    PackageKind kind;
+    Mention id;
+    bool old_form;
+    Yaml *yaml;
+    json_t *body; /* without its envelope; borrowed from `yaml` */
+} Descriptor;
+
+void descriptor_free(Descriptor *descriptor);
+DEFINE_AUTO(Descriptor, descriptor_free)
+
+/* Fails with ERROR_NOT_FOUND for sound YAML that is no descriptor. */
+MUST_CHECK int descriptor_parse(const char *text, size_t size, Descriptor **ret, Error *error);
+
+/* A key without its YANG module: "vnfd" for "etsi-nfv-vnfd:vnfd". */
+const char *descriptor_local_name(const char *key);
+
+/* Adds the values at a dotted path that `into` lacks, looking through every list on the way. */
+void descriptor_collect(const Descriptor *descriptor, const char *path, Mentions *into);
+
+/* The ids of the packages of one kind that it refers to. */
+Mentions descriptor_dependencies(const Descriptor *descriptor, PackageKind kind);
+Mentions descriptor_charms(const Descriptor *descriptor);
+
+/* A file that descriptor_parse took, in the form that OSM's stricter reader needs: UTF-8 without a
+ * byte order mark, plain line ends and no spare document markers. */
+char *descriptor_plain_text(const char *text, size_t size);

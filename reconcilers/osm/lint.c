@@ -1,0 +1,127 @@
+#include "reconcilers/osm/lint.h"
+
+#include "base/text.h"
+
+typedef struct {
+    Package *package;
+    const Descriptor *descriptor;
+    Tree *tree;
+    Problems *problems;
+} Lint;
+
+#define warn(l, line, ...)                                                                         \
+    problems_add((l)->problems, PROBLEM_WARNING, (l)->package->descriptor_path, line, __VA_ARGS__)
+#define reject(l, line, ...)                                                                       \
+    package_fail((l)->package, problems_add((l)->problems, PROBLEM_ERROR,                          \
+                                            (l)->package->descriptor_path, line, __VA_ARGS__))
+
+static bool source_has(const Lint *l, const char *directory, const char *name)
+{
+    Error ignored;
+    AUTO(char) *inner = path_join(directory, name);
+    AUTO(char) *path = path_join(l->package->dir, inner);
+    AUTO(TreeNode) node = {0};
+    return tree_resolve(l->tree, path, &node, &ignored) == 0;
+}
+
+static bool archive_has_files_in(const Lint *l, const char *directory)
+{
+    const Contents *contents = &l->package->contents;
+    for (size_t i = 0; i < contents->count; i++)
+        if (contents->entries[i].type != TREE_DIRECTORY &&
+            path_below(contents->entries[i].name, directory))
+            return true;
+    return false;
+}
+
+static void check_text(const Lint *l)
+{
+    const Descriptor *d = l->descriptor;
+    if (d->old_form)
+        warn(l, d->id.line, "current OSM releases refuse this old format; translate it to SOL006");
+
+    const char *written = yaml_text(d->yaml, d->body, "id");
+    if (written && !streq(written, d->id.text))
+        warn(l, d->id.line, "OSM reads the id %s as %s; quote it", written, d->id.text);
+
+    const json_t *repeated = json_array_get(d->yaml->repeated, 0);
+    if (repeated)
+        warn(l, (int)json_int_at(repeated, "line"), "%s is given twice; the last one counts",
+             json_text_at(repeated, "key"));
+}
+
+static void check_top_level(const Lint *l)
+{
+    const Contents *contents = &l->package->contents;
+    AUTO(char) *own = contents_descriptor_name(path_name(l->package->descriptor_path));
+    for (size_t i = 0; i < contents->count; i++) {
+        const Entry *entry = &contents->entries[i];
+        if (strchr(entry->name, '/') || streq(entry->name, own) ||
+            !package_is_descriptor_name(entry->name))
+            continue;
+        AUTO(char) *path = path_join(l->package->dir, entry->name);
+        problems_add(l->problems, PROBLEM_WARNING, path, 0,
+                     "OSM refuses a second YAML or JSON file beside the descriptor; move it to a "
+                     "subdirectory");
+    }
+}
+
+static void check_cloud_init(const Lint *l)
+{
+    AUTO(Mentions) files = {0};
+    descriptor_collect(l->descriptor, "vdu.cloud-init-file", &files);
+    for (const Mention *file = files.items; file && file < files.items + files.count; file++)
+        if (!source_has(l, "cloud_init", file->text) &&
+            !source_has(l, "Scripts/cloud_init", file->text))
+            warn(l, file->line, "cloud_init/%s is not in the package", file->text);
+}
+
+/* OSM checks only that `charms` holds something. */
+static void check_charm(const Lint *l, const Mention *charm)
+{
+    AUTO(char) *plain = path_join("charms", charm->text);
+    AUTO(char) *sol004 = path_join("Scripts", plain);
+    if (archive_has_files_in(l, plain) || archive_has_files_in(l, sol004))
+        return;
+
+    if (source_has(l, "charms/layers", charm->text) || source_has(l, "charms/ops", charm->text))
+        reject(l, charm->line, "the charm %s is not built; commit its build as charms/builds/%s",
+               charm->text, charm->text);
+    else if (archive_has_files_in(l, "charms") || source_has(l, "charms", charm->text))
+        reject(l, charm->line, "the charm %s is missing or empty in charms/", charm->text);
+    else
+        warn(l, charm->line, "the charm %s is not in the package", charm->text);
+}
+
+static void check_charms(const Lint *l)
+{
+    AUTO(Mentions) charms = descriptor_charms(l->descriptor);
+    for (size_t i = 0; i < charms.count; i++)
+        check_charm(l, &charms.items[i]);
+}
+
+static void check_charts(const Lint *l)
+{
+    AUTO(Mentions) charts = {0};
+    descriptor_collect(l->descriptor, "kdu.helm-chart", &charts);
+    for (size_t i = 0; i < charts.count && !l->descriptor->old_form; i++) {
+        const char *chart = charts.items[i].text;
+        bool plain = !chart[strspn(chart, "abcdefghijklmnopqrstuvwxyz0123456789-/")] &&
+                     strchr(chart, '/') == strrchr(chart, '/');
+        if (!plain && !strstr(chart, "://"))
+            warn(l, charts.items[i].line,
+                 "OSM 19 refuses the helm-chart %s: it takes chart, repo/chart or a URL, and no "
+                 "version",
+                 chart);
+    }
+}
+
+void lint_package(Package *package, const Descriptor *descriptor, Tree *tree, Problems *problems)
+{
+    Lint l = {package, descriptor, tree, problems};
+    check_text(&l);
+    check_top_level(&l);
+    check_cloud_init(&l);
+    check_charms(&l);
+    check_charts(&l);
+}

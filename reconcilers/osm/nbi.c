@@ -1,0 +1,263 @@
+#include "reconcilers/osm/nbi.h"
+
+#include <stdatomic.h>
+
+#include "base/text.h"
+#include "base/thread.h"
+
+#define TOKENS "/admin/v1/tokens"
+#define REPLY_MAX (64 * MIB)
+#define DETAIL_MAX 700
+#define LOGOUT_TIMEOUT (2 * SECONDS)
+/* A write may wait behind others for the NBI's one lock. */
+#define WRITE_TIMEOUT (2 * MINUTES)
+#define UPLOAD_BYTES_PER_SECOND_MIN (128 * 1024)
+
+struct Nbi {
+    atomic_int references;
+    Http *http;
+    OsmConnection connection;
+
+    Mutex mutex; /* held during a login, so that threads share its outcome */
+    char *token;
+    Error rejection;
+};
+
+Nbi *nbi_new(Http *http, const OsmConnection *connection)
+{
+    return NEW(Nbi, .references = 1, .http = http, .connection = osm_connection_copy(connection),
+               .mutex = MUTEX_INIT);
+}
+
+Nbi *nbi_ref(Nbi *nbi)
+{
+    atomic_fetch_add(&nbi->references, 1);
+    return nbi;
+}
+
+void nbi_unref(Nbi *nbi)
+{
+    if (!nbi || atomic_fetch_sub(&nbi->references, 1) > 1)
+        return;
+    osm_connection_done(&nbi->connection);
+    free(nbi->token);
+    free(nbi);
+}
+
+const OsmConnection *nbi_connection(const Nbi *nbi)
+{
+    return &nbi->connection;
+}
+
+bool nbi_login_rejected(Nbi *nbi)
+{
+    LOCKED(&nbi->mutex);
+    return nbi->rejection.code != ERROR_NONE;
+}
+
+static Usec timeout_of(const NbiCall *call)
+{
+    if (call->archive)
+        return WRITE_TIMEOUT + call->archive->size / UPLOAD_BYTES_PER_SECOND_MIN * SECONDS;
+    if (streq(call->path, TOKENS))
+        return call->body ? 0 : LOGOUT_TIMEOUT;
+    return call->method ? WRITE_TIMEOUT : 0;
+}
+
+static int send_call(Nbi *nbi, const NbiCall *call, const char *token, HttpReply *reply,
+                     Error *error)
+{
+    const OsmConnection *connection = &nbi->connection;
+    AUTO(char) *url = format("%s%s", connection->url, call->path);
+    AUTO(char) *body = call->body ? json_print(call->body) : NULL;
+    AUTO(char) *bearer = token ? format("Bearer %s", token) : NULL;
+
+    const HttpHeader headers[] = {
+        {"Accept", "application/json"}, /* anything more, and OSM answers in YAML */
+        {"Authorization", bearer},
+        {"Content-Type", call->archive ? "application/gzip"
+                         : body        ? "application/json"
+                                       : NULL},
+        {0},
+    };
+    HttpRequest request = {
+        .method = call->method,
+        .url = url,
+        .headers = headers,
+        .body = body,
+        .body_file = call->archive,
+        .tls = {.ca = connection->ca, .insecure = connection->insecure},
+        .timeout = timeout_of(call),
+        .max_reply = REPLY_MAX,
+        .once = call->method && streq(call->method, "POST"),
+    };
+    return http_perform(nbi->http, &request, reply, error);
+}
+
+/* OSM's explanation on one line, or NULL if the reply is not OSM's, as a proxy's page is not. */
+static char *detail_of(const HttpReply *reply)
+{
+    Error ignored;
+    AUTO(json_t) *problem = NULL;
+    if (json_parse(reply->body.data, reply->body.size, &problem, &ignored) < 0 ||
+        !*json_text_at(problem, "detail"))
+        return NULL;
+    AUTO(char) *clean = text_clean(json_text_at(problem, "detail"), DETAIL_MAX);
+    return text_trim(text_replace(clean, "\n", " "));
+}
+
+static ErrorCode code_of(int status, const char *detail)
+{
+    switch (status) {
+    case 401:
+    case 403:
+        return ERROR_DENIED;
+    case 404:
+        return ERROR_NOT_FOUND;
+    case 409:
+        return strstr(detail, "already exists") ? ERROR_EXISTS : ERROR_INVALID;
+    case 408:
+    case 429:
+        return ERROR_FAILED;
+    default:
+        return status / 100 == 4 ? ERROR_INVALID : ERROR_FAILED;
+    }
+}
+
+static int explain(const Nbi *nbi, const HttpReply *reply, Error *error)
+{
+    int status = reply->status;
+    AUTO(char) *detail = detail_of(reply);
+    if (detail)
+        error_set(error, code_of(status, detail), "OSM answered %d: %s", status, detail);
+    else if (status == 413)
+        error_set(error, ERROR_INVALID, "too large for OSM or the proxy before it (HTTP 413)");
+    else
+        error_set(error, ERROR_FAILED, "%s answered HTTP %d, without OSM's explanation%s",
+                  nbi->connection.url, status, status / 100 == 3 ? "; it may want https" : "");
+    error->status = status;
+    return -1;
+}
+
+static int parse_reply(const Nbi *nbi, const HttpReply *reply, json_t **ret, Error *error)
+{
+    if (json_parse(reply->body.data, reply->body.size, ret, error) < 0)
+        return fail(error, ERROR_FAILED, "%s did not answer in JSON", nbi->connection.url);
+    return 0;
+}
+
+static int refuse_login(Nbi *nbi, const HttpReply *reply, Error *error)
+{
+    (void)explain(nbi, reply, error);
+    if (error->code == ERROR_DENIED || error->code == ERROR_NOT_FOUND) {
+        error->code = ERROR_DENIED;
+        error_prefix(error, "cannot log in as %s", nbi->connection.user);
+        nbi->rejection = *error;
+        return -1;
+    }
+    /* Other complaints may quote the request. */
+    AUTO(char) *masked = text_replace(error->message, nbi->connection.password, "***");
+    return fail(error, ERROR_FAILED, "cannot log in as %s: %s", nbi->connection.user, masked);
+}
+
+static int log_in(Nbi *nbi, Error *error)
+{
+    AUTO(json_t) *credentials = json_object();
+    json_put_text(credentials, "username", nbi->connection.user);
+    json_put_text(credentials, "password", nbi->connection.password);
+    json_put_text(credentials, "project_id", nbi->connection.project);
+
+    AUTO(HttpReply) reply = {0};
+    AUTO(json_t) *granted = NULL;
+    if (send_call(nbi, &(NbiCall){"POST", TOKENS, credentials}, NULL, &reply, error) < 0)
+        return -1;
+    if (!http_succeeded(&reply))
+        return refuse_login(nbi, &reply, error);
+    if (parse_reply(nbi, &reply, &granted, error) < 0)
+        return -1;
+    if (!*json_text_at(granted, "id"))
+        return fail(error, ERROR_FAILED, "%s gave no token", nbi->connection.url);
+
+    nbi->token = xstrdup(json_text_at(granted, "id"));
+    return 0;
+}
+
+/* Replaces `*token`, which is NULL or has just been turned down, with the current one. */
+static int renew(Nbi *nbi, char **token, Error *error)
+{
+    LOCKED(&nbi->mutex);
+    if (*token && nbi->token && streq(*token, nbi->token))
+        replace_string(&nbi->token, NULL);
+    if (nbi->rejection.code != ERROR_NONE) {
+        *error = nbi->rejection;
+        return -1;
+    }
+    if (!nbi->token && log_in(nbi, error) < 0)
+        return -1;
+    replace_string(token, xstrdup(nbi->token));
+    return 0;
+}
+
+void nbi_logout(Nbi *nbi)
+{
+    LOCKED(&nbi->mutex);
+    Error ignored;
+    AUTO(char) *token = TAKE(nbi->token);
+    AUTO(HttpReply) reply = {0};
+    if (token)
+        (void)send_call(nbi, &(NbiCall){"DELETE", TOKENS}, token, &reply, &ignored);
+}
+
+/* A lack of permission is 401 too, and no new token cures that. */
+static bool wants_new_token(const HttpReply *reply)
+{
+    return reply->status == 401 && !strstr(buf_text(&reply->body), "Access denied");
+}
+
+static int perform(Nbi *nbi, const NbiCall *call, HttpReply *reply, Error *error)
+{
+    AUTO(char) *token = NULL;
+    for (int attempt = 0; attempt == 0 || (attempt == 1 && wants_new_token(reply)); attempt++)
+        if (renew(nbi, &token, error) < 0 || send_call(nbi, call, token, reply, error) < 0)
+            return -1;
+    return http_succeeded(reply) ? 0 : explain(nbi, reply, error);
+}
+
+int nbi_call(Nbi *nbi, const NbiCall *call, json_t **ret, Error *error)
+{
+    AUTO(HttpReply) reply = {0};
+    if (perform(nbi, call, &reply, error) < 0)
+        return -1;
+    return ret ? parse_reply(nbi, &reply, ret, error) : 0;
+}
+
+static const char *skip_space(const char *text)
+{
+    return text + strspn(text, " \t\r\n");
+}
+
+int nbi_each(Nbi *nbi, const char *path, void (*visit)(void *data, const json_t *record),
+             void *data, Error *error)
+{
+    AUTO(HttpReply) reply = {0};
+    if (perform(nbi, &(NbiCall){.path = path}, &reply, error) < 0)
+        return -1;
+
+    const char *at = buf_text(&reply.body), *end = at + reply.body.size;
+    at = skip_space(at);
+    if (*at == '[' && *skip_space(at + 1) == ']')
+        return 0;
+
+    for (char before = '['; *at == before; before = ',') {
+        json_error_t progress;
+        AUTO(json_t) *record =
+            json_loadb(at + 1, end - at - 1, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &progress);
+        if (!record)
+            break;
+        visit(data, record);
+        at = skip_space(at + 1 + progress.position);
+        if (*at == ']')
+            return 0;
+    }
+    return fail(error, ERROR_FAILED, "%s%s is not a JSON list", nbi->connection.url, path);
+}

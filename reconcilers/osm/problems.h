@@ -1,0 +1,40 @@
+/* What is wrong with a repository's files, by file and line. */
+#pragma once
+
+#include "base/error.h"
+
+typedef enum {
+    PROBLEM_ERROR,
+    PROBLEM_WARNING,
+} Severity;
+
+typedef struct {
+    Severity severity;
+    char *path; /* in the source; "" for the whole */
+    int line;   /* or 0 */
+    char *message;
+} Problem;
+
+typedef struct {
+    Problem *items;
+    size_t count;
+} Problems;
+
+void problems_done(Problems *problems);
+DEFINE_AUTO_VALUE(Problems, problems_done)
+
+/* The result is borrowed until the next addition. */
+const Problem *problems_add(Problems *problems, Severity severity, const char *path, int line,
+                            const char *pattern, ...) PRINTF(5, 6);
+const Problem *problems_add_error(Problems *problems, const char *path, const Error *error);
+
+size_t problems_count(const Problems *problems, Severity severity);
+/* NULL if there is none. */
+const Problem *problems_first(const Problems *problems, Severity severity);
+
+/* "path:line: message", as compilers write it. */
+char *problem_text(const Problem *problem);
+
+/* `return fail_at(error, line, …)` refuses what a file says there. */
+#define fail_at(error, at, ...)                                                                    \
+    (error_set((error), ERROR_INVALID, __VA_ARGS__), (error)->line = (at), -1)

@@ -1,0 +1,76 @@
+/* One sync of a repository with OSM, in three stages: plan, spool, run. The operator and
+ * `lastop osm` share it. Only the last stage writes to OSM, and it no longer reads the source. */
+#pragma once
+
+#include "reconcilers/osm/repository.h"
+#include "reconcilers/osm/upload.h"
+
+/* OSM takes writes in turn, so more would only wait there. */
+#define SYNC_UPLOADS_MAX 4
+
+typedef enum {
+    ITEM_PENDING,
+    ITEM_UPLOADING,
+    ITEM_IN_SYNC, /* it needed no write */
+    ITEM_WRITTEN,
+    ITEM_STALLED, /* trying again cannot help until something changes */
+    ITEM_FAILED,  /* trying again may help */
+    ITEM_BLOCKED, /* by a dependency, or by OSM being away */
+} ItemState;
+
+/* A package's part in a sync. */
+typedef struct {
+    const Package *package;
+    Upload upload;
+    Step step;
+    ItemState state;
+    const char *reason; /* in CamelCase, once it is settled */
+    char *message;
+    /* If OSM refused the package: a hash of all that the refusal could depend on. Otherwise "". */
+    Digest refusal;
+} SyncItem;
+
+/* An earlier sync's refusal of a package. */
+typedef struct {
+    const char *hash, *reason, *message;
+} Refusal;
+
+typedef struct {
+    const char *owner;
+    /* Refusals are forgotten when this text changes. May be NULL. */
+    const char *epoch;
+
+    /* Both may be NULL. They run on the caller's thread. */
+    bool (*recall)(void *data, const Package *package, Refusal *ret_borrowed);
+    void (*on_change)(void *data, const SyncItem *item); /* during sync_run */
+    void *data;
+} SyncOptions;
+
+typedef struct {
+    const Repository *repository;
+    Nbi *nbi;
+    SyncOptions options;
+    Catalog catalog; /* as it was before any write */
+    SyncItem *items; /* one for each package, in the same order */
+    size_t count;
+    size_t planned, finished; /* uploads */
+    Fd spool;
+} Sync;
+
+void sync_free(Sync *sync);
+DEFINE_AUTO(Sync, sync_free)
+
+/* Reads OSM and decides. Each item is then settled or ITEM_PENDING. The arguments are borrowed. */
+MUST_CHECK int sync_plan(const Repository *repository, Nbi *nbi, const SyncOptions *options,
+                         Sync **ret, Error *error);
+
+/* Packs every pending item. ERROR_CONFLICT says that the source changed, and must be read again. */
+MUST_CHECK int sync_spool(Sync *sync, Error *error);
+
+/* Uploads, dependencies first, until every item is settled. */
+void sync_run(Sync *sync);
+
+size_t sync_count(const Sync *sync, ItemState state);
+/* NULL if there is none. */
+const SyncItem *sync_first(const Sync *sync, ItemState state);
+bool sync_item_succeeded(const SyncItem *item);
