@@ -1,0 +1,18 @@
+/* Finds out which API server to talk to, and as whom. */
+#pragma once
+
+#include "base/json.h"
+
+/* Entries as a kubeconfig spells them, with file names made independent of that file. */
+typedef struct {
+    json_t *cluster, *user;
+    char *namespace; /* the context's or the pod's; "" if there is none */
+    bool in_cluster;
+} KubeConfig;
+
+/* Uses the first of: `path`, the files in KUBECONFIG, the pod's service account, ~/.kube/config.
+ * `path` and `context` may be NULL. */
+MUST_CHECK int kubeconfig_load(const char *path, const char *context, KubeConfig *ret,
+                               Error *error);
+void kubeconfig_done(KubeConfig *config);
+DEFINE_AUTO_VALUE(KubeConfig, kubeconfig_done)
