@@ -1,0 +1,123 @@
+#include "controller/operation.h"
+
+#include "base/random.h"
+#include "base/text.h"
+
+static const char *const state_names[] = {"",       "Queued",    "InProgress", "Succeeded",
+                                          "Failed", "Cancelled", "Unknown"};
+
+Operation operation_in(const json_t *status)
+{
+    const json_t *last = json_at(status, "lastOperation");
+    Operation operation = {
+        .id = json_text_at(last, "id"),
+        .type = json_text_at(last, "type"),
+        .reason = json_text_at(last, "reason"),
+        .description = json_text_at(last, "description"),
+        .generation = json_int_at(last, "generation"),
+    };
+    for (OperationState state = 0; state < COUNT(state_names); state++)
+        if (streq(json_text_at(last, "state"), state_names[state]))
+            operation.state = state;
+    operation.running =
+        operation.state == OPERATION_QUEUED || operation.state == OPERATION_IN_PROGRESS;
+    (void)time_parse(json_text_at(last, "startedAt"), &operation.started_at);
+    (void)time_parse(json_text_at(last, "finishedAt"), &operation.finished_at);
+    return operation;
+}
+
+static json_t *array_at(json_t *parent, const char *key)
+{
+    if (!json_is_array(json_at(parent, key)))
+        json_put(parent, key, json_array());
+    return json_at(parent, key);
+}
+
+static void add_to_timeline(json_t *last, const char *description, const char *now)
+{
+    json_t *timeline = array_at(last, "timeline");
+    AUTO(json_t) *text = json_clean_string(description, TIMELINE_ENTRY_MAX);
+    const json_t *newest = json_array_get(timeline, json_array_size(timeline) - 1);
+    if (json_equal(json_at(newest, "description"), text))
+        return;
+
+    json_array_append_new(timeline, json_pack("{ss sO}", "at", now, "description", text));
+    while (json_array_size(timeline) > TIMELINE_MAX)
+        json_array_remove(timeline, 0);
+}
+
+/* Timestamps move only with something else, so saying the same again costs no write. */
+static void update(Status *status, OperationState state, const char *reason, int progress,
+                   const char *description)
+{
+    json_t *last = json_at(status->draft, "lastOperation");
+    AUTO(json_t) *fields =
+        json_pack("{ss ss so}", "state", state_names[state], "reason", reason, "description",
+                  json_clean_string(description, DESCRIPTION_MAX));
+    if (progress != NO_PROGRESS)
+        json_put(fields, "progress", json_integer(MIN(MAX(progress, 0), 100)));
+
+    AUTO(json_t) *before = json_copy(last);
+    json_object_update(last, fields);
+    if (last && !json_equal(before, last)) {
+        TimeText now = time_text(clock_wall());
+        json_put_text(last, "updatedAt", now.text);
+        if (state > OPERATION_IN_PROGRESS)
+            json_put_text(last, "finishedAt", now.text);
+        add_to_timeline(last, json_text_at(fields, "description"), now.text);
+    }
+
+    if (state <= OPERATION_IN_PROGRESS)
+        status_mark(status, HEALTH_RECONCILING, json_text_at(fields, "reason"),
+                    json_text_at(fields, "description"));
+}
+
+void operation_begin(Status *status, const char *type, const char *description)
+{
+    /* The arguments may point into the operation that is being replaced. */
+    AUTO(json_t) *previous = json_incref(json_at(status->draft, "lastOperation"));
+    if (previous) {
+        json_t *history = array_at(status->draft, "history");
+        json_put(previous, "timeline", NULL);
+        json_array_insert(history, 0, previous);
+        while (json_array_size(history) > HISTORY_MAX)
+            json_array_remove(history, HISTORY_MAX);
+    }
+
+    json_put(status->draft, "lastOperation",
+             json_pack("{ss ss sI ss}", "id", random_uuid().text, "type", type, "generation",
+                       (json_int_t)json_int_at(status->object, "metadata.generation"), "startedAt",
+                       time_text(clock_wall()).text));
+    operation_describe(status, "Running", NO_PROGRESS, description);
+    status_answer_request(status);
+}
+
+void operation_describe(Status *status, const char *reason, int progress, const char *description)
+{
+    update(status, OPERATION_IN_PROGRESS, reason, progress, description);
+}
+
+void operation_queue(Status *status, const char *reason, const char *description)
+{
+    update(status, OPERATION_QUEUED, reason, NO_PROGRESS, description);
+}
+
+void operation_finish(Status *status, OperationState state, const char *reason,
+                      const char *description)
+{
+    update(status, state, reason, state == OPERATION_SUCCEEDED ? 100 : NO_PROGRESS, description);
+}
+
+int progress_in(const char *description)
+{
+    const char *number = description + strspn(description, " \t[(");
+    size_t digits = strspn(number, "0123456789");
+    const char *rest = number + digits;
+    if (*rest == '.' || *rest == ',')
+        rest += 1 + strspn(rest + 1, "0123456789");
+    if (digits == 0 || digits > 3 || rest[*rest == ' '] != '%')
+        return NO_PROGRESS;
+
+    long percent = strtol(number, NULL, 10);
+    return percent <= 100 ? (int)percent : NO_PROGRESS;
+}

@@ -1,0 +1,130 @@
+#include "controller/reconcile.h"
+
+#include "base/log.h"
+#include "base/text.h"
+
+/* Each asks to be woken before it reads, so that no change can fall between the two. */
+json_t *reconcile_get(Reconcile *r, Ref ref)
+{
+    AUTO(char) *key = ref_key(ref);
+    controller_wait_for(r->controller, r->key, ref.resource, NULL, key);
+    return cache_get_json(manager_cache(r->manager, ref.resource), key);
+}
+
+json_t *reconcile_select(Reconcile *r, const Resource *resource, const Index *index,
+                         const char *value)
+{
+    controller_wait_for(r->controller, r->key, resource, index, value);
+    return cache_select_json(manager_cache(r->manager, resource), index, value);
+}
+
+bool reconcile_claim_peer(Reconcile *r, const char *peer)
+{
+    bool granted = peers_claim(manager_peers(r->manager), peer, r->controller, r->key);
+    if (granted && !r->has_peer) {
+        r->has_peer = true;
+        controller_leave_pool(r->controller);
+    }
+    return granted;
+}
+
+int reconcile_save(Reconcile *r)
+{
+    return status_save(&r->status, &r->error);
+}
+
+void reconcile_event(Reconcile *r, EventType type, const char *reason, const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    AUTO(char) *message = vformat(pattern, arguments);
+    va_end(arguments);
+    events_record(manager_events(r->manager), r->resource, r->object, type, reason, message);
+}
+
+/* Metadata and status alone, which is enough to tell the user that the spec cannot be read. */
+static json_t *salvage(const Object *object)
+{
+    static const char *const parts[] = {"metadata", "status"};
+    AUTO(char) *text = object_text(object);
+    json_t *json = json_object();
+    for (size_t i = 0; i < COUNT(parts); i++) {
+        Span part = scan_member(span_of(text), parts[i]);
+        if (part.size > 0)
+            json_put(json, parts[i], json_loadb(part.data, part.size, JSON_ALLOW_NUL, NULL));
+    }
+    return json;
+}
+
+static PeerVerdict verdict_of(const Reconcile *r)
+{
+    bool silent = r->error.code == ERROR_NO_REPLY || r->error.code == ERROR_UNREACHABLE;
+    return !r->has_peer ? PEER_NOT_CALLED : silent ? PEER_SILENT : PEER_ANSWERED;
+}
+
+static void report(const Reconcile *r, const Error *error)
+{
+    bool routine = error->code == ERROR_CONFLICT || error->code == ERROR_CANCELLED;
+    log_write(routine ? LOG_LEVEL_DEBUG : LOG_LEVEL_ERROR, "cannot reconcile", "kind",
+              r->resource->kind, "name", r->key, "error", error->message, NULL);
+}
+
+/* The closing step: the only place where a reconciler's errors are logged. */
+static Outcome close_run(Reconcile *r, Outcome outcome)
+{
+    bool failed = outcome.kind == OUTCOME_RETRY;
+    bool draft_is_stale = failed && r->error.code == ERROR_CONFLICT;
+
+    Error error;
+    if (!r->status.gone && !draft_is_stale && status_save(&r->status, &error) < 0 && !failed) {
+        r->error = error;
+        outcome.kind = OUTCOME_RETRY;
+    }
+    if (r->status.gone)
+        return outcome_unchanged();
+    if (outcome.kind == OUTCOME_RETRY)
+        report(r, &r->error);
+    return outcome;
+}
+
+Outcome reconcile_run(Controller *controller, const char *key, bool *ret_had_peer)
+{
+    const ControllerSpec *spec = controller_spec(controller);
+    Manager *manager = controller_manager(controller);
+    Reconcile r = {
+        .resource = spec->resource,
+        .key = key,
+        .data = spec->data,
+        .manager = manager,
+        .kube = manager_kube(manager),
+        .http = manager_http(manager),
+        .controller = controller,
+    };
+
+    AUTO(Object) *cached = cache_get(manager_cache(manager, spec->resource), key);
+    if (!cached || !manager_serves(manager, key)) {
+        if (spec->forget)
+            spec->forget(spec->data, key);
+        peers_release(manager_peers(manager), controller, key, PEER_NOT_CALLED);
+        return outcome_unchanged();
+    }
+
+    AUTO(json_t) *object = NULL;
+    bool readable = object_parse(cached, &object, &r.error) == 0;
+    r.object = object = readable ? object : salvage(cached);
+    r.namespace = namespace_of(object);
+    r.name = name_of(object);
+    r.spec = json_at(object, "spec");
+    r.status = status_open(manager, spec->resource, object);
+
+    Outcome outcome = readable ? spec->reconcile(&r) : outcome_from_error(&r, "Unreadable");
+    peers_release(manager_peers(manager), controller, key, verdict_of(&r));
+    *ret_had_peer = r.has_peer;
+
+    if (spec->has_no_status && outcome.kind == OUTCOME_RETRY)
+        report(&r, &r.error);
+    if (!spec->has_no_status)
+        outcome = close_run(&r, outcome);
+    status_done(&r.status);
+    return outcome;
+}

@@ -1,0 +1,52 @@
+/* The one writer of status. Edit the draft, then save it; a draft that says nothing new is not
+ * written. One thread at a time. */
+#pragma once
+
+#include "controller/manager.h"
+
+#define RECONCILE_AT_ANNOTATION "lastop.dev/reconcile-at"
+
+typedef struct {
+    json_t *draft; /* starts as a copy of the stored status */
+
+    Manager *manager;
+    const Resource *resource;
+    json_t *object; /* as it was read, but for the metadata that our own writes change */
+    json_t *stored;
+    bool gone; /* the object no longer exists */
+} Status;
+
+/* A reconciler gets its own resource's; this is for the others that it reports on. */
+Status status_open(Manager *manager, const Resource *resource, json_t *object);
+void status_done(Status *status);
+DEFINE_AUTO_VALUE(Status, status_done)
+
+/* The conditions as kstatus reads them: Ready is always there, and False unless all is well;
+ * Reconciling and Stalled are there only while True. */
+typedef enum {
+    HEALTH_READY,
+    HEALTH_RECONCILING,
+    HEALTH_STALLED,
+} Health;
+
+/* Sets the conditions and observedGeneration. `reason` is one CamelCase word. */
+void status_mark(Status *status, Health health, const char *reason, const char *message);
+
+/* These read any resource of ours. The first two hold only for its current generation. */
+bool is_ready(const json_t *object);
+bool is_stalled(const json_t *object);
+const char *ready_message(const json_t *object);
+
+/* Whether the reconcile-at annotation has a value that status does not echo yet. */
+bool status_has_request(const Status *status);
+void status_answer_request(Status *status);
+
+/* Writes the draft, and records an operation's start or end, or a stall, as an Event.
+ *
+ * It fails with ERROR_CONFLICT if the stored status is not the one that the draft started from, or
+ * if the draft begins an operation and the spec has changed meanwhile. So once an operation's
+ * beginning is saved, nobody else has begun one. */
+MUST_CHECK int status_save(Status *status, Error *error);
+
+/* Takes the metadata from the reply to a write of the object, and shows that write to the cache. */
+void status_absorb(Status *status, const HttpReply *reply);
