@@ -32,7 +32,6 @@ libraries = [
   dependency('libcares', version: '>= 1.16'),
   dependency('libcrypto', version: '>= 3.0'),
   dependency('libcurl', version: '>= 7.80'),
-  dependency('libuv'),
   dependency('libwebsockets', version: '>= 4.0'),
   dependency('yaml-0.1'),
   dependency('zlib'),
@@ -44,6 +43,8 @@ subdir('base')
 subdir('watch')
 subdir('reconcilers/osm')
 
+subdir('controller')
+subdir('server')
 subdir('cli')
 
 core = declare_dependency(

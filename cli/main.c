@@ -18,6 +18,7 @@ int main(int argc, char **argv)
 {
     static const Command commands[] = {
         {"osm", "Check, pack and upload OSM packages, with no cluster", command_osm},
+        {"run", "Run the operator", command_run},
         {"version", "Print the version", command_version},
         {0},
     };

@@ -4,4 +4,5 @@ sources += files(
   'osm_apply.c',
   'osm_pack.c',
   'osm_plan.c',
+  'run.c',
 )

@@ -1,0 +1,128 @@
+/* `lastop run`: the operator. */
+
+#include "base/digest.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "controller/manager.h"
+#include "server/probes.h"
+
+#define PATH "lastop run"
+#define ALL_CONTROLLERS "catalog,osm,services"
+
+typedef struct {
+    const char *kubeconfig, *context, *namespace, *namespace_selector, *controllers;
+    const char *metrics_address, *probe_address, *log_level, *log_encoding;
+    bool leader_elect;
+    int concurrency;
+} Options;
+
+static bool parse(Options *o, int argc, char **argv, int *ret_status)
+{
+    const Flag flags[] = {
+        {"kubeconfig", "FILE", "Else KUBECONFIG, the pod's service account, or ~/.kube/config",
+         .text = &o->kubeconfig},
+        {"context", "NAME", "The kubeconfig's context to use", .text = &o->context},
+        {"operator-namespace", "NAME",
+         "Where the Lease and records are kept; else the pod's, or lastop-system",
+         .text = &o->namespace},
+        {"controllers", "LIST", "Which controllers to run", .text = &o->controllers},
+        {"watch-namespace-selector", "SELECTOR", "Serve only the namespaces with these labels",
+         .text = &o->namespace_selector},
+        {"leader-elect", NULL, "Work only while holding a Lease, so that replicas can stand by",
+         .on = &o->leader_elect},
+        {"concurrent", "N", "Reconciles at once, for each kind", .number = &o->concurrency},
+        {"metrics-bind-address", "ADDRESS", "Serve /metrics here, such as :8080",
+         .text = &o->metrics_address},
+        {"health-probe-bind-address", "ADDRESS", "Serve /healthz and /readyz here, such as :8081",
+         .text = &o->probe_address},
+        {"log-level", "LEVEL", "debug, info, warn or error", .text = &o->log_level},
+        {"log-encoding", "FORMAT", "text or json", .text = &o->log_encoding},
+        {0},
+    };
+    Usage usage = {PATH, "Run the operator.", .flags = flags};
+    return command_parse(&usage, argc, argv, ret_status);
+}
+
+static int check(const Options *o)
+{
+    if (!log_set_level(o->log_level))
+        return command_misused(PATH, "--log-level takes debug, info, warn or error");
+    if (!log_set_encoding(o->log_encoding))
+        return command_misused(PATH, "--log-encoding takes text or json");
+
+    AUTO(char) *names = xstrdup(o->controllers);
+    for (char *rest = names, *name; (name = strsep(&rest, ","));)
+        if (!list_contains(ALL_CONTROLLERS, text_trim(name)))
+            return command_misused(PATH, "--controllers takes some of %s, not '%s'",
+                                   ALL_CONTROLLERS, name);
+    return EXIT_SUCCESS;
+}
+
+/* Each shard elects a leader of its own. */
+static char *lease_name(const Options *o)
+{
+    if (is_empty(o->namespace_selector) && streq(o->controllers, ALL_CONTROLLERS))
+        return xstrdup("lastop");
+    AUTO(char) *shard = format("%s %s", text_or(o->namespace_selector, ""),
+                               streq(o->controllers, ALL_CONTROLLERS) ? "" : o->controllers);
+    return format("lastop-%.8s", digest_of(DIGEST_SHA256, shard).hex);
+}
+
+/* "0" is how controller-runtime turns a listener off. */
+static int serve(Server *server, const char *address, const Route *routes, Manager *manager,
+                 Error *error)
+{
+    if (is_empty(address) || streq(address, "0"))
+        return 0;
+    return server_listen(server, address, routes, manager, error);
+}
+
+static int install_families(UNUSED Manager *manager, UNUSED const Options *o, UNUSED Error *error)
+{
+    return 0;
+}
+
+static int run(const Options *o, Error *error)
+{
+    Stop *stop = command_stop_on_signals();
+    AUTO(KubeConfig) config = {0};
+    if (kubeconfig_load(o->kubeconfig, o->context, &config, error) < 0)
+        return -1;
+
+    AUTO(char) *lease = o->leader_elect ? lease_name(o) : NULL;
+    const char *namespace =
+        text_or(o->namespace, config.in_cluster ? config.namespace : "lastop-system");
+    AUTO(Manager) *manager = manager_new(
+        &(ManagerOptions){&config, namespace, lease, o->namespace_selector, o->concurrency});
+    AUTO(Server) *server = server_new();
+    if (install_families(manager, o, error) < 0 ||
+        serve(server, o->probe_address, PROBE_ROUTES, manager, error) < 0 ||
+        serve(server, o->metrics_address, METRICS_ROUTES, manager, error) < 0)
+        return -1;
+
+    log_info("starting", "version", LASTOP_VERSION, "namespace", namespace, "controllers",
+             o->controllers);
+    server_start(server);
+    return manager_run(manager, stop, error);
+}
+
+int command_run(int argc, char **argv)
+{
+    Options options = {
+        .controllers = ALL_CONTROLLERS,
+        .concurrency = 8,
+        .log_level = "info",
+        .log_encoding = "text",
+    };
+    int status;
+    if (!parse(&options, argc, argv, &status) || (status = check(&options)) != EXIT_SUCCESS)
+        return status;
+
+    Error error;
+    if (run(&options, &error) < 0) {
+        log_error("cannot go on", "error", error.message);
+        return EXIT_FAILURE;
+    }
+    return EXIT_SUCCESS;
+}

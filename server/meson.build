@@ -1,0 +1,4 @@
+sources += files(
+  'probes.c',
+  'server.c',
+)
