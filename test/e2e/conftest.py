@@ -7,7 +7,6 @@ import secrets
 
 import pytest
 
-from harness.checkout import ROOT
 from harness.cluster import running
 from harness.operator import Operator
 from harness.sweeper import Sweeper
@@ -18,8 +17,7 @@ OPERATORS = pytest.StashKey[list[Operator]]()
 @pytest.fixture(scope="session")
 def cluster():
     with running(os.environ.get("LASTOP_CLUSTER") or f"test-{os.getpid()}") as cluster:
-        if (ROOT / "manifests/kustomization.yaml").exists():
-            cluster.install()
+        cluster.install()
         yield cluster
 
 

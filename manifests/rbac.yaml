@@ -1,0 +1,68 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: lastop, namespace: lastop-system}
+---
+# RBAC cannot say "only in sandboxes", whose names are not known ahead. operator-policy.yaml does.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: lastop}
+rules:
+  # Every kind.
+  - {apiGroups: [""], resources: [events], verbs: [create, patch]}
+  # Secrets are read by name and never listed.
+  - {apiGroups: [""], resources: [secrets], verbs: [get]}
+
+  # Services.
+  - {apiGroups: [lastop.dev], resources: [servicebundles], verbs: [get, list, watch]}
+  - {apiGroups: [lastop.dev], resources: [serviceinstances], verbs: [get, list, watch, patch]}
+  - apiGroups: [lastop.dev]
+    resources: [serviceofferings]
+    verbs: [get, list, watch, create, update, delete]
+  - apiGroups: [lastop.dev]
+    resources: [servicebundles/status, serviceinstances/status, serviceofferings/status]
+    verbs: [patch]
+
+  # Sandboxes. Nothing serves "sandboxes": tenant-policy.yaml asks for that right.
+  - {apiGroups: [lastop.dev], resources: [sandboxes], verbs: [create]}
+  - {apiGroups: [""], resources: [namespaces], verbs: [list, watch, create, delete]}
+  - {apiGroups: [""], resources: [serviceaccounts, secrets], verbs: [create]}
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [""], resources: [pods/log], verbs: [get]}
+  - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [list, create, delete]}
+  - {apiGroups: [rbac.authorization.k8s.io], resources: [rolebindings], verbs: [create, delete]}
+  # List each of --bundle-roles here.
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterroles]
+    resourceNames: [lastop-sandbox, edit]
+    verbs: [bind]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: lastop}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: lastop}
+subjects:
+  - {kind: ServiceAccount, name: lastop, namespace: lastop-system}
+---
+# In its own namespace: the Lease, and the instances' records.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: lastop, namespace: lastop-system}
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}
+  - {apiGroups: [""], resources: [secrets], verbs: [update, delete]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: lastop, namespace: lastop-system}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: lastop}
+subjects:
+  - {kind: ServiceAccount, name: lastop, namespace: lastop-system}
+---
+# What a bundle may do in its own sandbox: report progress, and hand over credentials and state.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: lastop-sandbox}
+rules:
+  - {apiGroups: [""], resources: [pods], verbs: [get, update, patch]}
+  - {apiGroups: [""], resources: [secrets], verbs: [create, patch]}
+  - {apiGroups: [""], resources: [configmaps], verbs: [get, create, patch]}
