@@ -5,8 +5,8 @@ FROM ${BASE_IMAGE} AS build
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
         ca-certificates gcc libarchive-dev libc-ares-dev libc6-dev libcurl4-openssl-dev \
-        libjansson-dev libpcre2-dev libssl-dev libuv1-dev libwebsockets-dev \
-        libwebsockets-evlib-uv libyaml-dev meson ninja-build pkg-config uthash-dev zlib1g-dev \
+        libjansson-dev libpcre2-dev libssl-dev libwebsockets-dev libyaml-dev \
+        meson ninja-build pkg-config uthash-dev zlib1g-dev \
     && apt-get clean \
     && rm -rf /var/lib/apt/lists/*
 
@@ -15,17 +15,16 @@ COPY . .
 RUN meson setup build --buildtype=release -Dtests=false \
     && meson install -C build --strip
 
-# Gathers the image's files in /image. libwebsockets loads its libuv plugin at run time, so ldd does
-# not show it. Each file's package leaves its licence, and its record where scanners look for one.
+# Gathers the image's files in /image. Each file's package leaves its licence, and its record where
+# scanners look for one.
 RUN set -eu; \
-    plugin=$(ls /usr/lib/*/libwebsockets-evlib_uv.so); \
-    libraries=$(ldd /usr/local/bin/lastop "$plugin" | grep -o '/[^ ]* (' | cut -d' ' -f1 | sort -u); \
+    libraries=$(ldd /usr/local/bin/lastop | grep -o '/[^ ]* (' | cut -d' ' -f1 | sort -u); \
     mkdir -p /image/var/lib/dpkg/status.d; \
     mkdir -m 1777 /image/tmp; \
     cp --parents --no-dereference /usr/local/bin/*lastop /image; \
-    cp --parents --dereference --recursive $libraries "$plugin" /usr/lib/locale/C.utf8 \
+    cp --parents --dereference --recursive $libraries /usr/lib/locale/C.utf8 \
         /etc/ssl/certs/ca-certificates.crt /etc/os-release /etc/debian_version /image; \
-    for package in ca-certificates $(for file in $libraries "$plugin"; do \
+    for package in ca-certificates $(for file in $libraries; do \
             dpkg-query --search "*/$(basename "$(realpath "$file")")"; done | cut -d: -f1 | sort -u); do \
         dpkg-query --status "$package" >"/image/var/lib/dpkg/status.d/$package"; \
         install -D -m 644 "/usr/share/doc/$package/copyright" "/image/usr/share/doc/$package/copyright"; \

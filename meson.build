@@ -41,9 +41,8 @@ libraries = [
 sources = []
 subdir('base')
 subdir('watch')
-subdir('reconcilers/osm')
-
 subdir('controller')
+subdir('reconcilers/osm')
 subdir('server')
 subdir('cli')
 

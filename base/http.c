@@ -147,7 +147,9 @@ static void set_tls(CURL *easy, const HttpTls *tls)
     curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, tls->insecure ? 0L : 2L);
 
     /* The system's bundle costs tens of milliseconds a connection; its directory is read lazily. */
-    if (!is_empty(tls->ca) || tls->insecure || curl_version_info(CURLVERSION_NOW)->capath)
+    if (is_empty(tls->ca) && !tls->insecure && !is_empty(getenv("SSL_CERT_FILE")))
+        curl_easy_setopt(easy, CURLOPT_CAINFO, getenv("SSL_CERT_FILE"));
+    else if (!is_empty(tls->ca) || tls->insecure || curl_version_info(CURLVERSION_NOW)->capath)
         curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
     if (!is_empty(tls->ca)) {
         curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);

@@ -1,5 +1,4 @@
 sources += files(
-  'tree.c',
   'cache.c',
   'credentials.c',
   'exec_plugin.c',
@@ -10,4 +9,5 @@ sources += files(
   'object.c',
   'reflector.c',
   'resource.c',
+  'tree.c',
 )
