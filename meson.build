@@ -22,6 +22,10 @@ add_project_arguments(
 if get_option('buildtype') == 'release'
   add_project_arguments('-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=2', language: 'c')
 endif
+if get_option('b_sanitize') != 'none'
+  # UBSan's own checks for null make GCC believe that arguments are null.
+  add_project_arguments(cc.get_supported_arguments('-Wno-format-overflow'), language: 'c')
+endif
 add_project_link_arguments('-Wl,-z,relro,-z,now', language: 'c')
 
 cc.has_header('uthash.h', required: true)
@@ -32,17 +36,21 @@ libraries = [
   dependency('libcares', version: '>= 1.16'),
   dependency('libcrypto', version: '>= 3.0'),
   dependency('libcurl', version: '>= 7.80'),
+  dependency('libpcre2-8'),
   dependency('libwebsockets', version: '>= 4.0'),
   dependency('yaml-0.1'),
   dependency('zlib'),
 ]
 
-# Each folder adds its files, and includes only the folders before it.
+# Each folder adds its files and their tests, and includes only the folders before it.
 sources = []
+unit_tests = []  # NAME stands for test/unit/test_NAME.c
 subdir('base')
 subdir('watch')
 subdir('controller')
 subdir('reconcilers/osm')
+subdir('reconcilers/salt')
+subdir('reconcilers/services')
 subdir('server')
 subdir('cli')
 

@@ -23,3 +23,5 @@ sources += files(
   'yaml.c',
   'yaml_scalar.c',
 )
+
+unit_tests += ['text', 'yaml']

@@ -1,14 +1,16 @@
 /* `lastop run`: the operator. */
 
+#include "cli/run.h"
 #include "base/digest.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "controller/manager.h"
 #include "server/probes.h"
 
-#define PATH "lastop run"
-#define ALL_CONTROLLERS "catalog,osm,services"
+#define ALL_CONTROLLERS "catalog,osm,salt,services"
+
+static const Part *const PARTS[] = {&OSM_PART, &WEBHOOK_PART, &SERVICES_PART, &BROKER_PART,
+                                    &SALT_PART};
 
 typedef struct {
     const char *kubeconfig, *context, *namespace, *namespace_selector, *controllers;
@@ -17,9 +19,25 @@ typedef struct {
     int concurrency;
 } Options;
 
+DEFINE_AUTO(Flag, free)
+
+/* `own` and then each part's flags, as a new array. */
+static Flag *all_flags(const Flag *own)
+{
+    Flag *all = NULL;
+    size_t count = 0;
+    for (; own->name; own++)
+        APPEND(all, count, *own);
+    for (size_t i = 0; i < COUNT(PARTS); i++)
+        for (const Flag *flag = PARTS[i]->flags; flag && flag->name; flag++)
+            APPEND(all, count, *flag);
+    APPEND(all, count, (Flag){0});
+    return all;
+}
+
 static bool parse(Options *o, int argc, char **argv, int *ret_status)
 {
-    const Flag flags[] = {
+    const Flag own[] = {
         {"kubeconfig", "FILE", "Else KUBECONFIG, the pod's service account, or ~/.kube/config",
          .text = &o->kubeconfig},
         {"context", "NAME", "The kubeconfig's context to use", .text = &o->context},
@@ -40,23 +58,28 @@ static bool parse(Options *o, int argc, char **argv, int *ret_status)
         {"log-encoding", "FORMAT", "text or json", .text = &o->log_encoding},
         {0},
     };
-    Usage usage = {PATH, "Run the operator.", .flags = flags};
+    AUTO(Flag) *flags = all_flags(own);
+    Usage usage = {RUN_PATH, "Run the operator.", .flags = flags};
     return command_parse(&usage, argc, argv, ret_status);
 }
 
 static int check(const Options *o)
 {
     if (!log_set_level(o->log_level))
-        return command_misused(PATH, "--log-level takes debug, info, warn or error");
+        return command_misused(RUN_PATH, "--log-level takes debug, info, warn or error");
     if (!log_set_encoding(o->log_encoding))
-        return command_misused(PATH, "--log-encoding takes text or json");
+        return command_misused(RUN_PATH, "--log-encoding takes text or json");
 
     AUTO(char) *names = xstrdup(o->controllers);
     for (char *rest = names, *name; (name = strsep(&rest, ","));)
         if (!list_contains(ALL_CONTROLLERS, text_trim(name)))
-            return command_misused(PATH, "--controllers takes some of %s, not '%s'",
+            return command_misused(RUN_PATH, "--controllers takes some of %s, not '%s'",
                                    ALL_CONTROLLERS, name);
-    return EXIT_SUCCESS;
+
+    int status = EXIT_SUCCESS;
+    for (size_t i = 0; i < COUNT(PARTS) && status == EXIT_SUCCESS; i++)
+        status = PARTS[i]->check ? PARTS[i]->check() : EXIT_SUCCESS;
+    return status;
 }
 
 /* Each shard elects a leader of its own. */
@@ -70,17 +93,25 @@ static char *lease_name(const Options *o)
 }
 
 /* "0" is how controller-runtime turns a listener off. */
-static int serve(Server *server, const char *address, const Route *routes, Manager *manager,
-                 Error *error)
+bool run_is_address(const char *address)
 {
-    if (is_empty(address) || streq(address, "0"))
-        return 0;
-    return server_listen(server, address, routes, manager, error);
+    return !is_empty(address) && !streq(address, "0");
 }
 
-static int install_families(UNUSED Manager *manager, UNUSED const Options *o, UNUSED Error *error)
+static int serve(const Operator *op, const char *address, const Route *routes, Error *error)
 {
-    return 0;
+    return run_is_address(address) ? server_listen(op->server, address, routes, op->manager, error)
+                                   : 0;
+}
+
+static int install(const Operator *op, const Options *o, Error *error)
+{
+    for (size_t i = 0; i < COUNT(PARTS); i++)
+        if (PARTS[i]->install && PARTS[i]->install(op, error) < 0)
+            return -1;
+    if (serve(op, o->probe_address, PROBE_ROUTES, error) < 0)
+        return -1;
+    return serve(op, o->metrics_address, METRICS_ROUTES, error);
 }
 
 static int run(const Options *o, Error *error)
@@ -96,9 +127,7 @@ static int run(const Options *o, Error *error)
     AUTO(Manager) *manager = manager_new(
         &(ManagerOptions){&config, namespace, lease, o->namespace_selector, o->concurrency});
     AUTO(Server) *server = server_new();
-    if (install_families(manager, o, error) < 0 ||
-        serve(server, o->probe_address, PROBE_ROUTES, manager, error) < 0 ||
-        serve(server, o->metrics_address, METRICS_ROUTES, manager, error) < 0)
+    if (install(&(Operator){manager, server, &config, o->controllers}, o, error) < 0)
         return -1;
 
     log_info("starting", "version", LASTOP_VERSION, "namespace", namespace, "controllers",

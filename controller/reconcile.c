@@ -18,6 +18,14 @@ json_t *reconcile_select(Reconcile *r, const Resource *resource, const Index *in
     return cache_select_json(manager_cache(r->manager, resource), index, value);
 }
 
+size_t reconcile_count(Reconcile *r, const Resource *resource, const Index *index,
+                       const char *value)
+{
+    controller_wait_for(r->controller, r->key, resource, index, value);
+    AUTO(Objects) found = cache_select(manager_cache(r->manager, resource), index, value);
+    return found.count;
+}
+
 bool reconcile_claim_peer(Reconcile *r, const char *peer)
 {
     bool granted = peers_claim(manager_peers(r->manager), peer, r->controller, r->key);

@@ -29,6 +29,9 @@ struct Reconcile {
 json_t *reconcile_get(Reconcile *r, Ref ref);
 json_t *reconcile_select(Reconcile *r, const Resource *resource, const Index *index,
                          const char *value);
+/* How many reconcile_select would give, without parsing them. */
+size_t reconcile_count(Reconcile *r, const Resource *resource, const Index *index,
+                       const char *value);
 
 /* Call before the first request to an outside peer, such as "osm.example:9999". If it returns
  * false, return outcome_unchanged(): the reconciler runs again when it is its turn. A run that

@@ -3,10 +3,26 @@ kind: Kustomization
 
 resources:
   - namespace.yaml
+  - crds/osmnetworkservices.yaml
+  - crds/osmpackages.yaml
+  - crds/osmrepositories.yaml
+  - crds/saltclusteractions.yaml
+  - crds/saltclusters.yaml
+  - crds/saltmasters.yaml
+  - crds/saltorchestrations.yaml
+  - crds/servicebindings.yaml
+  - crds/servicebrokers.yaml
   - crds/servicebundles.yaml
   - crds/serviceinstances.yaml
   - crds/serviceofferings.yaml
-  - rbac.yaml
+  - rbac/broker.yaml
+  - rbac/catalog.yaml
+  - rbac/common.yaml
+  - rbac/osm-sources.yaml
+  - rbac/osm.yaml
+  - rbac/salt-clusters.yaml
+  - rbac/salt.yaml
+  - rbac/services.yaml
   - tenant-policy.yaml
   - operator-policy.yaml
   - deployment.yaml

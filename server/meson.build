@@ -1,4 +1,5 @@
 sources += files(
   'probes.c',
   'server.c',
+  'webhook.c',
 )

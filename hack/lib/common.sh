@@ -61,7 +61,8 @@ apt_install() {
 	say "Installing $*"
 	# One unreachable repository fails the update, yet the others may hold all that is needed.
 	as_root "${apt[@]}" update >&2 || true
-	as_root "${apt[@]}" install -y --no-install-recommends "$@" >/dev/null ||
+	# RUNLEVEL keeps a server's package from starting that server on the host.
+	as_root env RUNLEVEL=1 "${apt[@]}" install -y --no-install-recommends "$@" >/dev/null ||
 		die "could not install $*"
 }
 

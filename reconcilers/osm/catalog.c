@@ -25,7 +25,7 @@ bool marks_equal(const Marks *a, const Marks *b)
     return streq(a->owner, b->owner) && streq(a->digest, b->digest) && a->revision == b->revision;
 }
 
-void record_done(Record *record)
+void osm_record_done(Record *record)
 {
     free(record->id);
     free(record->uuid);
@@ -60,7 +60,7 @@ Record record_make(PackageKind kind, const json_t *json)
 void catalog_done(Catalog *catalog)
 {
     for (size_t i = 0; i < catalog->count; i++)
-        record_done(&catalog->records[i]);
+        osm_record_done(&catalog->records[i]);
     free(catalog->records);
 }
 

@@ -25,8 +25,8 @@ typedef struct {
     size_t twins; /* other packages of this id, which only a forced upload can make */
 } Record;
 
-void record_done(Record *record);
-DEFINE_AUTO_VALUE(Record, record_done)
+void osm_record_done(Record *record);
+DEFINE_AUTO_VALUE(Record, osm_record_done)
 
 Record record_make(PackageKind kind, const json_t *json);
 Record record_copy(const Record *record);

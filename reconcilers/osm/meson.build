@@ -18,3 +18,5 @@ sources += files(
   'sync_run.c',
   'upload.c',
 )
+
+unit_tests += ['osm_decisions']

@@ -11,7 +11,7 @@ void sync_free(Sync *sync)
     if (!sync)
         return;
     for (size_t i = 0; i < sync->count; i++) {
-        record_done(&sync->items[i].upload.live);
+        osm_record_done(&sync->items[i].upload.live);
         free(sync->items[i].message);
     }
     free(sync->items);

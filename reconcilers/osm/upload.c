@@ -17,7 +17,7 @@ static int look_up(Upload *u, Nbi *nbi, Error *error)
     if (catalog_load(&catalog, nbi, u->package->kind, error) < 0)
         return -1;
     const Record *found = catalog_find(&catalog, u->package->kind, u->package->id);
-    record_done(&u->live);
+    osm_record_done(&u->live);
     if (found)
         u->live = record_copy(found);
     return 0;
@@ -28,7 +28,7 @@ static int fetch(Upload *u, Nbi *nbi, const char *uuid, json_t **ret, Error *err
     if (catalog_get(nbi, u->package->kind, uuid, ret, error) < 0)
         return -1;
     Record fresh = record_make(u->package->kind, *ret);
-    record_done(&u->live);
+    osm_record_done(&u->live);
     u->live = fresh;
     return 0;
 }

@@ -26,3 +26,13 @@ def hack(script: str, *args: object, env: Mapping[str, str] | None = None) -> st
     if done.returncode != 0:
         raise ScriptError(f"hack/{script} {' '.join(words)} failed:\n{done.stdout}{done.stderr}")
     return done.stdout.strip()
+
+
+def need_packages(*names: str) -> None:
+    """Installs those of the Debian packages that are missing."""
+    hack("need", "packages", *names)
+
+
+def need_venv(requirements: Path) -> Path:
+    """A cached Python environment with these requirements installed."""
+    return Path(hack("need", "venv", requirements))

@@ -1,0 +1,3 @@
+#include "cli/run.h"
+
+const Part BROKER_PART = {0};

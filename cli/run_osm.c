@@ -1,0 +1,3 @@
+#include "cli/run.h"
+
+const Part OSM_PART = {0};

@@ -1,0 +1,3 @@
+#include "cli/run.h"
+
+const Part SALT_PART = {0};

@@ -1,0 +1,3 @@
+#include "cli/run.h"
+
+const Part WEBHOOK_PART = {0};

@@ -1,0 +1,17 @@
+# For the `catalog` controllers.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: lastop-catalog}
+rules:
+  - {apiGroups: [lastop.dev], resources: [servicebundles], verbs: [get, list, watch]}
+  - apiGroups: [lastop.dev]
+    resources: [serviceofferings]
+    verbs: [get, list, watch, create, update, delete]
+  - {apiGroups: [lastop.dev], resources: [servicebundles/status, serviceofferings/status], verbs: [patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: lastop-catalog}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: lastop-catalog}
+subjects:
+  - {kind: ServiceAccount, name: lastop, namespace: lastop-system}

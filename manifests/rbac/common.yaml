@@ -1,0 +1,36 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: lastop, namespace: lastop-system}
+---
+# What every controller needs.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: lastop}
+rules:
+  - {apiGroups: [""], resources: [events], verbs: [create, patch]}
+  # Secrets are read by name and never listed.
+  - {apiGroups: [""], resources: [secrets], verbs: [get]}
+  # For --watch-namespace-selector.
+  - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: lastop}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: lastop}
+subjects:
+  - {kind: ServiceAccount, name: lastop, namespace: lastop-system}
+---
+# In its own namespace: the Lease, and the instances' records.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: lastop, namespace: lastop-system}
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}
+  - {apiGroups: [""], resources: [secrets], verbs: [update, delete]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: lastop, namespace: lastop-system}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: lastop}
+subjects:
+  - {kind: ServiceAccount, name: lastop, namespace: lastop-system}

@@ -1,0 +1,12 @@
+# For the sources of an OsmRepository.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: lastop-osm-sources}
+rules: []
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: lastop-osm-sources}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: lastop-osm-sources}
+subjects:
+  - {kind: ServiceAccount, name: lastop, namespace: lastop-system}

@@ -1,0 +1,12 @@
+# For the `osm` controllers.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: lastop-osm}
+rules: []
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: lastop-osm}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: lastop-osm}
+subjects:
+  - {kind: ServiceAccount, name: lastop, namespace: lastop-system}

@@ -1,0 +1,38 @@
+# For the `services` controllers. RBAC cannot say "only in sandboxes", whose names are not known
+# ahead; operator-policy.yaml does.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: lastop-services}
+rules:
+  - {apiGroups: [lastop.dev], resources: [serviceinstances], verbs: [get, list, watch, patch]}
+  - {apiGroups: [lastop.dev], resources: [serviceinstances/status], verbs: [patch]}
+
+  # Sandboxes. Nothing serves "sandboxes": tenant-policy.yaml asks for that right.
+  - {apiGroups: [lastop.dev], resources: [sandboxes], verbs: [create]}
+  - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch, create, delete]}
+  - {apiGroups: [""], resources: [serviceaccounts, secrets], verbs: [create]}
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [""], resources: [pods/log], verbs: [get]}
+  - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [list, create, delete]}
+  - {apiGroups: [rbac.authorization.k8s.io], resources: [rolebindings], verbs: [create, delete]}
+  # List each of --bundle-roles here.
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterroles]
+    resourceNames: [lastop-sandbox, edit]
+    verbs: [bind]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: lastop-services}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: lastop-services}
+subjects:
+  - {kind: ServiceAccount, name: lastop, namespace: lastop-system}
+---
+# What a bundle may do in its own sandbox: report progress, and hand over credentials and state.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: lastop-sandbox}
+rules:
+  - {apiGroups: [""], resources: [pods], verbs: [get, update, patch]}
+  - {apiGroups: [""], resources: [secrets], verbs: [create, patch]}
+  - {apiGroups: [""], resources: [configmaps], verbs: [get, create, patch]}

@@ -1,0 +1,12 @@
+/* What is on offer: the cluster-scoped kinds of the services family. */
+#pragma once
+
+#include "reconcilers/services/services.h"
+
+extern const Resource SERVICE_BUNDLE, SERVICE_OFFERING;
+
+/* Watches these kinds, and reconciles them if the options ask for that. */
+void catalog_install(Manager *manager, Services *services);
+
+Outcome bundle_reconcile(Reconcile *r);
+Outcome offering_reconcile(Reconcile *r);

@@ -1,0 +1,7 @@
+sources += files(
+  'bundle.c',
+  'catalog.c',
+  'definition.c',
+  'offering.c',
+  'parameter_schema.c',
+)

@@ -1,0 +1,48 @@
+/* Removes each sandbox whose operation is over, however that came about: it ended, or its resource
+ * was abandoned, forced away or replaced while the operator was down. */
+
+#include "base/text.h"
+#include "reconcilers/services/run.h"
+#include "reconcilers/services/sandbox.h"
+#include "reconcilers/services/services.h"
+
+static bool is_running(const json_t *owner, const char *operation_id)
+{
+    Operation operation = operation_in(json_at(owner, "status"));
+    return operation.running && streq(operation.id, operation_id);
+}
+
+Outcome janitor_reconcile(Reconcile *r)
+{
+    const Services *services = r->data;
+    const char *id = label_of(r->object, OPERATION_LABEL);
+    SandboxNames names = sandbox_names(id);
+    if (!streq(r->name, names.namespace))
+        return outcome_unchanged();
+
+    AUTO(char) *owner_text = xstrdup(annotation_of(r->object, OWNER_ANNOTATION));
+    char *rest = owner_text;
+    const char *kind = strsep(&rest, "/");
+    if (!streq(kind, SERVICE_INSTANCE.kind) || !rest || !manager_serves(r->manager, rest))
+        return outcome_unchanged();
+    const char *namespace = strsep(&rest, "/");
+    Ref owner = {&SERVICE_INSTANCE, namespace, text_or(rest, "")};
+
+    AUTO(json_t) *cached = reconcile_get(r, owner);
+    if (is_running(cached, id))
+        return outcome_unchanged();
+
+    /* A cache that lags must not cost a playbook its pod, nor leave a pod its finalizer. */
+    AUTO(json_t) *live = NULL;
+    AUTO(json_t) *pod = NULL;
+    if (kube_find(r->kube, owner, &live, &r->error) < 0 ||
+        kube_find(r->kube, (Ref){&POD, names.namespace, names.name}, &pod, &r->error) < 0)
+        return outcome_retry(r, "CannotClean");
+    if (is_running(live, id))
+        return outcome_unchanged();
+
+    runs_forget(services->runs, id);
+    if (sandbox_remove(r->kube, r->object, pod, &r->error) < 0)
+        return outcome_retry(r, "CannotClean");
+    return outcome_unchanged();
+}

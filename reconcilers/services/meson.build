@@ -1,0 +1,14 @@
+subdir('catalog')
+
+sources += files(
+  'extra_vars.c',
+  'instance.c',
+  'janitor.c',
+  'parameters.c',
+  'pod_report.c',
+  'record.c',
+  'redact.c',
+  'run.c',
+  'sandbox.c',
+  'services.c',
+)

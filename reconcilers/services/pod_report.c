@@ -1,0 +1,163 @@
+#include "reconcilers/services/pod_report.h"
+
+#include "base/text.h"
+#include "watch/resource.h"
+
+void pod_report_done(PodReport *report)
+{
+    free(report->detail);
+}
+
+const char *pod_step(const json_t *pod)
+{
+    return text_or(annotation_of(pod, "apb_final_operation"),
+                   annotation_of(pod, "apb_last_operation"));
+}
+
+static const json_t *container_state(const json_t *pod)
+{
+    return json_at(json_find(json_at(pod, "status.containerStatuses"), "name", BUNDLE_CONTAINER),
+                   "state");
+}
+
+static bool has_failed(const json_t *pod)
+{
+    return streq(json_text_at(pod, "status.phase"), "Failed");
+}
+
+bool pod_is_active(const json_t *pod)
+{
+    return pod && !has_failed(pod) && !json_at(container_state(pod), "terminated");
+}
+
+static const json_t *condition(const json_t *pod, const char *type, const char *status)
+{
+    const json_t *found = json_find(json_at(pod, "status.conditions"), "type", type);
+    return streq(json_text_at(found, "status"), status) ? found : NULL;
+}
+
+static Usec time_at(const json_t *json, const char *path, Usec fallback)
+{
+    (void)time_parse(json_text_at(json, path), &fallback);
+    return fallback;
+}
+
+static void say(PodReport *report, PodState state, const char *reason, char *detail)
+{
+    report->state = state;
+    report->reason = reason;
+    replace_string(&report->detail, text_trim(detail));
+}
+
+/* A container that is told to stop may exit with 0, although its playbook did not finish. So its
+ * exit counts only if it came before any deletion or eviction. */
+static bool judge_interruption(const json_t *pod, PodLimits limits, PodReport *report)
+{
+    const char *reason = json_text_at(pod, "status.reason");
+    const json_t *disruption = condition(pod, "DisruptionTarget", "True");
+    Usec ended = time_at(report->exit, "finishedAt", NEVER - 1);
+    Usec deleted = time_at(pod, "metadata.deletionTimestamp", NEVER);
+    if (deleted != NEVER)
+        deleted -= json_int_at(pod, "metadata.deletionGracePeriodSeconds") * SECONDS;
+
+    if (streq(reason, "DeadlineExceeded"))
+        say(report, POD_FAILED, "DeadlineExceeded",
+            format("it did not finish within %s", duration_text(limits.total).text));
+    else if (has_failed(pod) && *reason)
+        say(report, POD_FAILED, streq(reason, "Evicted") ? "Evicted" : "PodStopped",
+            format("its node stopped the pod (%s): %s", reason,
+                   json_text_at(pod, "status.message")));
+    else if (disruption && deleted != NEVER &&
+             time_at(disruption, "lastTransitionTime", 0) <= ended)
+        say(report, POD_FAILED, "Evicted",
+            format("the pod was evicted: %s", json_text_at(disruption, "message")));
+    else if (deleted <= ended)
+        say(report, POD_FAILED, "PodDeleted", xstrdup("the pod was deleted"));
+    else
+        return false;
+    return true;
+}
+
+static void judge_exit(const char *action, PodReport *report)
+{
+    int code = (int)json_int_at(report->exit, "exitCode");
+    const char *reason = json_text_at(report->exit, "reason");
+    const char *message = json_text_at(report->exit, "message");
+
+    if (streq(reason, "OOMKilled") && code != 0)
+        say(report, POD_FAILED, "OutOfMemory", xstrdup("the pod ran out of memory"));
+    else if (code == 0 && json_is_integer(json_at(report->exit, "exitCode")))
+        say(report, POD_SUCCEEDED, "Completed", xstrdup(""));
+    else if (code == EXIT_NO_SUCH_ACTION)
+        say(report, POD_FAILED, "NoSuchAction",
+            format("the bundle has no %s playbook (exit code 8)%s%s", action, *message ? ": " : "",
+                   message));
+    else
+        say(report, POD_FAILED, "BundleFailed",
+            format("exit code %d%s%s", code, *message ? ": " : "", message));
+    report->may_have_run = !streq(reason, "StartError");
+}
+
+static void judge_wait(const json_t *pod, PodReport *report)
+{
+    const json_t *unscheduled = condition(pod, "PodScheduled", "False");
+    const char *reason = json_text_at(container_state(pod), "waiting.reason");
+    const char *message = text_or(json_text_at(container_state(pod), "waiting.message"), reason);
+    const char *image = json_text_at(json_array_get(json_at(pod, "spec.containers"), 0), "image");
+
+    if (unscheduled)
+        say(report, POD_WAITING, "Unschedulable",
+            format("the pod cannot be scheduled: %s", json_text_at(unscheduled, "message")));
+    else if (strstr(reason, "Image") || streq(reason, "RegistryUnavailable"))
+        say(report, streq(reason, "InvalidImageName") ? POD_FAILED : POD_WAITING, "ImagePullFailed",
+            format("cannot pull %s (%s): %s", image, reason, message));
+    else if (*reason && !streq(reason, "ContainerCreating") && !streq(reason, "PodInitializing"))
+        say(report, POD_WAITING, "CannotStart", format("the pod cannot start: %s", message));
+    else
+        say(report, POD_WAITING, "Starting", xstrdup("starting the pod"));
+}
+
+static void judge_limits(const json_t *pod, PodLimits limits, Usec wall, PodReport *report)
+{
+    bool waiting = report->state == POD_WAITING;
+    Usec limit = waiting ? MIN(limits.start, limits.total) : limits.total;
+    TimeText text = duration_text(limit);
+
+    report->decide_at = time_at(pod, "metadata.creationTimestamp", wall) + limit;
+    if (wall < report->decide_at)
+        return;
+    if (!waiting)
+        say(report, POD_FAILED, "DeadlineExceeded",
+            format("it did not finish within %s", text.text));
+    else if (streq(report->reason, "Starting"))
+        say(report, POD_FAILED, "CannotStart",
+            format("the pod did not start within %s", text.text));
+    else
+        say(report, POD_FAILED, report->reason,
+            format("gave up after %s: %s", text.text, report->detail));
+}
+
+PodReport pod_report(const json_t *pod, const char *action, PodLimits limits, Usec wall)
+{
+    const json_t *state = container_state(pod);
+    PodReport report = {
+        POD_RUNNING, "Running", xstrdup(""), pod_step(pod), json_at(state, "terminated"),
+        true,        NEVER};
+
+    if (judge_interruption(pod, limits, &report)) {
+        report.may_have_run = *json_text_at(pod, "spec.nodeName");
+    } else if (report.exit) {
+        judge_exit(action, &report);
+    } else if (has_failed(pod)) {
+        say(&report, POD_FAILED, "PodLost", xstrdup("the pod failed without a result"));
+    } else {
+        /* A playbook's first words can come before the kubelet's word that it runs. */
+        if (!json_at(state, "running") && !*report.step) {
+            judge_wait(pod, &report);
+            report.may_have_run = streq(report.reason, "Starting");
+        }
+        if (report.state != POD_FAILED)
+            judge_limits(pod, limits, wall, &report);
+    }
+    return report;
+}

@@ -1,0 +1,239 @@
+#include "reconcilers/services/sandbox.h"
+
+#include <stdio.h>
+
+#include "base/text.h"
+#include "controller/finalizer.h"
+#include "controller/names.h"
+#include "controller/secret.h"
+#include "reconcilers/services/extra_vars.h"
+#include "reconcilers/services/pod_report.h"
+
+#define TARGET_ANNOTATION "lastop.dev/target-namespace"
+#define POD_FINALIZER "lastop.dev/result"
+#define SANDBOX_ROLE "lastop-sandbox"
+/* The name of the pod is taken: that Secret is where a bundle leaves credentials. */
+#define VARIABLES_SECRET "extra-vars"
+#define VARIABLES_ENV "BUNDLE_EXTRA_VARS"
+#define GRACE_SECONDS 10
+
+const Resource SANDBOX = {"v1", "Namespace", "namespaces", .cluster_scoped = true};
+
+SandboxNames sandbox_names(const char *operation_id)
+{
+    SandboxNames names;
+    snprintf(names.namespace, sizeof names.namespace, "lastop-%.36s", operation_id);
+    snprintf(names.name, sizeof names.name, "bundle-%.36s", operation_id);
+    return names;
+}
+
+static json_t *part(const Launch *launch, Ref ref)
+{
+    json_t *object = object_make(ref);
+    set_label(object, MANAGED_BY_LABEL, MANAGED_BY);
+    set_label(object, OPERATION_LABEL, launch->operation_id);
+    return object;
+}
+
+static json_t *make_namespace(const Launch *launch, const SandboxNames *names)
+{
+    json_t *namespace = part(launch, (Ref){&SANDBOX, NULL, names->namespace});
+    set_label(namespace, "pod-security.kubernetes.io/enforce", "baseline");
+    set_annotation(namespace, OWNER_ANNOTATION, launch->owner);
+    set_annotation(namespace, TARGET_ANNOTATION, launch->target);
+    return namespace;
+}
+
+static json_t *make_binding(const Launch *launch, const SandboxNames *names, const char *namespace,
+                            const char *role)
+{
+    json_t *binding = part(launch, (Ref){&ROLE_BINDING, namespace, names->name});
+    json_put(binding, "roleRef",
+             json_pack("{ss ss ss}", "apiGroup", "rbac.authorization.k8s.io", "kind", "ClusterRole",
+                       "name", role));
+    json_put(binding, "subjects",
+             json_pack("[{ss ss ss}]", "kind", "ServiceAccount", "namespace", names->namespace,
+                       "name", names->name));
+    return binding;
+}
+
+static json_t *make_policy(const Launch *launch, const SandboxNames *names)
+{
+    json_t *policy = part(launch, (Ref){&NETWORK_POLICY, launch->target, names->name});
+    json_put(policy, "spec",
+             json_pack("{s{} s[s] s[{s[{s{s{ss}}}]}]}", "podSelector", "policyTypes", "Ingress",
+                       "ingress", "from", "namespaceSelector", "matchLabels",
+                       "kubernetes.io/metadata.name", names->namespace));
+    return policy;
+}
+
+static json_t *make_variables(const Launch *launch, const SandboxNames *names)
+{
+    json_t *secret = part(launch, (Ref){&SECRET, names->namespace, VARIABLES_SECRET});
+    AUTO(char) *encoded = extra_vars_encode(launch->variables);
+    secret_set(secret, "json", encoded);
+    json_put(secret, "immutable", json_true());
+    return secret;
+}
+
+static json_t *field_variable(const char *name, const char *field)
+{
+    return json_pack("{ss s{s{ss}}}", "name", name, "valueFrom", "fieldRef", "fieldPath", field);
+}
+
+static json_t *secret_variable(const char *name, const char *key)
+{
+    return json_pack("{ss s{s{ss ss}}}", "name", name, "valueFrom", "secretKeyRef", "name",
+                     VARIABLES_SECRET, "key", key);
+}
+
+/* Old Python clients write the whole pod back without the fields that they do not know, which the
+ * server then refuses. So the spec holds nothing recent. */
+static json_t *make_pod(const Launch *launch, const SandboxNames *names)
+{
+    json_t *pod = part(launch, (Ref){&POD, names->namespace, names->name});
+    AUTO(char) *bundle = name_slug(json_text_at(launch->bundle, "name"), DNS_LABEL_MAX);
+    set_label(pod, "bundle-fqname", bundle);
+    set_label(pod, "bundle-action", launch->action);
+    set_label(pod, "bundle-pod-name", names->name);
+    set_annotation(pod, OWNER_ANNOTATION, launch->owner);
+    json_put(pod, "metadata.finalizers", json_pack("[s]", POD_FINALIZER));
+
+    json_t *container =
+        json_pack("{ss ss s[sss] s[ooo]}", "name", BUNDLE_CONTAINER, "image",
+                  json_text_at(launch->bundle, "image"), "args", launch->action, "--extra-vars",
+                  "$(" VARIABLES_ENV ")", "env", field_variable("POD_NAME", "metadata.name"),
+                  field_variable("POD_NAMESPACE", "metadata.namespace"),
+                  secret_variable(VARIABLES_ENV, "json"));
+    json_put_text(container, "imagePullPolicy", json_text_at(launch->bundle, "imagePullPolicy"));
+
+    /* The deadline is ours to enforce; the kubelet's copy holds while the operator is down. */
+    json_put(pod, "spec",
+             json_pack("{s[o] ss ss sI si}", "containers", container, "restartPolicy", "Never",
+                       "serviceAccountName", names->name, "activeDeadlineSeconds",
+                       (json_int_t)MAX(launch->timeout / SECONDS, 1),
+                       "terminationGracePeriodSeconds", GRACE_SECONDS));
+    return pod;
+}
+
+static int ensure(Kube *kube, const Resource *resource, json_t *owned, Error *error)
+{
+    AUTO(json_t) *object = owned;
+    if (kube_ensure(kube, resource, object, error) < 0)
+        return fail_within(error, "cannot create the sandbox's %s", resource->kind);
+    return 0;
+}
+
+/* The sandbox owns what it has in the target, so Kubernetes removes that too if we never do. */
+static int ensure_in_target(Kube *kube, const Resource *resource, json_t *owned,
+                            const json_t *sandbox, Error *error)
+{
+    set_owner(owned, &SANDBOX, sandbox);
+    Error problem;
+    if (ensure(kube, resource, owned, &problem) == 0 ||
+        (problem.status == 403 && strstr(problem.message, "being terminated")))
+        return 0;
+    *error = problem;
+    return -1;
+}
+
+/* A policy that selects every pod also isolates them. So one is added only where another of that
+ * reach does so already. */
+static bool isolates_all(const json_t *policy)
+{
+    return json_object_size(json_at(policy, "spec.podSelector")) == 0 &&
+           json_contains(json_at(policy, "spec.policyTypes"), "Ingress") &&
+           !*label_of(policy, OPERATION_LABEL);
+}
+
+static int admit_to_target(Kube *kube, const Launch *launch, const SandboxNames *names,
+                           const json_t *sandbox, Error *error)
+{
+    const char *role = json_text_at(launch->bundle, "clusterRole");
+    AUTO(json_t) *policies = NULL;
+    if (ensure_in_target(kube, &ROLE_BINDING, make_binding(launch, names, launch->target, role),
+                         sandbox, error) < 0 ||
+        kube_list(kube, (Ref){&NETWORK_POLICY, launch->target}, NULL, 500, &policies, error) < 0)
+        return -1;
+
+    JSON_EACH(policy, policies)
+        if (isolates_all(policy))
+            return ensure_in_target(kube, &NETWORK_POLICY, make_policy(launch, names), sandbox,
+                                    error);
+    return 0;
+}
+
+static int open_namespace(Kube *kube, const Launch *launch, const SandboxNames *names, json_t **ret,
+                          Error *error)
+{
+    AUTO(json_t) *wanted = make_namespace(launch, names);
+    if (kube_create(kube, &SANDBOX, wanted, ret, error) < 0 &&
+        (error->code != ERROR_EXISTS || kube_get(kube, ref_to(&SANDBOX, wanted), ret, error) < 0))
+        return fail_within(error, "cannot create the sandbox");
+    if (is_deleting(*ret))
+        return fail(error, ERROR_INVALID, "the sandbox %s was deleted", names->namespace);
+    return 0;
+}
+
+int sandbox_launch(Kube *kube, const Launch *launch, Error *error)
+{
+    SandboxNames names = sandbox_names(launch->operation_id);
+    Ref account = {&SERVICE_ACCOUNT, names.namespace, names.name};
+    AUTO(json_t) *sandbox = NULL;
+
+    if (open_namespace(kube, launch, &names, &sandbox, error) < 0 ||
+        ensure(kube, &SERVICE_ACCOUNT, part(launch, account), error) < 0 ||
+        ensure(kube, &ROLE_BINDING, make_binding(launch, &names, names.namespace, SANDBOX_ROLE),
+               error) < 0 ||
+        admit_to_target(kube, launch, &names, sandbox, error) < 0 ||
+        ensure(kube, &SECRET, make_variables(launch, &names), error) < 0)
+        return -1;
+    return ensure(kube, &POD, make_pod(launch, &names), error);
+}
+
+int sandbox_remove(Kube *kube, const json_t *sandbox, const json_t *pod, Error *error)
+{
+    SandboxNames names = sandbox_names(label_of(sandbox, OPERATION_LABEL));
+    const char *target = annotation_of(sandbox, TARGET_ANNOTATION);
+
+    if (kube_delete(kube, (Ref){&ROLE_BINDING, target, names.name}, NULL, error) < 0 ||
+        kube_delete(kube, (Ref){&NETWORK_POLICY, target, names.name}, NULL, error) < 0)
+        return -1;
+
+    /* The namespace's deletion would reach the pod too, but only after some seconds. */
+    if (pod && (kube_delete(kube, ref_to(&POD, pod), uid_of(pod), error) < 0 ||
+                finalizer_set(kube, &POD, pod, POD_FINALIZER, false, error) < 0))
+        return -1;
+    return is_deleting(sandbox)
+               ? 0
+               : kube_delete(kube, ref_to(&SANDBOX, sandbox), uid_of(sandbox), error);
+}
+
+int sandbox_credentials(Kube *kube, const char *operation_id, json_t **ret, Error *error)
+{
+    SandboxNames names = sandbox_names(operation_id);
+    AUTO(json_t) *secret = NULL;
+    if (kube_find(kube, (Ref){&SECRET, names.namespace, names.name}, &secret, error) < 0)
+        return fail_within(error, "cannot read the bundle's credentials");
+
+    AUTO(json_t) *data = secret_data(secret);
+    AUTO(json_t) *fields = json_loads(json_text_at(data, "fields"), 0, NULL);
+    if (secret && !json_is_object(fields))
+        return fail(error, ERROR_INVALID, "the bundle's credentials are not a JSON object");
+    *ret = TAKE(fields);
+    return 0;
+}
+
+char *sandbox_log_tail(Kube *kube, const char *operation_id)
+{
+    SandboxNames names = sandbox_names(operation_id);
+    KubeCall call = {
+        .ref = {&POD, names.namespace, names.name},
+        .suffix = "/log?container=" BUNDLE_CONTAINER "&tailLines=40&limitBytes=1048576",
+        .accept = "*/*",
+        .timeout = 5 * SECONDS,
+    };
+    AUTO(HttpReply) reply = {0};
+    Error ignored;
+    return kube_call(kube, &call, &reply, &ignored) < 0 ? xstrdup("") : buf_steal(&reply.body);
+}
