@@ -17,7 +17,8 @@ typedef struct {
      */
     void (*forget)(void *data, const char *key);
     void *data;
-    bool has_no_status; /* the kind is not ours, so outcomes are not written to it */
+    bool has_no_status;  /* the kind is not ours, so outcomes are not written to it */
+    bool in_every_shard; /* it gets the keys of namespaces that this shard does not serve, too */
 } ControllerSpec;
 
 /* Runs the reconciler on this key soon. */

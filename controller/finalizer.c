@@ -10,8 +10,7 @@ bool has_finalizer(const json_t *object, const char *finalizer)
     return json_contains(json_at(object, "metadata.finalizers"), finalizer);
 }
 
-/* A merge patch replaces the whole list, so it is guarded by the version that the list is from. */
-static json_t *patch_for(const json_t *object, const char *finalizer, bool wanted)
+json_t *finalizer_patch(const json_t *object, const char *finalizer, bool wanted)
 {
     json_t *finalizers = json_array();
     JSON_EACH(other, json_at(object, "metadata.finalizers"))
@@ -42,7 +41,7 @@ int finalizer_claim(Reconcile *r)
 
     if (!has_finalizer(r->object, FINALIZER) ||
         !streq(annotation_of(r->object, ID_ANNOTATION), id)) {
-        AUTO(json_t) *patch = patch_for(r->object, FINALIZER, true);
+        AUTO(json_t) *patch = finalizer_patch(r->object, FINALIZER, true);
         set_annotation(patch, ID_ANNOTATION, id);
 
         KubeCall call = {"PATCH", ref_to(r->resource, r->object), .body = patch,
@@ -78,7 +77,7 @@ int finalizer_set(Kube *kube, const Resource *resource, const json_t *object, co
             break;
 
         Error problem;
-        AUTO(json_t) *patch = patch_for(current, finalizer, wanted);
+        AUTO(json_t) *patch = finalizer_patch(current, finalizer, wanted);
         if (kube_patch(kube, ref, patch, NULL, &problem) == 0 || problem.code == ERROR_NOT_FOUND)
             break;
         if (problem.code != ERROR_CONFLICT || attempt == ATTEMPTS) {

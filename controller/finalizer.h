@@ -21,6 +21,10 @@ MUST_CHECK int finalizer_claim(Reconcile *r);
 /* Lets a deleted resource go. */
 Outcome finalizer_release(Reconcile *r);
 
+/* A merge patch that adds or removes one. It replaces the whole list, so it is guarded by the
+ * version that the list is from. */
+json_t *finalizer_patch(const json_t *object, const char *finalizer, bool wanted);
+
 /* Adds a finalizer to any object, or removes one, and leaves the others. `object` may be stale;
  * one that is gone or replaced is no failure. */
 MUST_CHECK int finalizer_set(Kube *kube, const Resource *resource, const json_t *object,

@@ -122,6 +122,14 @@ Controller *manager_control(Manager *manager, const ControllerSpec *spec)
     return controller;
 }
 
+Controller *manager_controller(const Manager *manager, const char *name)
+{
+    for (size_t i = 0; i < manager->controller_count; i++)
+        if (streq(controller_spec(manager->controllers[i])->name, name))
+            return manager->controllers[i];
+    return NULL;
+}
+
 void manager_on_exit(Manager *manager, void (*release)(void *data), void *data)
 {
     APPEND(manager->hooks, manager->hook_count, (ExitHook){release, data});

@@ -43,6 +43,8 @@ Http *manager_http(const Manager *manager);
 Events *manager_events(const Manager *manager);
 Peers *manager_peers(const Manager *manager);
 const char *manager_namespace(const Manager *manager);
+/* NULL if none has that name. */
+Controller *manager_controller(const Manager *manager, const char *name);
 /* NULL for a kind that is not watched. */
 Cache *manager_cache(const Manager *manager, const Resource *resource);
 

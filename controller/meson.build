@@ -3,6 +3,7 @@ sources += files(
   'election.c',
   'events.c',
   'finalizer.c',
+  'in_use.c',
   'inbox.c',
   'lease.c',
   'manager.c',

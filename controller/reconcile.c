@@ -110,7 +110,7 @@ Outcome reconcile_run(Controller *controller, const char *key, bool *ret_had_pee
     };
 
     AUTO(Object) *cached = cache_get(manager_cache(manager, spec->resource), key);
-    if (!cached || !manager_serves(manager, key)) {
+    if (!cached || !(spec->in_every_shard || manager_serves(manager, key))) {
         if (spec->forget)
             spec->forget(spec->data, key);
         peers_release(manager_peers(manager), controller, key, PEER_NOT_CALLED);

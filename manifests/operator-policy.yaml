@@ -30,8 +30,13 @@ spec:
         variables.kind in ['RoleBinding', 'NetworkPolicy']
         && variables.name.matches('^bundle-[0-9a-f-]{36}$')
         && variables.place != 'lastop-system' && !variables.place.startsWith('kube-')
+    - name: holdsSecret
+      expression: >-
+        variables.kind == 'Secret' && request.operation == 'UPDATE'
+        && object.?data.orValue({}) == oldObject.?data.orValue({})
   validations:
-    - expression: variables.inSandbox || variables.isRecord || variables.admitsSandbox
+    - expression: >-
+        variables.inSandbox || variables.isRecord || variables.admitsSandbox || variables.holdsSecret
       message: lastop may write only its sandboxes, their access to a namespace, and its records
       reason: Forbidden
 ---

@@ -8,8 +8,9 @@ kind: ClusterRole
 metadata: {name: lastop}
 rules:
   - {apiGroups: [""], resources: [events], verbs: [create, patch]}
-  # Secrets are read by name and never listed.
-  - {apiGroups: [""], resources: [secrets], verbs: [get]}
+  # Secrets are read by name. Those that lastop has labelled are watched, as metadata only, and one
+  # that a cleanup will need gets a finalizer; operator-policy.yaml allows no other patch.
+  - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch, patch]}
   # For --watch-namespace-selector.
   - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
 ---
