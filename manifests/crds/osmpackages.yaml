@@ -22,19 +22,44 @@ spec:
         - {name: State, type: string, jsonPath: .status.lastOperation.state}
         - {name: Progress, type: integer, jsonPath: .status.lastOperation.progress}
         - {name: Description, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].message'}
+        - {name: Kind, type: string, jsonPath: .spec.kind, priority: 1}
+        - {name: Id, type: string, jsonPath: .spec.id, priority: 1}
+        - {name: Directory, type: string, jsonPath: .spec.dir, priority: 1}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
       schema:
         openAPIV3Schema:
           type: object
+          description: An OsmRepository's report on one of its packages. lastop writes it; editing it changes nothing in OSM.
           required: [spec]
           properties:
             spec:
               type: object
+              description: The package as the source has it.
+              required: [repositoryRef, dir]
+              properties:
+                repositoryRef:
+                  type: object
+                  description: Whose report this is.
+                  required: [name]
+                  properties:
+                    name: {type: string, minLength: 1, maxLength: 253, description: An OsmRepository in this namespace.}
+                dir: {type: string, description: The package's directory in the source.}
+                kind: {type: string, enum: [vnfd, nsd, nst], description: Its descriptor's kind. Absent if that cannot be read.}
+                id: {type: string, description: Its descriptor's id. Absent if that cannot be read.}
+                digest: {type: string, description: 'SHA-256 over its paths, executable bits, link targets and contents.'}
+                dependsOn:
+                  type: array
+                  description: The ids of the packages that it refers to.
+                  items: {type: string}
             status:
               type: object
               description: What lastop has seen and done.
               default: {observedGeneration: -1}
               properties:
+                osmId: {type: string, description: The package's _id in OSM.}
+                refusal:
+                  type: string
+                  description: Set while OSM's refusal stands. It is a hash of all that could change OSM's answer.
                 # The rest is the same in every kind.
                 observedGeneration:
                   type: integer

@@ -22,19 +22,136 @@ spec:
         - {name: State, type: string, jsonPath: .status.lastOperation.state}
         - {name: Progress, type: integer, jsonPath: .status.lastOperation.progress}
         - {name: Description, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].message'}
+        - {name: Revision, type: string, jsonPath: .status.revision, priority: 1}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
       schema:
         openAPIV3Schema:
           type: object
+          description: A source of OSM packages and ops files, which lastop keeps an OSM project in line with.
           required: [spec]
           properties:
             spec:
               type: object
+              description: The source, and the OSM that follows it.
+              required: [source, connectionRef]
+              properties:
+                source:
+                  type: object
+                  description: Where the files are. Give exactly one of directory, git and flux.
+                  properties:
+                    directory:
+                      type: object
+                      description: A directory in the operator's pod, such as the link that git-sync keeps.
+                      required: [path]
+                      properties:
+                        path:
+                          type: string
+                          pattern: ^/
+                          maxLength: 1024
+                          description: An absolute path below a --source-root of this namespace.
+                    git:
+                      type: object
+                      description: A git repository that the operator fetches.
+                      required: [url]
+                      properties:
+                        url: {type: string, minLength: 1, maxLength: 2048, description: An HTTP(S) or SSH address.}
+                        ref:
+                          type: object
+                          description: What to follow. The default is the remote's own default branch.
+                          properties:
+                            branch: {type: string, minLength: 1, maxLength: 255, description: A branch.}
+                            tag: {type: string, minLength: 1, maxLength: 255, description: A tag.}
+                            commit:
+                              type: string
+                              pattern: ^([0-9a-f]{40}|[0-9a-f]{64})$
+                              description: A commit's whole hash.
+                          x-kubernetes-validations:
+                            - rule: '[has(self.branch), has(self.tag), has(self.commit)].filter(given, given).size() <= 1'
+                              message: give at most one of branch, tag and commit
+                        secretRef:
+                          type: object
+                          description: The credentials, and whom to trust.
+                          required: [name]
+                          properties:
+                            name: {type: string, minLength: 1, maxLength: 253, description: A Secret in this namespace.}
+                        timeout:
+                          type: string
+                          default: 60s
+                          maxLength: 32
+                          pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                          description: How long one fetch may take.
+                        recurseSubmodules: {type: boolean, description: Fetch submodules too.}
+                        verify:
+                          type: object
+                          description: Accept only a commit that a trusted key has signed.
+                          required: [secretRef]
+                          properties:
+                            secretRef:
+                              type: object
+                              description: The trusted SSH or PGP public keys.
+                              required: [name]
+                              properties:
+                                name: {type: string, minLength: 1, maxLength: 253, description: A Secret in this namespace.}
+                    flux:
+                      type: object
+                      description: The artifact of a Flux GitRepository.
+                      required: [name]
+                      properties:
+                        name: {type: string, minLength: 1, maxLength: 253, description: A GitRepository in this namespace.}
+                  x-kubernetes-validations:
+                    - rule: '[has(self.directory), has(self.git), has(self.flux)].exists_one(given, given)'
+                      message: give exactly one of directory, git and flux
+                webhook:
+                  type: object
+                  description: Lets a git server's push webhook start a sync at once.
+                  required: [secretRef]
+                  properties:
+                    secretRef:
+                      type: object
+                      description: The secret that the git server was given.
+                      required: [name]
+                      properties:
+                        name: {type: string, minLength: 1, maxLength: 253, description: A Secret in this namespace.}
+                path:
+                  type: string
+                  maxLength: 1024
+                  description: Where in the source osm_ops_config.yaml is, or would be. The default is the top.
+                connectionRef:
+                  type: object
+                  description: Where OSM is, and how to log in. It cannot change.
+                  required: [name]
+                  properties:
+                    name: {type: string, minLength: 1, maxLength: 253, description: A Secret in this namespace.}
+                owner:
+                  type: string
+                  pattern: ^[A-Za-z0-9][A-Za-z0-9._/:@-]*$
+                  maxLength: 128
+                  description: The mark of this repository's packages in OSM. The default is NAMESPACE/NAME.
+                interval:
+                  type: string
+                  default: 1m
+                  maxLength: 32
+                  pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                  description: How often the source and OSM are compared when nothing announces a change.
+                  x-kubernetes-validations:
+                    - {rule: duration(self) >= duration('1s'), message: must be at least 1s}
+                suspend: {type: boolean, description: Start no sync. A deletion is not held back.}
+              x-kubernetes-validations:
+                - rule: self.connectionRef == oldSelf.connectionRef
+                  message: connectionRef cannot change
+                  fieldPath: .connectionRef
             status:
               type: object
               description: What lastop has seen and done.
               default: {observedGeneration: -1}
               properties:
+                revision:
+                  type: string
+                  description: What the last finished sync read. It is a commit, or else a digest of the files.
+                warnings:
+                  type: array
+                  description: The first 20 warnings about the files.
+                  items: {type: string}
                 # The rest is the same in every kind.
                 observedGeneration:
                   type: integer

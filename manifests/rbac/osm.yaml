@@ -2,7 +2,10 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: lastop-osm}
-rules: []
+rules:
+  - {apiGroups: [lastop.dev], resources: [osmrepositories], verbs: [get, list, watch]}
+  - {apiGroups: [lastop.dev], resources: [osmpackages], verbs: [get, list, watch, create, update, delete]}
+  - {apiGroups: [lastop.dev], resources: [osmrepositories/status, osmpackages/status], verbs: [patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

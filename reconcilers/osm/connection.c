@@ -1,6 +1,5 @@
 #include "reconcilers/osm/connection.h"
 
-#include "base/base64.h"
 #include "base/text.h"
 #include "base/url.h"
 #include "reconcilers/osm/settings.h"
@@ -12,6 +11,7 @@ static const char *const keys[] = {
 void osm_connection_done(OsmConnection *connection)
 {
     free(connection->url);
+    free(connection->peer);
     free(connection->project);
     free(connection->user);
     free(connection->password);
@@ -21,8 +21,9 @@ void osm_connection_done(OsmConnection *connection)
 
 OsmConnection osm_connection_copy(const OsmConnection *c)
 {
-    return (OsmConnection){xstrdup(c->url),      xstrdup(c->project), xstrdup(c->user),
-                           xstrdup(c->password), xstrdup(c->ca),      c->insecure};
+    return (OsmConnection){xstrdup(c->url),  xstrdup(c->peer),     xstrdup(c->project),
+                           xstrdup(c->user), xstrdup(c->password), xstrdup(c->ca),
+                           c->insecure};
 }
 
 bool osm_connection_equal(const OsmConnection *a, const OsmConnection *b)
@@ -37,7 +38,7 @@ static const char *field(const json_t *fields, const char *key)
 }
 
 /* A bare "host:port" means plain HTTP, as it does to OSM Ops. */
-static int make_url(const char *address, char **ret, Error *error)
+static int set_address(OsmConnection *connection, const char *address, Error *error)
 {
     AUTO(char) *url = format("%s%s", strstr(address, "://") ? "" : "http://", address);
     for (size_t end = strlen(text_trim(url)); end > 0 && url[end - 1] == '/';)
@@ -50,7 +51,8 @@ static int make_url(const char *address, char **ret, Error *error)
         return fail(error, ERROR_INVALID, "url must look like https://host:port");
 
     bool has_path = strchr(strstr(url, "://") + strlen("://"), '/');
-    *ret = format("%s%s", url, has_path && ends_with(url, "/osm") ? "" : "/osm");
+    connection->peer = TAKE(parsed.authority);
+    connection->url = format("%s%s", url, has_path && ends_with(url, "/osm") ? "" : "/osm");
     return 0;
 }
 
@@ -65,7 +67,7 @@ static int from_fields(const json_t *fields, OsmConnection *ret, Error *error)
                     *field(fields, "user") ? "password" : "user");
     if (!streq(insecure, "true") && !streq(insecure, "false"))
         return fail(error, ERROR_INVALID, "insecureSkipVerify must be true or false");
-    if (make_url(text_or(url, hostname), &ret->url, error) < 0)
+    if (set_address(ret, text_or(url, hostname), error) < 0)
         return -1;
 
     ret->project = xstrdup(field(fields, "project"));
@@ -135,9 +137,9 @@ static const char *find_file(const json_t *data)
 }
 
 /* `kubectl create secret --from-file` keeps a file's last line break, which nobody means. */
-static json_t *decode_setting(const char *encoded)
+static json_t *without_line_end(const char *value)
 {
-    AUTO(char) *text = base64_decode(encoded, NULL) ?: xstrdup("");
+    AUTO(char) *text = xstrdup(value);
     for (size_t end = strlen(text); end > 0 && strchr("\r\n", text[end - 1]);)
         text[--end] = '\0';
     return json_string(text);
@@ -148,15 +150,12 @@ int osm_connection_from_secret(const json_t *data, OsmConnection *ret, Error *er
     AUTO(json_t) *fields = json_object();
     bool has_address = json_object_get(data, "hostname") || json_object_get(data, "url");
     const char *file = has_address || json_object_get(data, "user") ? NULL : find_file(data);
-    if (file) {
-        size_t size = 0;
-        AUTO(char) *text = base64_decode(field(data, file), &size);
-        if (add_file_fields(fields, text, size, error) < 0)
-            return fail_in_file(error, file);
-    }
+    const json_t *text = file ? json_object_get(data, file) : NULL;
+    if (text && add_file_fields(fields, json_text(text), json_string_length(text), error) < 0)
+        return fail_in_file(error, file);
 
     for (const char *const *key = keys; *key; key++)
         if (json_object_get(data, *key))
-            json_object_set_new(fields, *key, decode_setting(field(data, *key)));
+            json_object_set_new(fields, *key, without_line_end(field(data, *key)));
     return from_fields(fields, ret, error);
 }

@@ -4,7 +4,8 @@
 #include "base/json.h"
 
 typedef struct {
-    char *url; /* up to and including "/osm" */
+    char *url;  /* up to and including "/osm" */
+    char *peer; /* "host:port" */
     char *project, *user, *password;
     char *ca; /* PEM, or "" */
     bool insecure;
@@ -20,5 +21,6 @@ bool osm_connection_equal(const OsmConnection *a, const OsmConnection *b);
 MUST_CHECK int osm_connection_parse(const char *name, const char *text, size_t size,
                                     OsmConnection *ret, Error *error);
 
-/* Reads a Secret's `data`: a key for each setting, or one key that holds a connection file. */
+/* Reads a Secret's decoded data: a key for each setting, or one key that holds a connection file.
+ */
 MUST_CHECK int osm_connection_from_secret(const json_t *data, OsmConnection *ret, Error *error);

@@ -21,6 +21,7 @@ struct Nbi {
     Mutex mutex; /* held during a login, so that threads share its outcome */
     char *token;
     Error rejection;
+    atomic_bool rejected; /* can be asked without waiting for a login */
 };
 
 Nbi *nbi_new(Http *http, const OsmConnection *connection)
@@ -51,8 +52,7 @@ const OsmConnection *nbi_connection(const Nbi *nbi)
 
 bool nbi_login_rejected(Nbi *nbi)
 {
-    LOCKED(&nbi->mutex);
-    return nbi->rejection.code != ERROR_NONE;
+    return nbi->rejected;
 }
 
 static Usec timeout_of(const NbiCall *call)
@@ -153,6 +153,7 @@ static int refuse_login(Nbi *nbi, const HttpReply *reply, Error *error)
         error->code = ERROR_DENIED;
         error_prefix(error, "cannot log in as %s", nbi->connection.user);
         nbi->rejection = *error;
+        nbi->rejected = true;
         return -1;
     }
     /* Other complaints may quote the request. */
@@ -188,7 +189,7 @@ static int renew(Nbi *nbi, char **token, Error *error)
     LOCKED(&nbi->mutex);
     if (*token && nbi->token && streq(*token, nbi->token))
         replace_string(&nbi->token, NULL);
-    if (nbi->rejection.code != ERROR_NONE) {
+    if (nbi->rejected) {
         *error = nbi->rejection;
         return -1;
     }

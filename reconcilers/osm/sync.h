@@ -21,7 +21,7 @@ typedef enum {
 /* A package's part in a sync. */
 typedef struct {
     const Package *package;
-    Upload upload;
+    Upload upload; /* another thread's while the item is ITEM_UPLOADING */
     Step step;
     ItemState state;
     const char *reason; /* in CamelCase, once it is settled */
@@ -54,6 +54,7 @@ typedef struct {
     SyncItem *items; /* one for each package, in the same order */
     size_t count;
     size_t planned, finished; /* uploads */
+    Error outage;             /* what put OSM out of reach, after which no upload starts */
     Fd spool;
 } Sync;
 

@@ -20,7 +20,6 @@ struct Runner {
     Lane lanes[SYNC_UPLOADS_MAX];
     size_t busy;
     size_t first_pending;
-    Error outage; /* once set, no more uploads start */
 
     Mutex mutex; /* guards each lane's `ended` */
     Cond some_ended;
@@ -102,8 +101,8 @@ static void start_or_block(Runner *runner)
             continue;
         }
 
-        if (runner->outage.code != ERROR_NONE)
-            item_settle(item, ITEM_BLOCKED, "Interrupted", "not tried: %s", runner->outage.message);
+        if (sync->outage.code != ERROR_NONE)
+            item_settle(item, ITEM_BLOCKED, "Interrupted", "not tried: %s", sync->outage.message);
         else if (!item_block(sync, item) && can_start(sync, item))
             start(runner, item);
 
@@ -137,19 +136,19 @@ static void settle_refusal(const Sync *sync, SyncItem *item, const Error *error)
     item->refusal = item_refusal_hash(sync, item);
 }
 
-static void settle_failure(Runner *runner, SyncItem *item, const Error *error)
+static void settle_failure(Sync *sync, SyncItem *item, const Error *error)
 {
     ErrorCode code = error->code;
-    bool locked_out = code == ERROR_DENIED && nbi_login_rejected(runner->sync->nbi);
+    bool locked_out = code == ERROR_DENIED && nbi_login_rejected(sync->nbi);
     if (code == ERROR_INVALID || code == ERROR_EXISTS || (code == ERROR_DENIED && !locked_out)) {
-        settle_refusal(runner->sync, item, error);
+        settle_refusal(sync, item, error);
         return;
     }
 
     item_settle(item, ITEM_FAILED, "UploadFailed", "%s", error->message);
     if (locked_out || code == ERROR_UNREACHABLE || code == ERROR_NO_REPLY ||
         code == ERROR_CANCELLED)
-        runner->outage = *error;
+        sync->outage = *error;
 }
 
 static void settle_success(SyncItem *item)
@@ -171,7 +170,7 @@ static void collect(Runner *runner, Lane *lane)
     runner->sync->finished++;
 
     if (lane->failed)
-        settle_failure(runner, item, &lane->error);
+        settle_failure(runner->sync, item, &lane->error);
     else
         settle_success(item);
     announce(runner->sync, item);

@@ -1,6 +1,5 @@
 #include "test/unit/unit.h"
 
-#include "base/base64.h"
 #include "reconcilers/osm/step.h"
 
 static Step step_for(const char *owner, const char *digest, int64_t marked, int64_t revision)
@@ -68,17 +67,9 @@ TEST(a_faulty_descriptor_has_a_line)
                        "3: expected one YAML document, found a second");
 }
 
-/* Takes a Secret's stringData. */
 static char *connect_by(const char *fields)
 {
     AUTO(json_t) *data = tree(fields);
-    const char *key;
-    json_t *value;
-    json_object_foreach(data, key, value) {
-        AUTO(char) *encoded = base64_encode(json_text(value), json_string_length(value));
-        json_string_set(value, encoded);
-    }
-
     Error error;
     AUTO(OsmConnection) c = {0};
     if (osm_connection_from_secret(data, &c, &error) < 0)

@@ -1,0 +1,155 @@
+#include "reconcilers/osm/osmpackage.h"
+
+#include "base/text.h"
+#include "controller/names.h"
+#include "reconcilers/osm/osm.h"
+
+#define WRITE_ATTEMPTS 3
+#define PATH_SHOWN_MAX 1024
+
+/* By id where that is known and unique, so that a report follows its package to a new directory. */
+static char *name_for(const Reconcile *r, const Package *package)
+{
+    bool by_id = package->id && !package->duplicate;
+    AUTO(char) *identity = by_id ? format("%s/%s", package->id, package_kind_name(package->kind))
+                                 : format("/%s", package->dir);
+    return name_generate(r->name, identity);
+}
+
+static json_t *find_cached(Reconcile *r, const char *name)
+{
+    AUTO(char) *key = ref_key((Ref){&OSM_PACKAGE, r->namespace, name});
+    return cache_get_json(manager_cache(r->manager, &OSM_PACKAGE), key);
+}
+
+json_t *osmpackage_find(Reconcile *r, const Package *package)
+{
+    AUTO(char) *name = name_for(r, package);
+    AUTO(json_t) *report = find_cached(r, name);
+    return streq(owner_of(report), uid_of(r->object)) ? TAKE(report) : NULL;
+}
+
+Refusal osmpackage_refusal(const json_t *report)
+{
+    const json_t *ready = json_find(json_at(report, "status.conditions"), "type", "Ready");
+    return (Refusal){json_text_at(report, "status.refusal"), json_text_at(ready, "reason"),
+                     json_text_at(ready, "message")};
+}
+
+static json_t *spec_for(const Reconcile *r, const Package *package)
+{
+    json_t *spec = json_object();
+    json_put_text(spec, "repositoryRef.name", r->name);
+    json_put(spec, "dir", json_clean_string(text_or(package->dir, "."), PATH_SHOWN_MAX));
+    json_put_text(spec, "kind", package->id ? package_kind_name(package->kind) : NULL);
+    json_put_text(spec, "id", package->id);
+    json_put_text(spec, "digest", package->digest);
+
+    AUTO(json_t) *needs = json_array();
+    for (size_t i = 0; i < package->dependency_count; i++)
+        json_array_append_new(needs,
+                              json_clean_string(package->dependencies[i].id, PATH_SHOWN_MAX));
+    if (package->dependency_count)
+        json_put(spec, "dependsOn", TAKE(needs));
+    return spec;
+}
+
+/* Creates or updates the object, given what is known of it, which may be NULL. */
+static int store_spec(Reconcile *r, Ref ref, json_t *known, const Package *package, json_t **ret,
+                      Error *error)
+{
+    AUTO(json_t) *spec = spec_for(r, package);
+    if (json_equal(json_at(known, "spec"), spec) && streq(owner_of(known), uid_of(r->object))) {
+        *ret = json_incref(known);
+        return 0;
+    }
+
+    AUTO(json_t) *wanted = known ? json_deep_copy(known) : object_make(ref);
+    json_put(wanted, "spec", TAKE(spec));
+    json_put(wanted, "metadata.ownerReferences", NULL);
+    set_owner(wanted, &OSM_REPOSITORY, r->object);
+    set_label(wanted, MANAGED_BY_LABEL, MANAGED_BY);
+    return known ? kube_update(r->kube, &OSM_PACKAGE, wanted, ret, error)
+                 : kube_create(r->kube, &OSM_PACKAGE, wanted, ret, error);
+}
+
+static void draft_status(Status *status, const SyncItem *item)
+{
+    bool running = operation_in(status->draft).running, succeeded = sync_item_succeeded(item);
+    json_put_text(status->draft, "refusal", item->refusal.hex);
+
+    if (item->state == ITEM_UPLOADING) {
+        if (!running)
+            operation_begin(status, step_name(item->step), "uploading");
+        return;
+    }
+
+    json_put_text(status->draft, "osmId", item->upload.live.uuid);
+    if (running)
+        operation_finish(status, succeeded ? OPERATION_SUCCEEDED : OPERATION_FAILED, item->reason,
+                         item->message);
+    if (succeeded)
+        status_mark(status, HEALTH_READY, item->reason, "in sync");
+    else
+        status_mark(status, item->state == ITEM_STALLED ? HEALTH_STALLED : HEALTH_RECONCILING,
+                    item->reason, item->message);
+}
+
+static int write_report(Reconcile *r, Ref ref, json_t *known, const SyncItem *item, Error *error)
+{
+    AUTO(json_t) *report = NULL;
+    if (store_spec(r, ref, known, item->package, &report, error) < 0)
+        return -1;
+    AUTO(Status) status = status_open(r->manager, &OSM_PACKAGE, report);
+    draft_status(&status, item);
+    return status_save(&status, error);
+}
+
+static bool cache_was_behind(const Error *error)
+{
+    return error->code == ERROR_EXISTS || error->code == ERROR_CONFLICT ||
+           error->code == ERROR_NOT_FOUND;
+}
+
+int osmpackage_report(Reconcile *r, const SyncItem *item, Error *error)
+{
+    AUTO(char) *name = name_for(r, item->package);
+    Ref ref = {&OSM_PACKAGE, r->namespace, name};
+
+    for (int attempt = 1;; attempt++) {
+        AUTO(json_t) *known = attempt == 1 ? find_cached(r, name) : NULL;
+        if (attempt > 1 && kube_find(r->kube, ref, &known, error) < 0)
+            return -1;
+        if (write_report(r, ref, known, item, error) == 0)
+            return 0;
+        if (attempt == WRITE_ATTEMPTS || !cache_was_behind(error))
+            return fail_within(error, "cannot write the OsmPackage %s", name);
+    }
+}
+
+static int delete_others(Reconcile *r, const json_t *wanted, Error *error)
+{
+    Cache *cache = manager_cache(r->manager, &OSM_PACKAGE);
+    AUTO(Objects) owned = cache_select(cache, &BY_OWNER, uid_of(r->object));
+    for (size_t i = 0; i < owned.count; i++) {
+        /* An object in another namespace can claim any owner. */
+        const char *name = path_below(object_key(owned.items[i]), r->namespace);
+        if (name && !json_object_get(wanted, name) &&
+            kube_delete(r->kube, (Ref){&OSM_PACKAGE, r->namespace, name},
+                        object_uid(owned.items[i]), error) < 0)
+            return fail_within(error, "cannot delete the OsmPackage %s", name);
+    }
+    return 0;
+}
+
+int osmpackage_report_all(Reconcile *r, const Sync *sync, Error *error)
+{
+    AUTO(json_t) *wanted = json_object();
+    for (size_t i = 0; i < sync->count; i++) {
+        AUTO(char) *name = name_for(r, sync->items[i].package);
+        json_object_set_new(wanted, name, json_true());
+        if (osmpackage_report(r, &sync->items[i], error) < 0)
+            return -1;
+    }
+    return delete_others(r, wanted, error);
+}

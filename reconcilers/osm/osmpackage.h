@@ -1,0 +1,19 @@
+/* OsmPackage: a repository's report on one of its packages. It has no reconciler of its own; `r` is
+ * always the repository's.
+ *
+ * These read the cache without asking to be woken. A repository that its own reports woke would
+ * retry a failing upload with no backoff. */
+#pragma once
+
+#include "controller/reconcile.h"
+#include "reconcilers/osm/sync.h"
+
+/* Makes the item's report say what the item does. One that says so already costs no write. */
+MUST_CHECK int osmpackage_report(Reconcile *r, const SyncItem *item, Error *error);
+/* The same for every item, and deletes the reports of packages that have left. */
+MUST_CHECK int osmpackage_report_all(Reconcile *r, const Sync *sync, Error *error);
+
+/* The package's report from the cache, as a new object, or NULL. */
+json_t *osmpackage_find(Reconcile *r, const Package *package);
+/* The refusal that a report records. Its hash is "" if there is none. */
+Refusal osmpackage_refusal(const json_t *report);
