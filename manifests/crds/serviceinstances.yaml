@@ -22,6 +22,7 @@ spec:
         - {name: State, type: string, jsonPath: .status.lastOperation.state}
         - {name: Progress, type: integer, jsonPath: .status.lastOperation.progress}
         - {name: Description, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].message'}
+        - {name: Last Binding, type: string, jsonPath: .status.lastBinding.summary}
         - {name: Offering, type: string, jsonPath: .spec.offering, priority: 1}
         - {name: Plan, type: string, jsonPath: .status.plan.name, priority: 1}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
@@ -44,7 +45,7 @@ spec:
                 plan:
                   type: string
                   maxLength: 253
-                  description: The plan's name. It may be left out if the offering has only one.
+                  description: The plan's name. It may be left out if the offering has only one. A change updates the instance.
                 parameters:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
@@ -64,6 +65,33 @@ spec:
                         properties:
                           name: {type: string, minLength: 1, maxLength: 253, description: A Secret in this namespace.}
                           key: {type: string, minLength: 1, maxLength: 253, description: A key of that Secret.}
+                upgradeRequest:
+                  type: string
+                  maxLength: 253
+                  description: >-
+                    Any text, such as a date. An instance keeps the image, or the broker's maintenance version, that
+                    it was provisioned with. A new value here updates it to the one that is offered now.
+                externalID:
+                  type: string
+                  minLength: 1
+                  maxLength: 1024
+                  description: >-
+                    The id under which the bundle or broker knows the instance, if lastop is not to choose one. It
+                    cannot change.
+                targetNamespace:
+                  type: string
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  description: >-
+                    Where the service belongs, if not here. Allowed only in the operator's --broker-namespace. It
+                    cannot change.
+                context:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  description: What a platform said of itself through the broker API. It is kept, and has no effect.
+                deletionProtection:
+                  type: boolean
+                  description: While true, a deleted instance is neither deprovisioned nor let go.
                 suspend:
                   type: boolean
                   description: Start nothing new. A running operation goes on, and a deletion is not held back.
@@ -78,13 +106,32 @@ spec:
                 - rule: self.offering == oldSelf.offering
                   message: offering cannot change
                   fieldPath: .offering
+                - rule: has(self.externalID) == has(oldSelf.externalID) && (!has(self.externalID) || self.externalID == oldSelf.externalID)
+                  message: externalID cannot change
+                  fieldPath: .externalID
+                - rule: has(self.targetNamespace) == has(oldSelf.targetNamespace) && (!has(self.targetNamespace) || self.targetNamespace == oldSelf.targetNamespace)
+                  message: targetNamespace cannot change
+                  fieldPath: .targetNamespace
             status:
               type: object
               description: What lastop has seen and done.
               default: {observedGeneration: -1}
               properties:
-                id: {type: string, description: 'The instance''s id, as its bundle knows it.'}
+                id: {type: string, description: 'The instance''s id, which its bundle or broker knows it by unless spec.externalID is set.'}
                 provisioned: {type: boolean, description: Whether a provision has succeeded.}
+                unusable: {type: boolean, description: 'Its broker says that a failure left it unusable, so no new binding is made.'}
+                revision: {type: string, description: 'The image that its actions run, or its broker''s maintenance version.'}
+                dashboardURL: {type: string, description: 'The service''s own web page, if it has one.'}
+                lastBinding:
+                  type: object
+                  description: Its most recently changed binding. One in progress goes before any other.
+                  properties:
+                    name: {type: string, description: 'The ServiceBinding''s name. After an unbind it may be gone.'}
+                    type: {type: string, description: 'Its operation: bind, rotate, revoke or unbind.'}
+                    state: {type: string, description: How that stands.}
+                    message: {type: string, description: 'What it is doing, or how it ended.'}
+                    updatedAt: {type: string, format: date-time, description: When it last changed.}
+                    summary: {type: string, description: The same in one line.}
                 offering:
                   type: object
                   description: The ServiceOffering that it uses.
@@ -93,7 +140,7 @@ spec:
                     id: {type: string, description: Its id in the catalog.}
                 plan:
                   type: object
-                  description: The plan that it uses.
+                  description: The plan that it uses. During a change of plan it is still the old one.
                   properties:
                     name: {type: string, description: The plan's name.}
                     id: {type: string, description: The plan's id.}

@@ -1,6 +1,7 @@
 subdir('catalog')
 
 sources += files(
+  'applied.c',
   'extra_vars.c',
   'instance.c',
   'janitor.c',

@@ -16,69 +16,79 @@ void record_done(Record *record)
     *record = (Record){0};
 }
 
-char *record_owner(const Reconcile *r)
+char *record_owner(const Resource *resource, const json_t *object)
 {
-    return format("%s/%s", r->resource->kind, r->key);
+    return format("%s/%s/%s", resource->kind, namespace_of(object), name_of(object));
 }
 
-static char *record_name(const Reconcile *r)
-{
-    return format("record-%s", finalizer_id(r));
-}
-
-static int decode(Reconcile *r, Record *record)
+static int decode(Record *record, const char *owner, Error *error)
 {
     AUTO(json_t) *fields = secret_data(record->secret);
     const char *text = json_text_at(fields, RECORD_KEY), *name = name_of(record->secret);
-    if (json_parse(text, strlen(text), &record->data, &r->error) < 0)
-        return fail_within(&r->error, "the record in the operator's Secret %s", name);
+    json_put(record->secret, "data", NULL);
+    if (json_parse(text, strlen(text), &record->data, error) < 0)
+        return fail_within(error, "the record in the operator's Secret %s", name);
     if (json_int_at(record->data, "version") != RECORD_VERSION)
-        return fail(&r->error, ERROR_INVALID,
+        return fail(error, ERROR_INVALID,
                     "the record in the operator's Secret %s is from a later release", name);
 
     /* Anyone can write the annotation, and copying a manifest copies it. */
-    AUTO(char) *owner = record_owner(r);
     if (!streq(json_text_at(record->data, "owner"), owner))
-        return fail(&r->error, ERROR_INVALID,
+        return fail(error, ERROR_INVALID,
                     "the annotation " ID_ANNOTATION " is another resource's; remove it");
     return 0;
 }
 
+static int fetch(Manager *manager, const char *id, const char *owner, Record *record, Error *error)
+{
+    AUTO(char) *name = format("record-%s", id);
+    Ref ref = {&SECRET, manager_namespace(manager), name};
+    if (*id && kube_find(manager_kube(manager), ref, &record->secret, error) < 0)
+        return fail_within(error, "cannot read the record");
+    if (record->secret)
+        return decode(record, owner, error);
+    record->data = json_pack("{si ss}", "version", RECORD_VERSION, "owner", owner);
+    return 0;
+}
+
+int record_read(Manager *manager, const Resource *resource, const json_t *object, Record *record,
+                Error *error)
+{
+    AUTO(char) *owner = record_owner(resource, object);
+    return fetch(manager, json_text_at(object, "status.id"), owner, record, error);
+}
+
 int record_load(Reconcile *r, Record *record)
 {
-    AUTO(char) *name = record_name(r);
-    Ref ref = {&SECRET, manager_namespace(r->manager), name};
-    if (*finalizer_id(r) && kube_find(r->kube, ref, &record->secret, &r->error) < 0)
-        return fail_within(&r->error, "cannot read the record");
-    if (record->secret)
-        return decode(r, record);
-    record->data = json_object();
-    return 0;
+    AUTO(char) *owner = record_owner(r->resource, r->object);
+    return fetch(r->manager, finalizer_id(r), owner, record, &r->error);
+}
+
+static json_t *new_secret(const Reconcile *r, const Record *record)
+{
+    AUTO(char) *name = format("record-%s", finalizer_id(r));
+    json_t *secret = object_make((Ref){&SECRET, manager_namespace(r->manager), name});
+    json_put_text(secret, "type", RECORD_TYPE);
+    set_label(secret, MANAGED_BY_LABEL, MANAGED_BY);
+    set_annotation(secret, "lastop.dev/owner", json_text_at(record->data, "owner"));
+    return secret;
 }
 
 int record_save(Reconcile *r, Record *record)
 {
-    AUTO(char) *owner = record_owner(r);
-    AUTO(char) *name = record_name(r);
-    json_put(record->data, "version", json_integer(RECORD_VERSION));
-    json_put_text(record->data, "owner", owner);
-
     AUTO(char) *text = json_print(record->data);
-    AUTO(json_t) *secret = record->secret
-                               ? json_deep_copy(record->secret)
-                               : object_make((Ref){&SECRET, manager_namespace(r->manager), name});
-    json_put_text(secret, "type", RECORD_TYPE);
-    set_label(secret, MANAGED_BY_LABEL, MANAGED_BY);
-    set_annotation(secret, "lastop.dev/owner", owner);
+    AUTO(json_t) *secret = json_deep_copy(record->secret) ?: new_secret(r, record);
     secret_set(secret, RECORD_KEY, text);
 
     json_t *stored = NULL;
-    if ((record->secret ? kube_update : kube_create)(r->kube, &SECRET, secret, &stored, &r->error) <
-        0) {
+    int result = record->secret ? kube_update(r->kube, &SECRET, secret, &stored, &r->error)
+                                : kube_create(r->kube, &SECRET, secret, &stored, &r->error);
+    if (result < 0) {
         if (r->error.code == ERROR_EXISTS)
             r->error.code = ERROR_CONFLICT;
         return fail_within(&r->error, "cannot write the record");
     }
+    json_put(stored, "data", NULL);
     json_decref(record->secret);
     record->secret = stored;
     return 0;

@@ -24,9 +24,12 @@ DEFINE_AUTO_VALUE(Record, record_done)
 /* Reads it live. It is ERROR_INVALID if r's id is another resource's, or if the record is damaged
  * or from a later release. Errors go to r->error. */
 MUST_CHECK int record_load(Reconcile *r, Record *record);
+/* The same for any resource, by the id in its status. */
+MUST_CHECK int record_read(Manager *manager, const Resource *resource, const json_t *object,
+                           Record *record, Error *error);
 /* Fails with ERROR_CONFLICT if it was written since it was read. */
 MUST_CHECK int record_save(Reconcile *r, Record *record);
 MUST_CHECK int record_delete(Reconcile *r, const Record *record);
 
 /* "<kind>/<namespace>/<name>" */
-char *record_owner(const Reconcile *r);
+char *record_owner(const Resource *resource, const json_t *object);

@@ -287,7 +287,7 @@ static Outcome launch(Run *run)
         services_check_role(r->data, json_text_at(data, "bundle.clusterRole"), &r->error) < 0)
         return hold_up(run);
 
-    AUTO(char) *owner = record_owner(r);
+    AUTO(char) *owner = record_owner(r->resource, r->object);
     AUTO(json_t) *variables = run->hooks->variables(r, &run->record);
     Launch what = {run->id,
                    run->action,

@@ -5,6 +5,7 @@
 #include "reconcilers/services/run.h"
 #include "reconcilers/services/sandbox.h"
 
+const Resource SERVICE_BINDING = {LASTOP_API, "ServiceBinding", "servicebindings"};
 const Resource SERVICE_INSTANCE = {LASTOP_API, "ServiceInstance", "serviceinstances"};
 
 int services_check_role(const Services *services, const char *role, Error *error)

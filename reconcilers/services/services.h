@@ -3,12 +3,13 @@
 
 #include "controller/reconcile.h"
 
-extern const Resource SERVICE_INSTANCE;
+extern const Resource SERVICE_BINDING, SERVICE_INSTANCE;
 
 typedef struct {
-    bool catalog;             /* reconcile the cluster-scoped kinds */
-    bool instances;           /* reconcile the namespaced ones */
-    const char *bundle_roles; /* comma-separated */
+    bool catalog;                 /* reconcile the cluster-scoped kinds */
+    bool instances;               /* reconcile the namespaced ones */
+    const char *bundle_roles;     /* comma-separated */
+    const char *broker_namespace; /* where the broker API keeps its resources, or "" */
 } ServicesOptions;
 
 void services_install(Manager *manager, const ServicesOptions *options);
