@@ -1,4 +1,4 @@
-"""One namespace, its git-synced directory and its simulated OSM, as an end-to-end test sees them."""
+"""A namespace, its git-synced directory and its simulated OSM, for end-to-end tests."""
 
 import secrets
 from dataclasses import dataclass

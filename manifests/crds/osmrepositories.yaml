@@ -54,7 +54,14 @@ spec:
                       description: A git repository that the operator fetches.
                       required: [url]
                       properties:
-                        url: {type: string, minLength: 1, maxLength: 2048, description: An HTTP(S) or SSH address.}
+                        url:
+                          type: string
+                          minLength: 1
+                          maxLength: 2048
+                          description: 'It starts with https://, http://, ssh:// or USER@HOST:.'
+                          x-kubernetes-validations:
+                            - rule: "!self.matches('^https?://[^/]*@')"
+                              message: credentials belong in the Secret, not in the URL
                         ref:
                           type: object
                           description: What to follow. The default is the remote's own default branch.
