@@ -19,6 +19,8 @@ spec:
         status: {}
       additionalPrinterColumns:
         - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
+        - {name: Cluster, type: string, jsonPath: .spec.clusterRef.name}
+        - {name: Type, type: string, jsonPath: .spec.type}
         - {name: State, type: string, jsonPath: .status.lastOperation.state}
         - {name: Progress, type: integer, jsonPath: .status.lastOperation.progress}
         - {name: Description, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].message'}
@@ -26,15 +28,197 @@ spec:
       schema:
         openAPIV3Schema:
           type: object
+          description: One piece of maintenance on a SaltCluster. It waits its turn and runs once.
           required: [spec]
           properties:
             spec:
               type: object
+              description: What to do. Only cancel, suspend, acknowledged and the time to live can change.
+              required: [clusterRef, type]
+              properties:
+                clusterRef:
+                  type: object
+                  description: The cluster to act on.
+                  required: [name]
+                  properties:
+                    name: {type: string, minLength: 1, maxLength: 253, description: A SaltCluster in this namespace.}
+                type:
+                  type: string
+                  enum: [Bootstrap, JoinNode, RemoveNode, UpgradeNode, RefreshNodes]
+                  description: The action.
+                nodes:
+                  type: array
+                  minItems: 1
+                  maxItems: 250
+                  description: The nodes to act on. UpgradeNode takes all of them if this is left out.
+                  items:
+                    type: object
+                    properties:
+                      minion: {type: string, maxLength: 253, pattern: '^[A-Za-z0-9][A-Za-z0-9._@-]*$', description: The minion's id. Bootstrap and JoinNode need it.}
+                      name:
+                        type: string
+                        maxLength: 253
+                        pattern: '^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$'
+                        description: The node's name in Kubernetes. A new node's default is its host name; an existing node can be given by this alone.
+                      role:
+                        type: string
+                        enum: [control-plane, worker]
+                        description: A new node's role; the default is worker. For an existing node it is checked.
+                      address:
+                        type: string
+                        maxLength: 45
+                        pattern: '^[0-9A-Fa-f.:]+$'
+                        description: A new node's IP address, where it has several.
+                    x-kubernetes-validations:
+                      - {rule: has(self.minion) || has(self.name), message: a node needs minion or name}
+                version:
+                  type: string
+                  maxLength: 16
+                  pattern: '^v?[0-9]{1,3}\.[0-9]{1,3}\.[0-9]{1,3}$'
+                  description: The Kubernetes version, such as 1.34.3. Bootstrap and UpgradeNode need it; JoinNode's default is the control plane's.
+                preview:
+                  type: boolean
+                  description: Make the checks, report the order and versions in status.plan, and change nothing.
+                force:
+                  type: boolean
+                  description: Let RemoveNode remove a node whose minion is silent. The machine itself is then not reset.
+                drainTimeout:
+                  type: string
+                  maxLength: 32
+                  default: 10m
+                  pattern: '^([0-9]{1,6}[hms])+$'
+                  description: How long draining one node may take.
+                  x-kubernetes-validations:
+                    - {rule: duration(self) >= duration('1s'), message: must be at least 1s}
+                notBefore:
+                  type: string
+                  format: date-time
+                  description: The action joins the queue at this time.
+                notAfter:
+                  type: string
+                  format: date-time
+                  description: No step starts after this time. A running one goes on, and so does the clean-up.
+                timeout:
+                  type: string
+                  maxLength: 32
+                  pattern: '^([0-9]{1,6}[hms])+$'
+                  description: How long the steps may take together. The clean-up still runs.
+                  x-kubernetes-validations:
+                    - {rule: duration(self) >= duration('1s'), message: must be at least 1s}
+                cancel:
+                  type: boolean
+                  description: Stop after the node that is being worked on, and clean up.
+                suspend:
+                  type: boolean
+                  description: Start no more steps. The action keeps its place in the queue.
+                acknowledged:
+                  type: boolean
+                  description: Let the cluster's queue go on although this action failed or its result is unknown.
+                ttlSecondsAfterFinished:
+                  type: integer
+                  format: int32
+                  minimum: 0
+                  description: Delete the action this long after it finished, unless it holds the queue. One that is kept in git would come back and run again.
+              x-kubernetes-validations:
+                - rule: "!(self.type in ['Bootstrap', 'UpgradeNode']) || has(self.version)"
+                  message: Bootstrap and UpgradeNode need version
+                - rule: "!(self.type in ['RemoveNode', 'RefreshNodes']) || !has(self.version)"
+                  message: RemoveNode and RefreshNodes take no version
+                - rule: self.type == 'UpgradeNode' || has(self.nodes) == (self.type != 'RefreshNodes')
+                  message: Bootstrap, JoinNode and RemoveNode need nodes, and RefreshNodes takes none
+                - rule: "!(self.type in ['Bootstrap', 'JoinNode']) || !has(self.nodes) || self.nodes.all(node, has(node.minion))"
+                  message: a new node needs minion
+                - rule: self.type != 'Bootstrap' || !has(self.nodes) || self.nodes.exists(node, has(node.role) && node.role == 'control-plane')
+                  message: Bootstrap needs a node with the role control-plane
+                - rule: self.type == 'RemoveNode' || !self.?force.orValue(false)
+                  message: only RemoveNode takes force
+                - rule: "!has(self.notBefore) || !has(self.notAfter) || self.notBefore < self.notAfter"
+                  message: notAfter must be later than notBefore
+                - {rule: self.clusterRef == oldSelf.clusterRef, message: clusterRef cannot change}
+                - {rule: self.type == oldSelf.type, message: type cannot change}
+                - {rule: 'has(self.nodes) ? has(oldSelf.nodes) && self.nodes == oldSelf.nodes : !has(oldSelf.nodes)', message: nodes cannot change}
+                - {rule: 'has(self.version) ? has(oldSelf.version) && self.version == oldSelf.version : !has(oldSelf.version)', message: version cannot change}
+                - {rule: 'has(self.preview) ? has(oldSelf.preview) && self.preview == oldSelf.preview : !has(oldSelf.preview)', message: preview cannot change}
+                - {rule: 'has(self.force) ? has(oldSelf.force) && self.force == oldSelf.force : !has(oldSelf.force)', message: force cannot change}
+                - {rule: 'has(self.drainTimeout) ? has(oldSelf.drainTimeout) && self.drainTimeout == oldSelf.drainTimeout : !has(oldSelf.drainTimeout)', message: drainTimeout cannot change}
+                - {rule: 'has(self.notBefore) ? has(oldSelf.notBefore) && self.notBefore == oldSelf.notBefore : !has(oldSelf.notBefore)', message: notBefore cannot change}
+                - {rule: 'has(self.notAfter) ? has(oldSelf.notAfter) && self.notAfter == oldSelf.notAfter : !has(oldSelf.notAfter)', message: notAfter cannot change}
+                - {rule: 'has(self.timeout) ? has(oldSelf.timeout) && self.timeout == oldSelf.timeout : !has(oldSelf.timeout)', message: timeout cannot change}
             status:
               type: object
               description: What lastop has seen and done.
               default: {observedGeneration: -1}
               properties:
+                id: {type: string, description: The action's identity towards the master.}
+                sequence: {type: integer, format: int64, description: Orders the actions that were created within one second.}
+                cluster:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  description: The SaltCluster's spec when the action got its turn, less an inline manifest.
+                plan:
+                  type: object
+                  description: What the action does, decided once its first step has inspected the cluster.
+                  properties:
+                    version: {type: string, description: The version that the nodes get.}
+                    nodes:
+                      type: array
+                      description: The nodes to change, in order.
+                      items:
+                        type: object
+                        properties:
+                          name: {type: string, description: Its name in Kubernetes.}
+                          minion: {type: string, description: Its minion.}
+                          role: {type: string, description: control-plane or worker.}
+                          address: {type: string, description: Its address.}
+                          version: {type: string, description: Its version before the action.}
+                          first: {type: boolean, description: 'Whether it initialises the cluster, or is the first control plane to get the version.'}
+                          silent: {type: boolean, description: Whether its minion did not answer.}
+                          keepCordoned: {type: boolean, description: 'Whether someone else had cordoned it, so that it stays so.'}
+                          fixedAddress: {type: boolean, description: Whether the spec gave the address.}
+                    skipped:
+                      type: array
+                      description: The names of the nodes that are already as the action would leave them.
+                      items: {type: string}
+                    controlPlanes:
+                      type: array
+                      description: The control planes that the cluster has once the action is done.
+                      items:
+                        type: object
+                        properties:
+                          name: {type: string, description: Its name in Kubernetes.}
+                          minion: {type: string, description: Its minion.}
+                          address: {type: string, description: Its address.}
+                    leader:
+                      description: The control plane that issues join tokens and takes the etcd snapshot.
+                      type: object
+                      properties:
+                        name: {type: string, description: Its name in Kubernetes.}
+                        minion: {type: string, description: Its minion.}
+                        address: {type: string, description: Its address.}
+                    endpoint: {type: string, description: The API's host and port that Bootstrap configures.}
+                    states:
+                      type: array
+                      description: The states that the provider has.
+                      items: {type: string}
+                cordoned:
+                  type: array
+                  description: The nodes that the action has left cordoned.
+                  items: {type: string}
+                runnerJobs:
+                  type: array
+                  description: One Salt runner job for each step that has been reached.
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      name: {type: string, description: The step's name.}
+                      jid: {type: string, description: Salt's id of the job.}
+                      state: {type: string, description: How it stands.}
+                      resultCode: {type: integer, description: Salt's return code.}
+                      resultMessage: {type: string, description: How it ended.}
+                      createdAt: {type: string, format: date-time, description: When lastop decided to send it.}
+                      pickupAt: {type: string, format: date-time, description: When the master took it.}
+                      completedAt: {type: string, format: date-time, description: When it ended.}
                 # The rest is the same in every kind.
                 observedGeneration:
                   type: integer

@@ -2,7 +2,11 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: lastop-salt-clusters}
-rules: []
+rules:
+  - {apiGroups: [lastop.dev], resources: [saltclusters], verbs: [get, list, watch, patch]}
+  # Deleting is for the time to live.
+  - {apiGroups: [lastop.dev], resources: [saltclusteractions], verbs: [get, list, watch, patch, delete]}
+  - {apiGroups: [lastop.dev], resources: [saltclusters/status, saltclusteractions/status], verbs: [patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
