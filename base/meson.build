@@ -24,4 +24,4 @@ sources += files(
   'yaml_scalar.c',
 )
 
-unit_tests += ['text', 'yaml']
+unit_tests += ['scan', 'text', 'yaml']

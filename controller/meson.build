@@ -18,3 +18,5 @@ sources += files(
   'status.c',
   'waits.c',
 )
+
+unit_tests += ['queue', 'status']

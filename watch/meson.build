@@ -13,3 +13,5 @@ sources += files(
   'resource.c',
   'tree.c',
 )
+
+unit_tests += ['reflector']

@@ -4,9 +4,10 @@ import contextlib
 import http.client
 import json
 import random
+import signal
 import socket
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -94,6 +95,15 @@ class Operator:
             pytest.fail(f"the operator had already ended with status {self.wait()}")
         self.process.kill()
         self.wait()
+
+    @contextlib.contextmanager
+    def frozen(self) -> Iterator[None]:
+        assert self.process, "the operator is not running"
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def wait(self, timeout: float = 60) -> int:
         """Waits for the operator to end, and returns its exit status."""

@@ -56,3 +56,10 @@ static inline json_t *tree(const char *text)
         AUTO(char) *wanted_ = json_print(tree_);                                                   \
         assert_owned_equal(json_print(actual), wanted_);                                           \
     } while (0)
+
+/* For property tests: the next of a sequence that `*seed` decides, below `bound`. */
+static inline size_t draw(uint64_t *seed, size_t bound)
+{
+    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
+    return (*seed >> 33) % bound;
+}

@@ -1,0 +1,92 @@
+import contextlib
+import re
+
+
+def leads(operator):
+    return operator.metrics().total("leader_election_master_status") == 1
+
+
+def test_a_standby_is_ready_idle_and_takes_over_a_released_lease(
+    operator, probe, kubectl, eventually
+):
+    leader = operator("--leader-elect", sanitizer="thread")
+    eventually(lambda: leads(leader))
+    standby = operator("--leader-elect", sanitizer="thread")
+    probe.check("one")
+    assert standby.metrics().total("controller_runtime_reconcile_total") == 0
+
+    with standby.frozen():
+        leader.stop()
+        lease = kubectl.get("lease", "lastop", "lastop-system")
+        assert lease["spec"]["holderIdentity"] == ""
+    probe.check("two")
+    assert leads(standby)
+
+
+def test_a_leader_frozen_past_its_lease_sends_nothing_when_it_wakes(
+    api_proxy, operator, probe, eventually
+):
+    leader = operator("--leader-elect", kubeconfig=api_proxy.kubeconfig)
+    eventually(lambda: leads(leader))
+    standby = operator("--leader-elect")
+
+    with contextlib.ExitStack() as later:
+        with leader.frozen():
+            probe.check("one")
+            assert leads(standby)
+            # So that there is work waiting which nobody else does.
+            later.enter_context(standby.frozen())
+            probe.apply("two")
+            api_proxy.calls.clear()
+        assert leader.wait() == 1
+    assert [call for call in api_proxy.calls if call.is_write] == []
+    assert "lost the Lease" in leader.logs()
+    probe.wait("two")
+
+
+def test_shards_serve_only_their_namespaces_and_follow_labels(
+    api_proxy, operator, probe, kubectl, namespace, new_namespace, eventually
+):
+    other = new_namespace()
+    kubectl("label", "namespace", namespace, "shard=a")
+    flags = ("--leader-elect", "--controllers=services", "--watch-namespace-selector")
+    a = operator(*flags, "shard=a", kubeconfig=api_proxy.kubeconfig)
+    b = operator(*flags, "shard=b")
+    eventually(lambda: leads(a) and leads(b))
+
+    probe.apply("theirs", namespace=other)
+    probe.check("ours")
+    assert not probe.seen(other)
+
+    kubectl("label", "namespace", other, "shard=b")
+    probe.wait("theirs", namespace=other)
+    assert not [call for call in api_proxy.calls if other in call.path]
+
+
+def test_metrics_have_controller_runtimes_names(operator, probe):
+    running = operator()
+    probe.check("one")
+    metrics = running.metrics()
+    for name in (
+        "controller_runtime_active_workers",
+        "controller_runtime_max_concurrent_reconciles",
+        "controller_runtime_reconcile_errors_total",
+        "controller_runtime_reconcile_time_seconds_bucket",
+        "workqueue_adds_total",
+        "workqueue_depth",
+        "workqueue_queue_duration_seconds_count",
+        "workqueue_unfinished_work_seconds",
+        "process_cpu_seconds_total",
+        "process_open_fds",
+    ):
+        assert name in metrics
+    assert metrics["process_resident_memory_bytes"] > 2**20
+    assert metrics.total("rest_client_requests_total", code="200", method="PATCH") >= 1
+
+
+def test_text_logs_are_one_line_an_entry(operator):
+    running = operator("--log-encoding=text")
+    running.stop()
+    lines = running.logs().splitlines()
+    assert "starting" in lines[0]
+    assert all(re.match(r"\d{4}-\d\d-\d\dT", line) for line in lines)

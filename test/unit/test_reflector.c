@@ -1,0 +1,258 @@
+#include "test/unit/unit.h"
+
+#include "watch/reflector.h"
+
+#define OBJECT(name, uid, version)                                                                 \
+    "{'metadata':{'name':'" name "','namespace':'n','uid':'" uid "','resourceVersion':'" version   \
+    "'}}"
+#define EVENT(type, object) "{'type':'" type "','object':" object "}\n"
+#define LIST(version, next, items)                                                                 \
+    "{'items':[" items "],'metadata':{'continue':'" next "','resourceVersion':'" version "'}}"
+
+typedef struct {
+    Cache *cache;
+    Reflector reflector;
+    Buf changes; /* such as "+n/a ~n/a -n/a " */
+} Rig;
+
+static void note(void *data, const Change *change)
+{
+    const char *sign = !change->before ? "+" : change->after ? "~" : "-";
+    buf_printf(data, "%s%s ", sign, object_key(change->after ?: change->before));
+}
+
+static Rig *rig_new(void)
+{
+    Rig *rig = NEW(Rig, cache_new(), .changes = buf_make(BUF_UNLIMITED));
+    cache_add_index(rig->cache, &BY_NAMESPACE);
+    cache_listen(rig->cache, note, &rig->changes);
+    reflector_init(&rig->reflector, rig->cache, "a=b");
+    return rig;
+}
+
+static void rig_free(Rig *rig)
+{
+    reflector_done(&rig->reflector);
+    cache_free(rig->cache);
+    buf_done(&rig->changes);
+    free(rig);
+}
+DEFINE_AUTO(Rig, rig_free)
+
+/* One request, whose query must hold `asked`. A status of 0 is a connection that was cut. */
+static int exchange(Rig *rig, const char *asked, int status, const char *body)
+{
+    AUTO(char) *query = reflector_begin(&rig->reflector, 40);
+    AUTO(char) *text = quoted(body);
+    assert_contains(query, asked);
+
+    Error error = {.status = status == 200 ? 0 : status};
+    for (const char *at = text; *at && reflector_feed(&rig->reflector, at, 1);)
+        at++;
+    return reflector_end(&rig->reflector, status == 200 ? 0 : -1, &error);
+}
+
+#define assert_changes(rig, expected) assert_owned_equal(buf_steal(&(rig)->changes), expected)
+
+static Rig *rig_watching(void)
+{
+    Rig *rig = rig_new();
+    exchange(rig, "limit=", 200, LIST("10", "", OBJECT("a", "1", "3") "," OBJECT("b", "2", "9")));
+    assert_changes(rig, "+n/a +n/b ");
+    return rig;
+}
+
+TEST(pages_appear_together_and_the_watch_starts_at_the_list)
+{
+    AUTO(Rig) *rig = rig_new();
+    exchange(rig, "labelSelector=a%3Db", 200, LIST("10", "x/y", OBJECT("a", "1", "3")));
+    assert_false(cache_is_synced(rig->cache));
+    assert_changes(rig, "");
+
+    exchange(rig, "continue=x%2Fy", 200, LIST("10", "", OBJECT("b", "2", "9")));
+    assert_changes(rig, "+n/a +n/b ");
+    exchange(rig, "resourceVersion=10", 200, "");
+}
+
+TEST(an_expired_page_throws_the_earlier_ones_away)
+{
+    AUTO(Rig) *rig = rig_new();
+    exchange(rig, "limit=", 200, LIST("10", "x", OBJECT("a", "1", "3")));
+    exchange(rig, "continue=x", 410, "");
+    exchange(rig, "limit=", 200, LIST("20", "", OBJECT("b", "2", "9")));
+    assert_changes(rig, "+n/b ");
+}
+
+TEST(a_bookmark_only_moves_the_resume_point)
+{
+    AUTO(Rig) *rig = rig_watching();
+    exchange(rig, "allowWatchBookmarks=true", 200,
+             EVENT("BOOKMARK", "{'metadata':{'resourceVersion':'77'}}"));
+    assert_changes(rig, "");
+    exchange(rig, "resourceVersion=77", 200, "");
+}
+
+TEST(a_cut_event_is_asked_for_again_without_a_list)
+{
+    AUTO(Rig) *rig = rig_watching();
+    exchange(rig, "watch=1", 0, EVENT("MODIFIED", OBJECT("a", "1", "11")) "{'type':'DELETED','obj");
+    exchange(rig, "resourceVersion=11", 429, "");
+    exchange(rig, "resourceVersion=11", 200, EVENT("DELETED", OBJECT("b", "2", "12")));
+    assert_changes(rig, "~n/a -n/b ");
+}
+
+TEST(both_forms_of_410_relist_and_tell_what_vanished)
+{
+    for (int as_event = 0; as_event <= 1; as_event++) {
+        AUTO(Rig) *rig = rig_watching();
+        const char *expiry = EVENT("ERROR", "{'code':410,'reason':'Expired'}");
+        assert_int_equal(exchange(rig, "watch=1", as_event ? 200 : 410, as_event ? expiry : ""),
+                         -1);
+        exchange(rig, "limit=", 200, LIST("30", "", OBJECT("a", "1", "3")));
+        assert_changes(rig, "-n/b ");
+    }
+}
+
+TEST(a_new_uid_is_a_removal_and_an_addition)
+{
+    AUTO(Rig) *rig = rig_watching();
+    exchange(rig, "watch=1", 200,
+             EVENT("MODIFIED", OBJECT("a", "7", "11")) EVENT("DELETED", OBJECT("a", "1", "12")));
+    assert_changes(rig, "-n/a +n/a ");
+    assert_true(cache_has(rig->cache, "n/a"));
+}
+
+TEST(a_list_that_is_not_whole_deletes_nothing)
+{
+    static const char *const replies[] = {"{'items':[", "<html></html>", "{'metadata':{}}", ""};
+    AUTO(Rig) *rig = rig_watching();
+    exchange(rig, "watch=1", 410, "");
+    for (size_t i = 0; i < COUNT(replies); i++)
+        assert_int_equal(exchange(rig, "limit=", 200, replies[i]), -1);
+    assert_changes(rig, "");
+}
+
+TEST(a_malformed_event_does_not_stop_the_watch)
+{
+    AUTO(Rig) *rig = rig_watching();
+    exchange(rig, "watch=1", 200,
+             EVENT("ADDED", "{'metadata':7}") "{}" EVENT("ADDED", OBJECT("c", "3", "11")));
+    assert_changes(rig, "+n/c ");
+}
+
+TEST(our_own_write_is_not_undone_by_an_older_event_nor_revives_the_deleted)
+{
+    AUTO(Rig) *rig = rig_watching();
+    AUTO(char) *written = quoted(OBJECT("a", "1", "100"));
+    cache_refresh(rig->cache, span_of(written));
+    exchange(rig, "watch=1", 200, EVENT("MODIFIED", OBJECT("a", "1", "99")));
+    AUTO(Object) *cached = cache_get(rig->cache, "n/a");
+    assert_string_equal(object_version(cached), "100");
+
+    exchange(rig, "watch=1", 200, EVENT("DELETED", OBJECT("a", "1", "101")));
+    cache_refresh(rig->cache, span_of(written));
+    assert_false(cache_has(rig->cache, "n/a"));
+}
+
+TEST(the_cache_drops_only_what_no_reconciler_reads)
+{
+    AUTO(Cache) *cache = cache_new();
+    AUTO(char) *text = quoted("{'metadata':{'annotations':{'k':'v','kubectl.kubernetes.io/"
+                              "last-applied-configuration':'{}'},'managedFields':[{}],'name':'a'},"
+                              "'spec':{'managedFields':1}}");
+    cache_put(cache, span_of(text));
+    AUTO(json_t) *cached = cache_get_json(cache, "a");
+    assert_json(cached,
+                "{'metadata':{'annotations':{'k':'v'},'name':'a'},'spec':{'managedFields':1}}");
+}
+
+/* A server with a full history, and a network that fails at random. */
+#define NAMES 6
+typedef struct {
+    size_t version[NAMES], uid[NAMES]; /* version 0: absent */
+    json_t *events;                    /* the one at index i has version i + 1 */
+} World;
+
+static char *world_object(const World *world, size_t name, size_t version)
+{
+    return format(
+        "{'metadata':{'name':'o%zu','namespace':'n','uid':'%zu','resourceVersion':'%zu'}}", name,
+        world->uid[name], version);
+}
+
+static void world_change(World *world, uint64_t *seed)
+{
+    size_t name = draw(seed, NAMES), version = json_array_size(world->events) + 1;
+    bool exists = world->version[name], deletes = exists && draw(seed, 3) == 0;
+    world->uid[name] += !exists;
+    world->version[name] = deletes ? 0 : version;
+
+    AUTO(char) *object = world_object(world, name, version);
+    const char *type = deletes ? "DELETED" : exists ? "MODIFIED" : "ADDED";
+    json_array_append_new(world->events, json_sprintf(EVENT("%s", "%s"), type, object));
+}
+
+static char *world_reply(const World *world, const Reflector *reflector)
+{
+    AUTO(Buf) body = buf_make(BUF_UNLIMITED);
+    size_t latest = json_array_size(world->events);
+    if (reflector->watching) {
+        for (size_t i = strtoul(reflector->version, NULL, 10); i < latest; i++)
+            buf_add_text(&body, json_text(json_array_get(world->events, i)));
+        return buf_steal(&body);
+    }
+    for (size_t name = 0; name < NAMES; name++) {
+        AUTO(char) *object = world_object(world, name, world->version[name]);
+        if (world->version[name])
+            buf_printf(&body, "%s%s", body.size ? "," : "", object);
+    }
+    return format(LIST("%zu", "", "%s"), buf_text(&body), latest);
+}
+
+static void assert_mirrors(Cache *cache, const World *world)
+{
+    size_t present = 0;
+    for (size_t name = 0; name < NAMES; name++) {
+        AUTO(char) *key = format("n/o%zu", name);
+        AUTO(Object) *object = cache_get(cache, key);
+        assert_int_equal(object ? strtoul(object_version(object), NULL, 10) : 0,
+                         world->version[name]);
+        present += world->version[name] > 0;
+    }
+    AUTO(Objects) indexed = cache_select(cache, &BY_NAMESPACE, "n");
+    assert_int_equal(indexed.count, present);
+}
+
+TEST(one_good_request_after_any_faults_makes_the_cache_right)
+{
+    AUTO(Rig) *rig = rig_new();
+    AUTO(json_t) *events = json_array();
+    World world = {.events = events};
+    uint64_t seed = 1;
+
+    for (int round = 0; round < 2000; round++) {
+        for (size_t n = draw(&seed, 4); n > 0; n--)
+            world_change(&world, &seed);
+        AUTO(char) *body = world_reply(&world, &rig->reflector);
+        static const int statuses[] = {200, 200, 0, 0, 410, 500};
+        int status = statuses[draw(&seed, COUNT(statuses))];
+        if (status != 200)
+            body[status ? 0 : draw(&seed, strlen(body) + 1)] = '\0';
+
+        exchange(rig, "?", status, body);
+        if (status == 200)
+            assert_mirrors(rig->cache, &world);
+    }
+}
+
+RUN_TESTS(CASE(pages_appear_together_and_the_watch_starts_at_the_list),
+          CASE(an_expired_page_throws_the_earlier_ones_away),
+          CASE(a_bookmark_only_moves_the_resume_point),
+          CASE(a_cut_event_is_asked_for_again_without_a_list),
+          CASE(both_forms_of_410_relist_and_tell_what_vanished),
+          CASE(a_new_uid_is_a_removal_and_an_addition),
+          CASE(a_list_that_is_not_whole_deletes_nothing),
+          CASE(a_malformed_event_does_not_stop_the_watch),
+          CASE(our_own_write_is_not_undone_by_an_older_event_nor_revives_the_deleted),
+          CASE(the_cache_drops_only_what_no_reconciler_reads),
+          CASE(one_good_request_after_any_faults_makes_the_cache_right))
