@@ -52,6 +52,7 @@ subdir('reconcilers/osm')
 subdir('reconcilers/salt')
 subdir('reconcilers/services')
 subdir('server')
+subdir('server/console')
 subdir('cli')
 
 core = declare_dependency(

@@ -5,6 +5,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <stdatomic.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "base/dns.h"
@@ -73,6 +74,8 @@ void http_set_fence(Http *http, Usec deadline)
 void http_reply_done(HttpReply *reply)
 {
     buf_done(&reply->body);
+    free(TAKE(reply->location));
+    free(TAKE(reply->challenge));
 }
 
 static void exchange_done(Exchange *x)
@@ -113,6 +116,15 @@ static size_t on_body(char *bytes, UNUSED size_t one, size_t size, void *data)
     else
         buf_add(&x->reply->body, bytes, size);
     return x->sink_had_enough || x->reply->body.overflowed ? 0 : size;
+}
+
+static size_t on_header(char *line, UNUSED size_t one, size_t size, void *data)
+{
+    static const char name[] = "WWW-Authenticate:";
+    HttpReply *reply = data;
+    if (!reply->challenge && size > strlen(name) && strncasecmp(line, name, strlen(name)) == 0)
+        reply->challenge = text_trim(xstrndup(line + strlen(name), size - strlen(name)));
+    return size;
 }
 
 static size_t on_upload(char *into, UNUSED size_t one, size_t room, void *data)
@@ -179,6 +191,8 @@ static void set_transport(CURL *easy, Exchange *x)
     curl_easy_setopt(easy, CURLOPT_PREREQDATA, x);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, x);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, x->reply);
 }
 
 static int set_message(CURL *easy, Exchange *x, Error *error)
@@ -320,9 +334,12 @@ static int exchange(Exchange *x, Error *error)
 
     long status = 0;
     curl_off_t seconds = 0;
+    char *location = NULL;
+    curl_easy_getinfo(easy, CURLINFO_REDIRECT_URL, &location);
     curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
     curl_easy_getinfo(easy, CURLINFO_RETRY_AFTER, &seconds);
     x->reply->status = (int)status;
+    x->reply->location = location ? xstrdup(location) : NULL;
     x->reply->retry_after = MIN(MAX(seconds, 0), 3600) * SECONDS;
     return 0;
 }

@@ -65,6 +65,8 @@ typedef struct {
 typedef struct {
     int status;
     Usec retry_after; /* 0 if the reply gave none */
+    char *location;   /* where a redirect leads, as an absolute URL, or NULL */
+    char *challenge;  /* the first WWW-Authenticate header, or NULL */
     Buf body;
 } HttpReply;
 

@@ -109,6 +109,22 @@ static int collect(const Process *process, pid_t pid, Fd *out, Buf *output, Fd *
     }
 }
 
+/* As a container's first process we inherit the children of a program that failed, and nobody else
+ * would reap them. Returns the program's own status. */
+static int reap(pid_t pid, bool give_up)
+{
+    siginfo_t info = {0};
+    if (give_up || (waitid(P_PID, pid, &info, WEXITED | WNOWAIT) == 0 && info.si_status != 0))
+        kill(-pid, SIGKILL);
+
+    int status = 0;
+    while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    while ((give_up || status != 0) && (waitpid(-pid, NULL, 0) > 0 || errno == EINTR))
+        continue;
+    return status;
+}
+
 int process_run(const Process *process, Buf *output, Error *error)
 {
     const char *name = process->argv[0];
@@ -120,12 +136,7 @@ int process_run(const Process *process, Buf *output, Error *error)
 
     AUTO(Buf) complaint = buf_make(COMPLAINT_MAX);
     int result = collect(process, pid, &out.read, output, &err.read, &complaint, error);
-    if (result < 0)
-        kill(-pid, SIGKILL);
-
-    int status = 0;
-    while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
-        continue;
+    int status = reap(pid, result < 0);
     if (result < 0 || status == 0)
         return result;
 

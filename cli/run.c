@@ -9,8 +9,8 @@
 
 #define ALL_CONTROLLERS "catalog,osm,salt,services"
 
-static const Part *const PARTS[] = {&OSM_PART, &WEBHOOK_PART, &SERVICES_PART, &BROKER_PART,
-                                    &SALT_PART};
+static const Part *const PARTS[] = {&OSM_PART,    &WEBHOOK_PART, &SERVICES_PART,
+                                    &BROKER_PART, &SALT_PART,    &CONSOLE_PART};
 
 typedef struct {
     const char *kubeconfig, *context, *namespace, *namespace_selector, *controllers;

@@ -22,7 +22,7 @@ typedef struct {
     int (*install)(const Operator *op, Error *error);
 } Part;
 
-extern const Part BROKER_PART, OSM_PART, SALT_PART, SERVICES_PART, WEBHOOK_PART;
+extern const Part BROKER_PART, CONSOLE_PART, OSM_PART, SALT_PART, SERVICES_PART, WEBHOOK_PART;
 
 /* Whether a --*-bind-address asks for a listener. */
 bool run_is_address(const char *address);

@@ -1,5 +1,5 @@
-# The operator lends nobody its rights: whoever sets a spec must be able to read each Secret that
-# it names.
+# The operator lends nobody its rights: whoever sets a spec must be able to read each Secret and
+# Flux source that it names, and to patch its workload.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: lastop-secret-references}
@@ -18,41 +18,62 @@ spec:
   variables:
     - name: named
       expression: >-
-        (has(object.spec.connectionRef) ? [object.spec.connectionRef.name] : [])
+        [object.spec.?connectionRef.name.orValue(''),
+         object.spec.?secretRef.name.orValue(''),
+         object.spec.?source.git.secretRef.name.orValue(''),
+         object.spec.?source.git.verify.secretRef.name.orValue(''),
+         object.spec.?webhook.secretRef.name.orValue(''),
+         object.kind == 'ServiceBinding' ? object.spec.?secretName.orValue(object.metadata.name) : ''
+        ].filter(name, name != '')
+        + object.spec.?allowedSecrets.orValue([])
         + object.spec.?parametersFrom.orValue([]).map(source, source.secretKeyRef.name)
+        + object.spec.?pillarFrom.orValue([]).map(source, source.secretKeyRef.name)
+        + object.spec.?valuesFrom.orValue([]).map(source, source.secretKeyRef.name)
     - name: secrets
       expression: authorizer.group('').resource('secrets').namespace(request.namespace)
     - name: unproven
       expression: >-
         size(variables.named) == 0 || variables.secrets.check('get').allowed() ? [] : variables.named
-  # An expression's cost limit allows it no more than two checks, so a loop will not do.
   validations:
+    - expression: >-
+        !has(object.spec.workload)
+        || authorizer.group('apps').resource(object.spec.workload.kind.lowerAscii() + 's')
+        .namespace(request.namespace).name(object.spec.workload.name).check('patch').allowed()
+      messageExpression: "'you may not patch ' + object.spec.workload.kind + ' ' + object.spec.workload.name"
+      reason: Forbidden
+    - expression: >-
+        !object.spec.?source.flux.hasValue()
+        || authorizer.group('source.toolkit.fluxcd.io').resource('gitrepositories')
+        .namespace(request.namespace).name(object.spec.source.flux.name).check('get').allowed()
+      messageExpression: "'you may not get GitRepository ' + object.spec.source.flux.name"
+      reason: Forbidden
+    # An expression's cost limit allows it no more than two checks, so a loop will not do.
     - expression: size(variables.unproven) <= 8
       message: to name more than 8 Secrets you must be able to get all Secrets in the namespace
       reason: Forbidden
     - expression: size(variables.unproven) <= 0 || variables.secrets.name(variables.unproven[0]).check('get').allowed()
-      messageExpression: "'you may not get Secret ' + variables.unproven[0]"
+      messageExpression: "'you may not get Secret ' + variables.named[0]"
       reason: Forbidden
     - expression: size(variables.unproven) <= 1 || variables.secrets.name(variables.unproven[1]).check('get').allowed()
-      messageExpression: "'you may not get Secret ' + variables.unproven[1]"
+      messageExpression: "'you may not get Secret ' + variables.named[1]"
       reason: Forbidden
     - expression: size(variables.unproven) <= 2 || variables.secrets.name(variables.unproven[2]).check('get').allowed()
-      messageExpression: "'you may not get Secret ' + variables.unproven[2]"
+      messageExpression: "'you may not get Secret ' + variables.named[2]"
       reason: Forbidden
     - expression: size(variables.unproven) <= 3 || variables.secrets.name(variables.unproven[3]).check('get').allowed()
-      messageExpression: "'you may not get Secret ' + variables.unproven[3]"
+      messageExpression: "'you may not get Secret ' + variables.named[3]"
       reason: Forbidden
     - expression: size(variables.unproven) <= 4 || variables.secrets.name(variables.unproven[4]).check('get').allowed()
-      messageExpression: "'you may not get Secret ' + variables.unproven[4]"
+      messageExpression: "'you may not get Secret ' + variables.named[4]"
       reason: Forbidden
     - expression: size(variables.unproven) <= 5 || variables.secrets.name(variables.unproven[5]).check('get').allowed()
-      messageExpression: "'you may not get Secret ' + variables.unproven[5]"
+      messageExpression: "'you may not get Secret ' + variables.named[5]"
       reason: Forbidden
     - expression: size(variables.unproven) <= 6 || variables.secrets.name(variables.unproven[6]).check('get').allowed()
-      messageExpression: "'you may not get Secret ' + variables.unproven[6]"
+      messageExpression: "'you may not get Secret ' + variables.named[6]"
       reason: Forbidden
     - expression: size(variables.unproven) <= 7 || variables.secrets.name(variables.unproven[7]).check('get').allowed()
-      messageExpression: "'you may not get Secret ' + variables.unproven[7]"
+      messageExpression: "'you may not get Secret ' + variables.named[7]"
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

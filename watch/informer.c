@@ -47,7 +47,8 @@ static void report(const Informer *informer, const Error *error)
 {
     const char *kind = informer->watch.resource->kind;
     if (error->code == ERROR_NOT_FOUND)
-        log_error("cannot watch: the kind is not installed; apply the CRDs", "kind", kind);
+        log_write(informer->watch.optional ? LOG_LEVEL_DEBUG : LOG_LEVEL_ERROR,
+                  "cannot watch: the kind is not installed; apply the CRDs", "kind", kind, NULL);
     else if (error->status == 410)
         log_info("the watch has expired; listing again", "kind", kind);
     else if (error->code != ERROR_CANCELLED)

@@ -10,6 +10,7 @@ typedef struct {
     const char *namespace; /* NULL for all */
     const char *selector;  /* on labels; may be NULL */
     bool metadata_only;
+    bool optional; /* the kind need not be installed */
 } Watch;
 
 typedef struct Informer Informer;

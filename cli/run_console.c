@@ -1,0 +1,3 @@
+#include "cli/run.h"
+
+const Part CONSOLE_PART = {0};
