@@ -1,9 +1,15 @@
 sources += files(
+  'artifact.c',
   'cache.c',
   'credentials.c',
   'directory.c',
   'exec_plugin.c',
   'framer.c',
+  'git.c',
+  'git_access.c',
+  'git_command.c',
+  'git_signature.c',
+  'git_url.c',
   'informer.c',
   'kube.c',
   'kubeconfig.c',
@@ -11,6 +17,7 @@ sources += files(
   'object.c',
   'reflector.c',
   'resource.c',
+  'snapshot.c',
   'tree.c',
 )
 
