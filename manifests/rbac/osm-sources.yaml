@@ -2,7 +2,10 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: lastop-osm-sources}
-rules: []
+rules:
+  - {apiGroups: [source.toolkit.fluxcd.io], resources: [gitrepositories], verbs: [get, list, watch]}
+  # The push webhook sets the annotation lastop.dev/reconcile-at.
+  - {apiGroups: [lastop.dev], resources: [osmrepositories], verbs: [list, watch, patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "controller/reconcile.h"
+#include "reconcilers/osm/fetcher.h"
 #include "reconcilers/osm/osm.h"
 #include "reconcilers/osm/sessions.h"
 #include "watch/notifier.h"
@@ -10,6 +11,7 @@ typedef struct {
     const SourceRoots *roots;
     Sessions *sessions;
     Notifier *notifier;
+    Fetcher *fetcher;
     Controller *repositories;
 } OsmFamily;
 

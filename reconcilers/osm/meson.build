@@ -6,6 +6,7 @@ sources += files(
   'connection.c',
   'contents.c',
   'descriptor.c',
+  'fetcher.c',
   'graph.c',
   'lint.c',
   'nbi.c',

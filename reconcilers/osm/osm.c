@@ -11,12 +11,14 @@ static void on_source_change(void *data, const char *key)
 static void forget_repository(void *data, const char *key)
 {
     notifier_forget(((OsmFamily *)data)->notifier, key);
+    fetcher_forget(((OsmFamily *)data)->fetcher, key);
 }
 
 static void family_free(void *data)
 {
     OsmFamily *family = data;
     notifier_free(family->notifier);
+    fetcher_free(family->fetcher);
     sessions_free(family->sessions);
     free(family);
 }
@@ -25,6 +27,7 @@ void osm_install(Manager *manager, const SourceRoots *roots)
 {
     OsmFamily *family = NEW(OsmFamily, roots, sessions_new());
     family->notifier = notifier_new(on_source_change, family);
+    family->fetcher = fetcher_new();
     family->repositories = manager_control(
         manager, &(ControllerSpec){"osmrepository", &OSM_REPOSITORY, osmrepository_reconcile,
                                    forget_repository, family});

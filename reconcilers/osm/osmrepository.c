@@ -250,7 +250,14 @@ Outcome osmrepository_reconcile(Reconcile *r)
     if (sessions_open(family->sessions, r, &nbi) < 0)
         return outcome_after(stall_or_retry(r, "InvalidConnection"),
                              MIN(interval_of(r), SECRET_INTERVAL));
-    if (!reconcile_claim_peer(r, nbi_connection(nbi)->peer))
+
+    Fetched fetched = fetcher_refresh(family->fetcher, r, interval_of(r));
+    if (fetched.state == FETCH_WAITING)
+        return outcome_after(outcome_waiting(r, fetched.reason, "%s", r->error.message),
+                             fetched.next);
+    if (fetched.state == FETCH_FAILED)
+        return outcome_after(stall_or_retry(r, fetched.reason), fetched.next);
+    if (fetched.state == FETCH_IN_LINE || !reconcile_claim_peer(r, nbi_connection(nbi)->peer))
         return outcome_unchanged();
-    return outcome_after(sync_source(r, nbi), interval_of(r));
+    return outcome_after(sync_source(r, nbi), fetched.next);
 }

@@ -7,19 +7,24 @@ void source_done(Source *source)
     tree_free(source->tree);
 }
 
+static void read_repository(Source *source, const Reconcile *r)
+{
+    source->repository = repository_read(source->tree, json_text_at(r->spec, "path"));
+}
+
 /* git-sync deletes a worktree only after it has swapped the link, and the link is among what
  * tree_changed looks at. So a worktree that vanishes in mid-read never passes for an empty one. */
-int source_read(Source *source, Reconcile *r)
+static int read_directory(Source *source, Reconcile *r, const char *path)
 {
     const OsmFamily *family = r->data;
     const Stop *stop = http_stop(r->http);
-    const char *path = json_text_at(r->spec, "source.directory.path"), *below = NULL;
+    const char *below = NULL;
     if (source_roots_open(family->roots, r->namespace, path, stop, &source->tree, &below,
                           &r->error) < 0)
         return -1;
 
     if (tree_enter(source->tree, below, &r->error) == 0)
-        source->repository = repository_read(source->tree, json_text_at(r->spec, "path"));
+        read_repository(source, r);
     notifier_follow(family->notifier, r->key, source->tree);
 
     if (stop_requested(stop))
@@ -32,4 +37,28 @@ int source_read(Source *source, Reconcile *r)
     source->revision = directory_commit(source->tree)
                            ?: format("sha256:%s", repository_digest(source->repository).hex);
     return 0;
+}
+
+/* Files that the cache has lost must never pass for files that left the repository. */
+static int read_fetched(Source *source, Reconcile *r)
+{
+    const OsmFamily *family = r->data;
+    const Stop *stop = http_stop(r->http);
+    FetchedFiles files = fetcher_files(family->fetcher, r->key);
+    notifier_forget(family->notifier, r->key);
+    if (tree_open(files.directory, stop, &source->tree, &r->error) == 0)
+        read_repository(source, r);
+
+    if (stop_requested(stop))
+        return fail(&r->error, ERROR_CANCELLED, "stopped while reading %s", files.revision);
+    if (!fetcher_is_intact(family->fetcher, r->key))
+        return fail(&r->error, ERROR_CONFLICT, "the fetched files have vanished; fetching again");
+    source->revision = xstrdup(files.revision);
+    return source->repository ? 0 : -1;
+}
+
+int source_read(Source *source, Reconcile *r)
+{
+    const char *path = json_text_at(r->spec, "source.directory.path");
+    return *path ? read_directory(source, r, path) : read_fetched(source, r);
 }

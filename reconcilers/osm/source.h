@@ -13,6 +13,6 @@ typedef struct {
 void source_done(Source *source);
 DEFINE_AUTO_VALUE(Source, source_done)
 
-/* Reads one whole revision, and has the reconciler woken by the next. ERROR_CONFLICT, in r->error,
- * says that the source changed meanwhile. */
+/* Reads one whole revision, once fetcher_refresh has found it ready, and has the reconciler woken
+ * by a directory's next. ERROR_CONFLICT, in r->error, says that the source changed meanwhile. */
 MUST_CHECK int source_read(Source *source, Reconcile *r);
