@@ -1,5 +1,16 @@
+libraries += dependency('libssl', version: '>= 3.0')
+
 sources += files(
+  'certificate.c',
+  'chunked.c',
+  'exchange.c',
+  'head.c',
+  'message.c',
   'probes.c',
   'server.c',
   'webhook.c',
+  'websocket.c',
+  'workers.c',
 )
+
+unit_tests += ['server']

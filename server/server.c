@@ -1,111 +1,49 @@
-#include "server/server.h"
-
-#include <errno.h>
-#include <libwebsockets.h>
-#include <stdatomic.h>
-
 #include "base/log.h"
 #include "base/text.h"
-#include "base/thread.h"
 #include "base/url.h"
+#include "server/listener.h"
 
-#define CONNECTIONS_MAX 256
-#define BODY_MAX (16 * MIB)
-
-typedef struct Listener {
-    const char *address;
-    char *host;
-    const Route *routes;
-    void *data;
-    struct Listener *next;
-} Listener;
+/* What libwebsockets counts as connections besides: the listening socket, and its wake-up pipe. */
+#define OWN_DESCRIPTORS 3
 
 struct Server {
-    struct lws_context *context;
     Listener *listeners;
-    Thread *thread;
-    atomic_bool closing;
 };
 
-/* Per connection: the body that waits for the socket, after the room that lws_write wants. */
-typedef struct {
-    Buf pending;
-} Session;
-
-static void dispatch(struct lws *socket, const char *path, Response *response)
-{
-    const Server *server = lws_context_user(lws_get_context(socket));
-    const char *address = lws_get_vhost_name(lws_get_vhost(socket));
-    bool reads = lws_hdr_total_length(socket, WSI_TOKEN_GET_URI) > 0 ||
-                 lws_hdr_total_length(socket, WSI_TOKEN_HEAD_URI) > 0;
-
-    for (const Listener *listener = server->listeners; listener; listener = listener->next)
-        for (const Route *route = listener->routes; route->path; route++)
-            if (reads && streq(listener->address, address) && streq(route->path, path)) {
-                route->handle(listener->data, response);
-                return;
-            }
-    response->status = reads ? 404 : 405;
-    buf_add_text(&response->body, reads ? "not found\n" : "only GET is served\n");
-}
-
-static int on_request(struct lws *socket, Session *session, const char *path)
-{
-    Response response = {200, "text/plain; charset=utf-8", buf_make(BODY_MAX)};
-    dispatch(socket, path, &response);
-    AUTO(Buf) body = response.body;
-
-    unsigned char head[LWS_PRE + 512] = {0}, *start = head + LWS_PRE, *at = start;
-    unsigned char *end = head + sizeof head;
-    if (lws_add_http_common_headers(socket, response.status, response.content_type, body.size, &at,
-                                    end) ||
-        lws_finalize_write_http_header(socket, start, &at, end))
-        return -1;
-    if (lws_hdr_total_length(socket, WSI_TOKEN_HEAD_URI) > 0)
-        return lws_http_transaction_completed(socket);
-
-    buf_done(&session->pending);
-    session->pending = buf_make(BUF_UNLIMITED);
-    buf_add(&session->pending, head, LWS_PRE);
-    buf_add(&session->pending, body.data, body.size);
-    lws_callback_on_writable(socket);
-    return 0;
-}
-
-static int on_writable(struct lws *socket, Session *session)
-{
-    AUTO(Buf) body = session->pending;
-    session->pending = (Buf){0};
-    if (!body.data)
-        return 0;
-    if (lws_write(socket, (unsigned char *)body.data + LWS_PRE, body.size - LWS_PRE,
-                  LWS_WRITE_HTTP_FINAL) < 0)
-        return -1;
-    return lws_http_transaction_completed(socket);
-}
-
-static int on_event(struct lws *socket, enum lws_callback_reasons reason, void *user, void *in,
+static int on_event(struct lws *connection, enum lws_callback_reasons reason, void *user, void *in,
                     size_t size)
 {
-    Session *session = user;
     switch (reason) {
-    case LWS_CALLBACK_HTTP:
-        return on_request(socket, session, in);
-    case LWS_CALLBACK_HTTP_WRITEABLE:
-        return session ? on_writable(socket, session) : 0;
-    case LWS_CALLBACK_HTTP_BODY_COMPLETION:
+    case LWS_CALLBACK_OPENSSL_LOAD_EXTRA_SERVER_VERIFY_CERTS:
+        certificate_attach(listener_of(connection)->certificate, user);
         return 0;
-    case LWS_CALLBACK_HTTP_DROP_PROTOCOL:
-    case LWS_CALLBACK_CLOSED_HTTP:
-        if (session)
-            buf_done(&session->pending);
+    case LWS_CALLBACK_EVENT_WAIT_CANCELLED:
+        exchanges_resume(listener_of(connection));
+        websockets_resume(listener_of(connection));
         return 0;
+    case LWS_CALLBACK_RAW_ADOPT: /* a CONNECT */
+        return -1;
+    case LWS_CALLBACK_RECEIVE:
+    case LWS_CALLBACK_SERVER_WRITEABLE:
+    case LWS_CALLBACK_CLOSED:
+        return websocket_on_event(connection, reason, in, size);
+    case LWS_CALLBACK_WSI_DESTROY:
+        websocket_on_event(connection, reason, in, size);
+        return exchange_on_event(connection, reason, in, size);
     default:
-        return lws_callback_http_dummy(socket, reason, user, in, size);
+        return connection ? exchange_on_event(connection, reason, in, size) : 0;
     }
 }
 
-static const struct lws_protocols protocols[] = {{"http", on_event, sizeof(Session)}, {0}};
+static const struct lws_protocols PROTOCOLS[] = {
+    {"http", on_event, sizeof(WebSocket *), .tx_packet_size = WRITE_SLICE},
+    {0},
+};
+
+static const lws_retry_bo_t PINGS = {
+    .secs_since_valid_ping = WEBSOCKET_PING_SECONDS,
+    .secs_since_valid_hangup = 2 * WEBSOCKET_PING_SECONDS,
+};
 
 static void on_log(UNUSED int level, const char *line)
 {
@@ -119,26 +57,11 @@ Server *server_new(void)
     return NEW(Server, 0);
 }
 
-/* Made for the first listener, so that a server without any costs nothing. */
-static struct lws_context *context_of(Server *server)
-{
-    struct lws_context_creation_info info = {
-        .options = LWS_SERVER_OPTION_EXPLICIT_VHOSTS,
-        .fd_limit_per_thread = CONNECTIONS_MAX, /* else its tables follow RLIMIT_NOFILE */
-        .user = server,
-        .gid = -1,
-        .uid = -1,
-    };
-    if (!server->context)
-        server->context = lws_create_context(&info);
-    return server->context;
-}
-
 static int split_address(const char *address, char **ret_host, int *ret_port, Error *error)
 {
     const char *colon = strrchr(address, ':');
     int64_t port = 0;
-    if (!colon || !text_to_int(colon + 1, 1, 65535, &port))
+    if (!colon || !text_to_int(colon + 1, 0, 65535, &port))
         return fail(error, ERROR_INVALID, "\"%s\" is neither :PORT nor HOST:PORT", address);
 
     size_t length = colon - address, brackets = length >= 2 && *address == '[';
@@ -158,64 +81,141 @@ static bool has_ipv6(void)
     return fd >= 0 && close(fd) == 0;
 }
 
-int server_listen(Server *server, const char *address, const Route *routes, void *data,
-                  Error *error)
+static void wake(void *data)
 {
-    char *host = NULL;
-    int port = 0;
-    if (split_address(address, &host, &port, error) < 0)
+    const Listener *listener = data;
+    lws_cancel_service(listener->context);
+}
+
+static uint64_t options_for(const Listener *listener)
+{
+    bool ipv6 = *listener->host ? strchr(listener->host, ':') != NULL : has_ipv6();
+    uint64_t options = LWS_SERVER_OPTION_EXPLICIT_VHOSTS | LWS_SERVER_OPTION_VALIDATE_UTF8 |
+                       LWS_SERVER_OPTION_FAIL_UPON_UNABLE_TO_BIND;
+    if (!ipv6)
+        options |= LWS_SERVER_OPTION_DISABLE_IPV6;
+    if (listener->certificate)
+        options |= LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT | LWS_SERVER_OPTION_CREATE_VHOST_SSL_CTX |
+                   LWS_SERVER_OPTION_DISABLE_OS_CA_CERTS;
+    return options;
+}
+
+static int listener_bind(Listener *listener, const Site *site, Error *error)
+{
+    if (split_address(listener->address, &listener->host, &listener->port, error) < 0)
+        return -1;
+    if (site->certificate_file &&
+        certificate_load(site->certificate_file, site->key_file, &listener->certificate, error) < 0)
         return -1;
 
-    bool shared = false;
-    for (const Listener *other = server->listeners; other; other = other->next)
-        shared |= streq(other->address, address);
-    server->listeners = NEW(Listener, address, host, routes, data, server->listeners);
+    Usec idle = site->idle_timeout ? MAX(site->idle_timeout, SECONDS) : SERVER_IDLE_TIMEOUT;
+    listener->silence_timeout = MIN(idle, SERVER_SILENCE_TIMEOUT);
+    listener->transfer_timeout = MIN(6 * idle, SERVER_TRANSFER_TIMEOUT);
 
-    bool everywhere = !*host || streq(host, "0.0.0.0") || streq(host, "::");
-    bool ipv6 = *host ? strchr(host, ':') != NULL : has_ipv6();
+    const char *host = listener->host;
     struct lws_context_creation_info info = {
-        .vhost_name = address,
-        .port = port,
-        .iface = everywhere ? NULL : host,
-        .protocols = protocols,
-        .options = LWS_SERVER_OPTION_FAIL_UPON_UNABLE_TO_BIND |
-                   (ipv6 ? 0 : LWS_SERVER_OPTION_DISABLE_IPV6),
+        .user = listener,
+        .options = options_for(listener),
+        .port = listener->port,
+        .iface = !*host || streq(host, "0.0.0.0") || streq(host, "::") ? NULL : host,
+        .protocols = PROTOCOLS,
+        .alpn = "http/1.1",
+        .fd_limit_per_thread = SERVER_CONNECTIONS_MAX + OWN_DESCRIPTORS,
+        .max_http_header_data = SERVER_HEAD_MAX,
+        .keepalive_timeout = (int)(idle / SECONDS),
+        .timeout_secs = listener->silence_timeout / SECONDS,
+        .timeout_secs_ah_idle = listener->silence_timeout / SECONDS,
+        .retry_and_idle_policy = &PINGS,
+        .gid = -1,
+        .uid = -1,
     };
-    if (!shared && (!context_of(server) || !lws_create_vhost(server->context, &info)))
+    listener->context = lws_create_context(&info);
+    struct lws_vhost *vhost = listener->context ? lws_create_vhost(listener->context, &info) : NULL;
+    if (!vhost)
         return fail(error, ERROR_FAILED,
                     "cannot listen on %s: the port is taken, or the address is not this host's",
-                    address);
+                    listener->address);
+    listener->port = lws_get_vhost_listen_port(vhost);
     return 0;
 }
 
-static void server_run(void *data)
+static Listener *listener_for(Server *server, const char *address)
 {
-    Server *server = data;
-    while (!server->closing && lws_service(server->context, 0) >= 0)
+    for (Listener *listener = server->listeners; listener; listener = listener->next)
+        if (streq(listener->address, address) && !ends_with(address, ":0"))
+            return listener;
+
+    Listener *listener = NEW(Listener, .address = xstrdup(address), .next = server->listeners);
+    listener->workers = workers_new(SERVER_WORKERS, SERVER_BACKLOG_MAX, wake, listener);
+    return server->listeners = listener;
+}
+
+int server_serve(Server *server, const char *address, const Site *site, Error *error)
+{
+    Listener *listener = listener_for(server, address);
+    APPEND(listener->sites, listener->site_count, *site);
+    if (listener->site_count == 1 && listener_bind(listener, site, error) < 0)
+        return -1;
+    if (!site->certificate_file != !listener->certificate)
+        return fail(error, ERROR_INVALID, "%s cannot be served both with and without TLS", address);
+    return listener->port;
+}
+
+int server_listen(Server *server, const char *address, const Route *routes, void *data,
+                  Error *error)
+{
+    return server_serve(server, address, &(Site){routes, data}, error);
+}
+
+static void listener_run(void *data)
+{
+    Listener *listener = data;
+    while (!listener->closing && lws_service(listener->context, 0) >= 0)
         continue;
 }
 
 void server_start(Server *server)
 {
-    if (server->context)
-        server->thread = thread_start("server", server_run, server);
+    for (Listener *listener = server->listeners; listener; listener = listener->next)
+        listener->thread = thread_start("server", listener_run, listener);
+}
+
+/* Nobody may wake the context once it is being destroyed, so workers and WebSockets end first. */
+static void listener_close(Listener *listener)
+{
+    listener->closing = true;
+    if (listener->thread)
+        wake(listener);
+    thread_join(listener->thread);
+    websockets_end(listener);
+    workers_stop(listener->workers);
+    if (listener->context)
+        lws_context_destroy(listener->context);
+    exchanges_resume(listener);
+}
+
+static void listener_free(Listener *listener)
+{
+    for (size_t i = 0; i < listener->site_count; i++)
+        if (listener->sites[i].release)
+            listener->sites[i].release(listener->sites[i].data);
+    workers_free(listener->workers);
+    certificate_free(listener->certificate);
+    free(listener->sites);
+    free(listener->host);
+    free(listener->address);
+    free(listener);
 }
 
 void server_free(Server *server)
 {
     if (!server)
         return;
-    server->closing = true;
-    if (server->thread)
-        lws_cancel_service(server->context);
-    thread_join(server->thread);
-    if (server->context)
-        lws_context_destroy(server->context);
-
+    for (Listener *listener = server->listeners; listener; listener = listener->next)
+        listener_close(listener);
     for (Listener *listener = server->listeners, *next; listener; listener = next) {
         next = listener->next;
-        free(listener->host);
-        free(listener);
+        listener_free(listener);
     }
     free(server);
 }

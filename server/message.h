@@ -1,0 +1,57 @@
+/* What a handler is given, and what it fills in. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/json.h"
+
+typedef struct {
+    struct Field *items;
+    size_t count;
+} Fields;
+
+/* The path and the query are percent-decoded, and may be any bytes but NUL. */
+typedef struct {
+    const char *method;
+    char *path;
+    Buf body;
+    Fields headers, parameters, query;
+} Request;
+
+/* These give "" for what is absent. A request keeps only the headers in COMMON_HEADERS and in its
+ * Site's `headers`; their names match in any case. */
+NEVER_NULL const char *request_header(const Request *request, const char *name);
+NEVER_NULL const char *request_parameter(const Request *request, const char *name);
+NEVER_NULL const char *request_query(const Request *request, const char *name);
+
+#define COMMON_HEADERS                                                                             \
+    "Accept-Encoding", "Authorization", "Content-Type", "Cookie", "Host", "If-None-Match", "Origin"
+
+#define RESPONSE_MAX (16 * MIB)
+
+typedef struct {
+    int status;               /* starts as 200 */
+    const char *content_type; /* a constant; starts as plain text */
+    Buf body;                 /* past RESPONSE_MAX the client gets a 500 */
+    Buf headers;
+    bool deferred; /* set by a route's `handle` to pass the request on to its `work` */
+} Response;
+
+/* A value that is empty or holds a control character is left out. */
+void response_header(Response *response, const char *name, const char *value);
+/* These replace the status and the body. */
+void response_text(Response *response, int status, const char *pattern, ...) PRINTF(3, 4);
+void response_json(Response *response, int status, const json_t *json);
+
+/* The rest is for the server itself. */
+
+void fields_add(Fields *fields, const char *name, size_t name_size, const char *value, size_t size);
+void request_done(Request *request);
+DEFINE_AUTO_VALUE(Request, request_done)
+
+/* Whether the path fits a Route's. If so, the request gets its parameters. */
+bool request_match(Request *request, const char *pattern);
+
+Response response_make(void);
+void response_done(Response *response);
+/* Appends it as HTTP/1.1. */
+void response_print(const Response *response, bool with_body, bool closing, Buf *out);
