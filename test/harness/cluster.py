@@ -14,11 +14,14 @@ from harness.kubectl import Kubectl, Object
 from harness.waiting import eventually
 
 OPERATOR_NAMESPACE = "lastop-system"
-IMAGES = {
-    "lastop": "localhost/lastop:dev",
-    "bundle-base": "localhost/lastop-bundle-base:dev",
-    "sample-bundle": "localhost/lastop-sample-bundle:dev",
-    "busybox": "localhost/lastop-busybox:dev",
+_IMAGE_DIRECTORIES = [
+    dockerfile.parent.name
+    for parent in ("contrib/bundles", "test/images")
+    for dockerfile in (ROOT / parent).glob("*/Dockerfile")
+]
+IMAGES = {"lastop": "localhost/lastop:dev"} | {
+    name: f"localhost/lastop-{name}:dev"
+    for name in ("bundle-base", "sample-bundle", *_IMAGE_DIRECTORIES)
 }
 
 
