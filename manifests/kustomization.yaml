@@ -23,6 +23,7 @@ resources:
   - rbac/salt-clusters.yaml
   - rbac/salt.yaml
   - rbac/services.yaml
+  - rbac/users.yaml
   - tenant-policy.yaml
   - operator-policy.yaml
   - deployment.yaml
