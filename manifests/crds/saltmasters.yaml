@@ -19,22 +19,65 @@ spec:
         status: {}
       additionalPrinterColumns:
         - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
-        - {name: State, type: string, jsonPath: .status.lastOperation.state}
-        - {name: Progress, type: integer, jsonPath: .status.lastOperation.progress}
+        - {name: Version, type: string, jsonPath: .status.version}
+        - {name: Events, type: string, jsonPath: .status.eventStream}
         - {name: Description, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].message'}
+        - {name: URL, type: string, jsonPath: .spec.url, priority: 1}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
       schema:
         openAPIV3Schema:
           type: object
+          description: A Salt master, reached through salt-api.
           required: [spec]
           properties:
             spec:
               type: object
+              description: Where salt-api is, and how to log in.
+              required: [url, secretRef]
+              properties:
+                url:
+                  type: string
+                  maxLength: 2048
+                  description: The address of salt-api's rest_cherrypy, such as https://salt.example:8000.
+                  x-kubernetes-validations:
+                    - rule: self.matches('^https?://[^/@?# ]+(/[^?# ]*)?$')
+                      message: must be an http:// or https:// URL with no login, query or fragment
+                eauth:
+                  type: string
+                  minLength: 1
+                  maxLength: 63
+                  default: pam
+                  description: The external authentication system to log in with.
+                secretRef:
+                  type: object
+                  description: The Secret with the keys username, password and, for a private authority, ca.crt.
+                  required: [name]
+                  properties:
+                    name: {type: string, minLength: 1, maxLength: 253, description: A Secret in this namespace.}
+                insecureSkipTLSVerify:
+                  type: boolean
+                  description: Accept any certificate. Whoever is in between can then read the password.
             status:
               type: object
               description: What lastop has seen and done.
               default: {observedGeneration: -1}
               properties:
+                version: {type: string, description: 'The version of Salt on the master, if the login may ask for it.'}
+                claimStore:
+                  type: string
+                  description: Identifies the directory in which the lastop runner keeps its claims. Absent without that runner.
+                eventStream:
+                  type: string
+                  enum: [Connected, Disconnected]
+                  description: Whether events arrive. Without them, jobs are polled and show no progress.
+                missing:
+                  type: array
+                  description: What the master's configuration lacks.
+                  items:
+                    type: object
+                    properties:
+                      name: {type: string, description: 'The setting, right or runner that is wanted.'}
+                      effect: {type: string, description: What its absence costs.}
                 # The rest is the same in every kind.
                 observedGeneration:
                   type: integer

@@ -2,7 +2,11 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: lastop-salt}
-rules: []
+rules:
+  - {apiGroups: [lastop.dev], resources: [saltmasters], verbs: [get, list, watch, patch]}
+  # Deleting is for the time to live.
+  - {apiGroups: [lastop.dev], resources: [saltorchestrations], verbs: [get, list, watch, patch, delete]}
+  - {apiGroups: [lastop.dev], resources: [saltmasters/status, saltorchestrations/status], verbs: [patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -1,0 +1,17 @@
+/* The Salt family: masters, and what runs on them. */
+#pragma once
+
+#include "controller/reconcile.h"
+
+extern const Resource SALT_MASTER, SALT_ORCHESTRATION;
+
+/* What the family keeps in memory. None of it must survive a restart. */
+typedef struct {
+    struct SaltLinks *links;
+    struct JobBoard *board;
+} Salt;
+
+void salt_install(Manager *manager);
+
+void salt_masters_install(Manager *manager, Salt *salt);
+void salt_orchestrations_install(Manager *manager, Salt *salt);
