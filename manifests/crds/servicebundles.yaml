@@ -32,7 +32,7 @@ spec:
             spec:
               type: object
               description: The image and how to run it.
-              required: [image, definition]
+              required: [image]
               properties:
                 image:
                   type: string
@@ -47,7 +47,91 @@ spec:
                 definition:
                   type: string
                   maxLength: 524288
-                  description: The text of the bundle's apb.yml.
+                  description: >-
+                    The text of the bundle's apb.yml. If it is left out, it is read from the image's label in
+                    the registry, and instances run the digest that it was read from.
+                pullSecretRef:
+                  type: object
+                  description: A Secret of type kubernetes.io/dockerconfigjson, to read and pull the image.
+                  required: [namespace, name]
+                  properties:
+                    namespace: {type: string, minLength: 1, maxLength: 63, description: The Secret's namespace.}
+                    name: {type: string, minLength: 1, maxLength: 253, description: The Secret's name.}
+                registry:
+                  type: object
+                  description: How lastop reaches the registry. Nodes have their own settings for pulling.
+                  properties:
+                    ca: {type: string, maxLength: 65536, description: PEM certificates to trust in place of the system's.}
+                    insecureSkipVerify: {type: boolean, description: Do not verify the registry's certificate.}
+                    plainHTTP: {type: boolean, description: Speak HTTP without TLS.}
+                interval:
+                  type: string
+                  default: 10m
+                  maxLength: 32
+                  pattern: '^([0-9]{1,5}(h|m|s))+$'
+                  description: How often the image's tag is looked up again.
+                planLimits:
+                  type: array
+                  maxItems: 32
+                  description: Keeps plans to some namespaces. A namespace must pass every limit that covers a plan.
+                  items:
+                    type: object
+                    required: [namespaceSelector]
+                    properties:
+                      plans:
+                        type: array
+                        minItems: 1
+                        maxItems: 64
+                        items: {type: string, maxLength: 253}
+                        description: Plans, by name or id. All, if left out.
+                      namespaceSelector:
+                        type: object
+                        description: The namespaces that may use these plans.
+                        properties:
+                          matchLabels:
+                            type: object
+                            additionalProperties: {type: string}
+                            description: Labels that the namespace must have.
+                          matchExpressions:
+                            type: array
+                            maxItems: 16
+                            description: Further conditions, all of which must hold.
+                            items:
+                              type: object
+                              required: [key, operator]
+                              properties:
+                                key: {type: string, description: The label.}
+                                operator:
+                                  type: string
+                                  enum: [In, NotIn, Exists, DoesNotExist]
+                                  description: How the label is compared.
+                                values: {type: array, items: {type: string}, description: For In and NotIn.}
+                              x-kubernetes-validations:
+                                - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                  message: In and NotIn need values, and the other operators take none
+                fixedParameters:
+                  type: array
+                  maxItems: 8
+                  description: >-
+                    Parameters that come from Secrets. They leave the plans' schemas, and tenants can neither read
+                    nor override them. A later entry wins over an earlier one.
+                  items:
+                    type: object
+                    required: [secretRef]
+                    properties:
+                      plans:
+                        type: array
+                        minItems: 1
+                        maxItems: 64
+                        items: {type: string, maxLength: 253}
+                        description: Plans, by name or id. All, if left out.
+                      secretRef:
+                        type: object
+                        description: A Secret with one key for each parameter.
+                        required: [namespace, name]
+                        properties:
+                          namespace: {type: string, minLength: 1, maxLength: 63, description: The Secret's namespace.}
+                          name: {type: string, minLength: 1, maxLength: 253, description: The Secret's name.}
                 clusterRole:
                   type: string
                   default: edit
@@ -75,12 +159,20 @@ spec:
               x-kubernetes-validations:
                 - rule: duration(self.startTimeout) > duration('0s') && duration(self.timeout) > duration('0s')
                   message: startTimeout and timeout must be longer than zero
+                - rule: duration(self.interval) >= duration('1s')
+                  message: interval must be at least 1s
             status:
               type: object
               description: What lastop has seen and done.
               default: {observedGeneration: -1}
               properties:
                 offering: {type: string, description: The name of the ServiceOffering made from it.}
+                image: {type: string, description: 'What new instances run: with its digest, if the registry was read.'}
+                problems:
+                  type: array
+                  maxItems: 32
+                  items: {type: string}
+                  description: Faults in the definition, each with what was done about it. The rest is offered.
                 # The rest is the same in every kind.
                 observedGeneration:
                   type: integer

@@ -50,6 +50,15 @@ spec:
                   required: [name]
                   properties:
                     name: {type: string, description: The ServiceBundle's name.}
+                brokerRef:
+                  type: object
+                  description: The ServiceBroker that it comes from.
+                  required: [name]
+                  properties:
+                    name: {type: string, description: The ServiceBroker's name.}
+                image: {type: string, description: The image that a bundle's new instances run.}
+                instancesRetrievable: {type: boolean, description: Whether its broker can be asked for an instance.}
+                bindingsRetrievable: {type: boolean, description: Whether its broker can be asked for a binding.}
                 removed:
                   type: boolean
                   description: It has left its catalog, and stays only for the instances that use it.
@@ -69,14 +78,106 @@ spec:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                         description: For display.
+                      removed: {type: boolean, description: 'It has left its catalog, and stays only for the instances that use it.'}
+                      updatesTo: {type: array, items: {type: string}, description: The names of the plans that it can change to.}
+                      bindingRotatable: {type: boolean, description: Whether its broker takes a binding's predecessor.}
+                      maximumPollingDuration:
+                        type: integer
+                        format: int64
+                        description: The seconds after which its broker's operations count as failed.
+                      maintenanceInfo:
+                        type: object
+                        description: The version that its broker gives new and upgraded instances.
+                        properties:
+                          version: {type: string, description: A semantic version.}
+                          description: {type: string, description: What an upgrade to it brings.}
+                      namespaceSelector:
+                        type: object
+                        description: The namespaces that may use it. All, if left out.
+                        properties:
+                          matchLabels:
+                            type: object
+                            additionalProperties: {type: string}
+                            description: Labels that the namespace must have.
+                          matchExpressions:
+                            type: array
+                            description: Further conditions, all of which must hold.
+                            items:
+                              type: object
+                              required: [key, operator]
+                              properties:
+                                key: {type: string, description: The label.}
+                                operator:
+                                  type: string
+                                  enum: [In, NotIn, Exists, DoesNotExist]
+                                  description: How the label is compared.
+                                values: {type: array, items: {type: string}, description: For In and NotIn.}
+                      fixedParameters:
+                        type: array
+                        description: The parameters that the administrator has fixed, without their values.
+                        items:
+                          type: object
+                          required: [name]
+                          properties:
+                            name: {type: string, description: The parameter.}
+                            type: {type: string, description: The JSON type that the plan declares for it.}
+                            schemas:
+                              type: array
+                              items: {type: string, enum: [create, update, bind]}
+                              description: The requests that it is sent with.
                       schemas:
                         type: object
-                        description: JSON Schemas (draft 4) of its parameters. A secret one has the format "password".
+                        description: JSON Schemas of its parameters. A secret one has the format "password".
                         properties:
                           create:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                             description: For a new instance.
+                          update:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            description: For a change to an instance.
+                          bind:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            description: For a binding.
+                      forms:
+                        type: object
+                        description: The parameters of each schema, in their author's order.
+                        properties:
+                          create:
+                            type: array
+                            description: For a new instance.
+                            items:
+                              type: object
+                              required: [name]
+                              properties:
+                                name: {type: string, description: The parameter.}
+                                group: {type: string, description: The heading to show it under. Neighbours with the same one go together.}
+                                displayType: {type: string, description: 'Such as text, textarea, password, checkbox or select.'}
+                          update:
+                            type: array
+                            description: For a change to an instance.
+                            items:
+                              type: object
+                              required: [name]
+                              properties:
+                                name: {type: string, description: The parameter.}
+                                group: {type: string, description: The heading to show it under. Neighbours with the same one go together.}
+                                displayType: {type: string, description: 'Such as text, textarea, password, checkbox or select.'}
+                          bind:
+                            type: array
+                            description: For a binding.
+                            items:
+                              type: object
+                              required: [name]
+                              properties:
+                                name: {type: string, description: The parameter.}
+                                group: {type: string, description: The heading to show it under. Neighbours with the same one go together.}
+                                displayType: {type: string, description: 'Such as text, textarea, password, checkbox or select.'}
+              x-kubernetes-validations:
+                - rule: has(self.bundleRef) != has(self.brokerRef)
+                  message: give exactly one of bundleRef and brokerRef
             status:
               type: object
               description: What lastop has seen and done.

@@ -1,20 +1,33 @@
 #include "reconcilers/services/catalog/catalog.h"
 
 #include "reconcilers/services/catalog/offering.h"
+#include "reconcilers/services/catalog/source.h"
 
+const Resource SERVICE_BROKER = {LASTOP_API, "ServiceBroker", "servicebrokers", true};
 const Resource SERVICE_BUNDLE = {LASTOP_API, "ServiceBundle", "servicebundles", true};
 const Resource SERVICE_OFFERING = {LASTOP_API, "ServiceOffering", "serviceofferings", true};
 
+static void control_source(Manager *manager, const Services *services, ControllerSpec spec)
+{
+    spec.data = sources_new(services);
+    spec.forget = sources_forget;
+    manager_on_exit(manager, sources_free, spec.data);
+    manager_control(manager, &spec);
+}
+
 void catalog_install(Manager *manager, Services *services)
 {
+    manager_watch(manager, &(Watch){&SERVICE_BROKER});
     manager_watch(manager, &(Watch){&SERVICE_BUNDLE});
-    cache_add_index(manager_watch(manager, &(Watch){&SERVICE_OFFERING}), &BY_CATALOG_NAME);
+    Cache *offerings = manager_watch(manager, &(Watch){&SERVICE_OFFERING});
+    cache_add_index(offerings, &BY_CATALOG_NAME);
     if (!services->options.catalog)
         return;
 
+    cache_add_index(offerings, &BY_SOURCE);
     cache_add_index(manager_watch(manager, &(Watch){&SERVICE_INSTANCE}), &BY_OFFERING);
-    manager_control(manager, &(ControllerSpec){"servicebundle", &SERVICE_BUNDLE, bundle_reconcile,
-                                               .data = services});
-    manager_control(manager, &(ControllerSpec){"serviceoffering", &SERVICE_OFFERING,
-                                               offering_reconcile, .data = services});
+    control_source(manager, services,
+                   (ControllerSpec){"servicebundle", &SERVICE_BUNDLE, bundle_reconcile});
+    manager_control(manager,
+                    &(ControllerSpec){"serviceoffering", &SERVICE_OFFERING, offering_reconcile});
 }

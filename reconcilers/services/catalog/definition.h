@@ -1,9 +1,15 @@
 /* A bundle's apb.yml. */
 #pragma once
 
-#include "base/json.h"
+#include "reconcilers/services/catalog/faults.h"
+
+#define DEFINITION_SIZE_MAX (512 * KIB)
+/* Of an offering's spec. It must fit in etcd with room for plans that are kept after removal. */
+#define OFFERING_SIZE_MAX (512 * KIB)
+#define PLANS_MAX 256
 
 /* Gives the ServiceOffering that a definition describes, for the ServiceBundle `bundle`. Its name
- * and ids follow from names alone, so they survive a reinstall. The error gives the line. */
-MUST_CHECK int definition_to_offering(const char *text, const char *bundle, json_t **ret,
-                                      Error *error);
+ * and ids follow from names alone, so they survive a reinstall. It fails only if no plan can be
+ * offered. Errors and faults give the line. */
+MUST_CHECK int definition_to_offering(const char *text, size_t size, const char *bundle,
+                                      Faults *faults, json_t **ret, Error *error);

@@ -1,7 +1,11 @@
 #include "reconcilers/services/catalog/offering.h"
 
 #include "base/text.h"
-#include "reconcilers/services/catalog/catalog.h"
+#include "reconcilers/services/catalog/rules.h"
+#include "reconcilers/services/catalog/selector.h"
+#include "reconcilers/services/catalog/source.h"
+
+#define NAMES_SHOWN_MAX 512
 
 static char *catalog_name_in(Span offering)
 {
@@ -16,56 +20,42 @@ static char *offering_in(Span instance)
 const Index BY_CATALOG_NAME = {"catalog-name", catalog_name_in};
 const Index BY_OFFERING = {"offering", offering_in};
 
-static json_t *bundle_of(Reconcile *r, const json_t *offering)
-{
-    return reconcile_get(
-        r, (Ref){&SERVICE_BUNDLE, NULL, json_text_at(offering, "spec.bundleRef.name")});
-}
-
-static Outcome retire(Reconcile *r)
-{
-    size_t users = reconcile_count(r, &SERVICE_INSTANCE, &BY_OFFERING, r->name);
-    if (users == 0) {
-        if (kube_delete(r->kube, ref_to(r->resource, r->object), uid_of(r->object), &r->error) < 0)
-            return outcome_retry(r, "CannotRemove");
-        return outcome_unchanged();
-    }
-
-    if (!json_bool_at(r->spec, "removed")) {
-        AUTO(json_t) *marked = json_deep_copy(r->object);
-        json_put(marked, "spec.removed", json_true());
-        if (kube_update(r->kube, r->resource, marked, NULL, &r->error) < 0)
-            return outcome_retry(r, "CannotRemove");
-    }
-    return outcome_stalled(r, "Removed", "no longer offered; kept for the instances that use it");
-}
-
-Outcome offering_reconcile(Reconcile *r)
-{
-    AUTO(json_t) *bundle = bundle_of(r, r->object);
-    if (bundle && !is_ready(bundle))
-        return outcome_waiting(r, "BundleNotReady", "ServiceBundle %s is not ready",
-                               name_of(bundle));
-    if (!bundle || !streq(json_text_at(bundle, "status.offering"), r->name))
-        return retire(r);
-
-    size_t plans = json_array_size(json_at(r->spec, "plans"));
-    return outcome_ready(r, "Available", "%zu plan%s from ServiceBundle %s", plans,
-                         plans == 1 ? "" : "s", name_of(bundle));
-}
-
 void choice_done(Choice *choice)
 {
     json_decref(choice->offering);
     json_decref(choice->bundle);
+    json_decref(choice->broker);
 }
 
+static const json_t *source_chosen(const Choice *choice)
+{
+    return choice->bundle ?: choice->broker;
+}
+
+static void find_source(Reconcile *r, Choice *choice)
+{
+    Ref from = source_of(choice->offering);
+    *(from.resource == &SERVICE_BROKER ? &choice->broker : &choice->bundle) =
+        reconcile_get(r, from);
+    choice->image = json_text_at(choice->offering, "spec.image");
+}
+
+/* Lists the items themselves if `path` is NULL. */
 static char *join_names(const json_t *items, const char *path)
 {
-    AUTO(Buf) names = buf_make(512);
+    AUTO(Buf) names = buf_make(NAMES_SHOWN_MAX);
     JSON_EACH(item, items)
         buf_printf(&names, "%s%s", names.size ? ", " : "", json_text_at(item, path));
-    return buf_steal(&names);
+    return xstrdup(text_or(buf_text(&names), "none"));
+}
+
+static json_t *still_offered(const json_t *items, const char *removed_path)
+{
+    json_t *offered = json_array();
+    JSON_EACH(item, items)
+        if (!json_bool_at(item, removed_path))
+            json_array_append(offered, item);
+    return offered;
 }
 
 static int find_offering(Reconcile *r, json_t **ret)
@@ -76,12 +66,9 @@ static int find_offering(Reconcile *r, json_t **ret)
     if (*ret)
         return 0;
 
-    AUTO(json_t) *named = reconcile_select(r, &SERVICE_OFFERING, &BY_CATALOG_NAME, wanted);
-    AUTO(json_t) *offered = json_array();
-    JSON_EACH(offering, named)
-        if (!*pinned && !json_bool_at(offering, "spec.removed"))
-            json_array_append(offered, offering);
-
+    AUTO(json_t) *named =
+        *pinned ? NULL : reconcile_select(r, &SERVICE_OFFERING, &BY_CATALOG_NAME, wanted);
+    AUTO(json_t) *offered = still_offered(named, "spec.removed");
     AUTO(char) *names = join_names(offered, "metadata.name");
     if (json_array_size(offered) == 0)
         return fail(&r->error, ERROR_NOT_FOUND, "waiting for a ServiceOffering named %s",
@@ -94,34 +81,122 @@ static int find_offering(Reconcile *r, json_t **ret)
     return 0;
 }
 
-static int find_plan(Reconcile *r, const json_t *offering, const json_t **ret)
+static const json_t *pinned_plan(const json_t *offering, const json_t *status)
 {
-    const json_t *plans = json_at(offering, "spec.plans");
+    return json_find(json_at(offering, "spec.plans"), "id", json_text_at(status, "plan.id"));
+}
+
+static int find_plan(Reconcile *r, Choice *choice)
+{
     const char *wanted = json_text_at(r->spec, "plan");
-    *ret = !*wanted && json_array_size(plans) == 1 ? json_array_get(plans, 0)
-                                                   : json_find(plans, "name", wanted);
-    if (*ret)
+    AUTO(json_t) *plans = still_offered(json_at(choice->offering, "spec.plans"), "removed");
+    const json_t *plan = !*wanted && json_array_size(plans) == 1
+                             ? json_array_get(plans, 0)
+                             : json_find(plans, "name", wanted) ?: json_find(plans, "id", wanted);
+    AUTO(char) *names = join_names(plans, "name");
+    if (!plan && !*wanted)
+        return fail(&r->error, ERROR_INVALID, "spec.plan must be one of: %s", names);
+    if (!plan)
+        return fail(&r->error, ERROR_INVALID, "spec.plan: %s has no plan %s; it has: %s",
+                    json_text_at(choice->offering, "spec.name"), wanted, names);
+    choice->plan = plan;
+    return 0;
+}
+
+static int check_change(Reconcile *r, const json_t *from, const json_t *to)
+{
+    if (json_contains(json_at(from, "updatesTo"), json_text_at(to, "name")))
+        return 0;
+    AUTO(char) *names = join_names(json_at(from, "updatesTo"), NULL);
+    return fail(&r->error, ERROR_INVALID,
+                "spec.plan: %s cannot change to %s; the plans that it can change to: %s",
+                json_text_at(r->status.draft, "plan.name"), json_text_at(to, "name"), names);
+}
+
+static int check_namespace(Reconcile *r, const Choice *choice)
+{
+    AUTO(json_t) *selector =
+        rules_selector(json_at(source_chosen(choice), "spec"), choice->offering, choice->plan);
+    if (!selector)
         return 0;
 
-    AUTO(char) *names = join_names(plans, "name");
-    if (!*wanted)
-        return fail(&r->error, ERROR_INVALID, "spec.plan must be one of: %s", names);
-    return fail(&r->error, ERROR_INVALID, "spec.plan: %s has no plan %s; it has: %s",
-                json_text_at(offering, "spec.name"), wanted, names);
+    const char *target = text_or(json_text_at(r->spec, "targetNamespace"), r->namespace);
+    AUTO(json_t) *namespace = NULL;
+    if (kube_find(r->kube, (Ref){&NAMESPACE, NULL, target}, &namespace, &r->error) < 0)
+        return fail_within(&r->error, "cannot read namespace %s", target);
+    if (namespace && selector_matches(selector, namespace))
+        return 0;
+    return fail(&r->error, ERROR_DENIED, "plan %s of %s is not open to namespace %s",
+                json_text_at(choice->plan, "name"), json_text_at(choice->offering, "spec.name"),
+                target);
 }
 
 int offering_choose(Reconcile *r, Choice *choice)
 {
     if (find_offering(r, &choice->offering) < 0)
         return -1;
+    find_source(r, choice);
 
-    const json_t *offering = choice->offering;
-    choice->bundle = bundle_of(r, offering);
-    if (!choice->bundle || json_bool_at(offering, "spec.removed"))
+    const json_t *status = r->status.draft, *source = source_chosen(choice);
+    bool removed = !source || is_deleting(source) || json_bool_at(choice->offering, "spec.removed");
+    if (!removed && (is_stalled(source) || !source_is_reflected(source, choice->offering)))
+        return fail(&r->error, ERROR_NOT_FOUND, "waiting for %s %s to be ready",
+                    source_of(choice->offering).resource->kind, name_of(source));
+
+    /* By id, so that a plan that the catalog renames stays the same plan. */
+    const char *wanted = json_text_at(r->spec, "plan");
+    bool provisioned = json_bool_at(status, "provisioned");
+    const json_t *current = provisioned ? pinned_plan(choice->offering, status) : NULL;
+    if (current && (!*wanted || streq(wanted, json_text_at(status, "plan.name")) ||
+                    streq(wanted, json_text_at(current, "name")) ||
+                    streq(wanted, json_text_at(current, "id")))) {
+        choice->plan = current;
+        return 0;
+    }
+
+    if (removed)
         return fail(&r->error, ERROR_INVALID, "ServiceOffering %s is no longer offered",
-                    name_of(offering));
-    if (!is_ready(choice->bundle))
-        return fail(&r->error, ERROR_NOT_FOUND, "waiting for ServiceBundle %s to be ready",
-                    name_of(choice->bundle));
-    return find_plan(r, offering, &choice->plan);
+                    name_of(choice->offering));
+    if (find_plan(r, choice) < 0 || (provisioned && check_change(r, current, choice->plan) < 0))
+        return -1;
+    return check_namespace(r, choice);
+}
+
+int offering_pinned(Reconcile *r, const json_t *instance_status, Choice *choice)
+{
+    const char *name = json_text_at(instance_status, "offering.name");
+    choice->offering = reconcile_get(r, (Ref){&SERVICE_OFFERING, NULL, name});
+    if (!choice->offering)
+        return fail(&r->error, ERROR_NOT_FOUND, "waiting for a ServiceOffering named %s", name);
+    find_source(r, choice);
+
+    choice->plan = pinned_plan(choice->offering, instance_status);
+    if (!choice->plan)
+        return fail(&r->error, ERROR_NOT_FOUND, "waiting for ServiceOffering %s to have plan %s",
+                    name, json_text_at(instance_status, "plan.name"));
+    return 0;
+}
+
+int choice_fixed_parameters(Reconcile *r, const Choice *choice, PlanSchema which, json_t **ret)
+{
+    const json_t *spec = json_at(source_chosen(choice), "spec");
+    AUTO(json_t) *secrets = NULL;
+    if (source_fixed_secrets(r->kube, spec, &secrets, &r->error) < 0)
+        return -1;
+    return rules_fixed_values(spec, secrets, choice->offering, choice->plan, which, ret, &r->error);
+}
+
+int bundle_pull_secret(Kube *kube, const json_t *bundle_spec, char **ret, Error *error)
+{
+    const json_t *reference = json_at(bundle_spec, "pullSecretRef");
+    AUTO(json_t) *data = NULL;
+    if (reference && source_secret(kube, reference, &data, error) < 0)
+        return fail_within(error, "the pull secret");
+
+    const json_t *config = json_object_get(data, ".dockerconfigjson");
+    if (reference && !config)
+        return fail(error, ERROR_NOT_FOUND, "Secret %s has no key .dockerconfigjson",
+                    json_text_at(reference, "name"));
+    *ret = config ? xstrdup(json_text(config)) : NULL;
+    return 0;
 }

@@ -1,0 +1,69 @@
+#include "reconcilers/services/catalog/schema/reference.h"
+
+#include <ctype.h>
+
+#include "base/buf.h"
+#include "base/text.h"
+
+static char *percent_decoded(const char *text)
+{
+    AUTO(Buf) decoded = buf_make(BUF_UNLIMITED);
+    for (; *text; text++)
+        if (*text == '%' && isxdigit((unsigned char)text[1]) && isxdigit((unsigned char)text[2])) {
+            buf_add_char(&decoded, (char)strtol((char[]){text[1], text[2], '\0'}, NULL, 16));
+            text += 2;
+        } else {
+            buf_add_char(&decoded, *text);
+        }
+    return buf_steal(&decoded);
+}
+
+static json_t *follow_pointer(const json_t *node, const char *pointer, int64_t *steps)
+{
+    AUTO(char) *decoded = percent_decoded(pointer);
+    char *rest = decoded;
+    strsep(&rest, "/");
+    for (const char *token; node && (token = strsep(&rest, "/")); (*steps)++) {
+        AUTO(char) *slashed = text_replace(token, "~1", "/");
+        AUTO(char) *key = text_replace(slashed, "~0", "~");
+        int64_t index = 0;
+        node = json_is_array(node) && text_to_int(key, 0, INT32_MAX, &index)
+                   ? json_array_get(node, index)
+                   : json_object_get(node, key);
+    }
+    return (json_t *)node;
+}
+
+/* A relative reference is taken for the last part of an id. */
+static bool is_called(const json_t *node, const char *name)
+{
+    const char *written = text_or(json_text_at(node, "id"), json_text_at(node, "$id"));
+    AUTO(char) *id = xstrndup(written, strlen(written) - ends_with(written, "#"));
+    return ends_with(id, name) && (streq(id, name) || id[strlen(id) - strlen(name) - 1] == '/');
+}
+
+static json_t *find_by_id(const json_t *node, const char *name, int64_t *steps)
+{
+    (*steps)++;
+    if (json_is_object(node) && is_called(node, name))
+        return (json_t *)node;
+
+    const char *key;
+    json_t *member, *found = NULL;
+    json_object_foreach((json_t *)node, key, member)
+        found = found ?: find_by_id(member, name, steps);
+    JSON_EACH(item, node)
+        found = found ?: find_by_id(item, name, steps);
+    return found;
+}
+
+json_t *reference_resolve(const json_t *root, const char *reference, int64_t *steps)
+{
+    const char *fragment = strchrnul(reference, '#');
+    if (*fragment && fragment[1] && fragment[1] != '/')
+        return find_by_id(root, fragment, steps);
+
+    AUTO(char) *document = xstrndup(reference, fragment - reference);
+    const json_t *base = *document ? find_by_id(root, document, steps) : root;
+    return follow_pointer(base, fragment, steps);
+}

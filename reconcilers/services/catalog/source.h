@@ -1,0 +1,51 @@
+/* A source of offerings is a ServiceBundle or a ServiceBroker. This is what the two share. */
+#pragma once
+
+#include "base/thread.h"
+#include "controller/in_use.h"
+#include "reconcilers/services/catalog/catalog.h"
+#include "reconcilers/services/catalog/faults.h"
+
+/* On an offering: "<uid>/<generation>" of the source as it was when that was last published. */
+#define SOURCE_VERSION_ANNOTATION "lastop.dev/source-version"
+
+/* The administrator's Secrets are not watched, so they are read again this often. */
+#define SOURCE_SECRET_RECHECK (1 * MINUTES)
+
+/* A source's reconciler has one as `data`. It keeps what was last fetched for each source, so that
+ * only the interval, a new spec or a request calls the peer again. */
+typedef struct {
+    const Services *services;
+    Mutex mutex;
+    json_t *fetched; /* by key: {version, due, text} */
+} Sources;
+
+Sources *sources_new(const Services *services);
+void sources_free(void *sources);
+void sources_forget(void *sources, const char *key);
+
+/* What was remembered for r, as a new tree, or NULL if it is time to fetch. */
+json_t *source_recall(Reconcile *r);
+void source_remember(Reconcile *r, const json_t *fetched);
+/* The same outcome, but running again when a fetch or a look at the Secrets is due. */
+Outcome source_schedule(Reconcile *r, Outcome outcome);
+
+/* Applies r's rules to `offerings`, stores them, and marks its other ones as removed. */
+Outcome source_publish(Reconcile *r, json_t *offerings, const Faults *faults, const char *summary);
+
+/* Offerings, by "<kind>/<name>" of their source. */
+extern const Index BY_SOURCE;
+Ref source_of(const json_t *offering);
+/* Whether an offering was published from the source as it is now. */
+bool source_is_reflected(const json_t *source, const json_t *offering);
+
+/* Reads the Secret that a {namespace, name} refers to. */
+MUST_CHECK int source_secret(Kube *kube, const json_t *reference, json_t **ret, Error *error);
+/* The `secrets` of rules.h. */
+MUST_CHECK int source_fixed_secrets(Kube *kube, const json_t *spec, json_t **ret, Error *error);
+
+Outcome bundle_reconcile(Reconcile *r);
+Outcome service_broker_reconcile(Reconcile *r);
+Outcome offering_reconcile(Reconcile *r);
+
+extern const Use BROKER_USES_SECRET;
