@@ -159,6 +159,7 @@ spec:
               default: {observedGeneration: -1}
               properties:
                 offerings: {type: integer, description: How many offerings its catalog gave.}
+                inUse: {type: boolean, description: 'Whether it has instances, which keep it and its Secret from going.'}
                 problems:
                   type: array
                   maxItems: 32

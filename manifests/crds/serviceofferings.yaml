@@ -80,6 +80,7 @@ spec:
                         description: For display.
                       removed: {type: boolean, description: 'It has left its catalog, and stays only for the instances that use it.'}
                       updatesTo: {type: array, items: {type: string}, description: The names of the plans that it can change to.}
+                      updatesToAny: {type: boolean, description: 'Whether it can change to any other plan, as a broker''s may.'}
                       bindingRotatable: {type: boolean, description: Whether its broker takes a binding's predecessor.}
                       maximumPollingDuration:
                         type: integer
@@ -183,6 +184,7 @@ spec:
               description: What lastop has seen and done.
               default: {observedGeneration: -1}
               properties:
+                inUse: {type: boolean, description: Whether a broker's offering has instances.}
                 # The rest is the same in every kind.
                 observedGeneration:
                   type: integer

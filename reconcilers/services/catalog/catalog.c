@@ -28,6 +28,9 @@ void catalog_install(Manager *manager, Services *services)
     cache_add_index(manager_watch(manager, &(Watch){&SERVICE_INSTANCE}), &BY_OFFERING);
     control_source(manager, services,
                    (ControllerSpec){"servicebundle", &SERVICE_BUNDLE, bundle_reconcile});
+    control_source(manager, services,
+                   (ControllerSpec){"servicebroker", &SERVICE_BROKER, service_broker_reconcile});
+    in_use_track(manager, &BROKER_USES_SECRET);
     manager_control(manager,
                     &(ControllerSpec){"serviceoffering", &SERVICE_OFFERING, offering_reconcile});
 }

@@ -105,7 +105,8 @@ static int find_plan(Reconcile *r, Choice *choice)
 
 static int check_change(Reconcile *r, const json_t *from, const json_t *to)
 {
-    if (json_contains(json_at(from, "updatesTo"), json_text_at(to, "name")))
+    if (json_bool_at(from, "updatesToAny") ||
+        json_contains(json_at(from, "updatesTo"), json_text_at(to, "name")))
         return 0;
     AUTO(char) *names = join_names(json_at(from, "updatesTo"), NULL);
     return fail(&r->error, ERROR_INVALID,

@@ -69,6 +69,10 @@ Outcome offering_reconcile(Reconcile *r)
 {
     Ref from = source_of(r->object);
     AUTO(json_t) *source = reconcile_get(r, from);
+    if (from.resource == &SERVICE_BROKER)
+        json_put(r->status.draft, "inUse",
+                 reconcile_count(r, &SERVICE_INSTANCE, &BY_OFFERING, r->name) ? json_true() : NULL);
+
     if (!source || is_deleting(source) || json_bool_at(r->spec, "removed"))
         return retire(r);
     if (is_stalled(source) || !source_is_reflected(source, r->object))

@@ -85,6 +85,12 @@ static char *source_in(Span offering)
 
 const Index BY_SOURCE = {"source", source_in};
 
+json_t *source_offerings(Reconcile *r)
+{
+    AUTO(char) *source = format("%s/%s", r->resource->kind, r->name);
+    return reconcile_select(r, &SERVICE_OFFERING, &BY_SOURCE, source);
+}
+
 Ref source_of(const json_t *offering)
 {
     if (json_at(offering, "spec.brokerRef"))
@@ -147,8 +153,7 @@ static int store(Reconcile *r, json_t *wanted, json_t *stored)
 
 static int store_all(Reconcile *r, const json_t *offerings)
 {
-    AUTO(char) *source = format("%s/%s", r->resource->kind, r->name);
-    AUTO(json_t) *existing = reconcile_select(r, &SERVICE_OFFERING, &BY_SOURCE, source);
+    AUTO(json_t) *existing = source_offerings(r);
 
     JSON_EACH(stored, existing) {
         if (json_bool_at(stored, "spec.removed") ||

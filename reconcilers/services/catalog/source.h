@@ -35,6 +35,8 @@ Outcome source_publish(Reconcile *r, json_t *offerings, const Faults *faults, co
 
 /* Offerings, by "<kind>/<name>" of their source. */
 extern const Index BY_SOURCE;
+/* The stored ones of r, as a new array. */
+json_t *source_offerings(Reconcile *r);
 Ref source_of(const json_t *offering);
 /* Whether an offering was published from the source as it is now. */
 bool source_is_reflected(const json_t *source, const json_t *offering);
