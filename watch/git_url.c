@@ -91,7 +91,8 @@ int git_url_resolve(const GitUrl *base, const char *text, GitUrl *ret, Error *er
     if (!starts_with(text, "./") && !starts_with(text, "../"))
         return git_url_parse(text, ret, error);
 
-    AUTO(char) *path = xstrndup(base->path, strlen(base->path) - ends_with(base->path, "/"));
+    const char *start = base->path + strspn(base->path, "/");
+    AUTO(char) *path = xstrndup(start, strlen(start) - ends_with(start, "/"));
     for (; starts_with(text, "./") || starts_with(text, "../"); text = strchr(text, '/') + 1) {
         if (starts_with(text, "./"))
             continue;
@@ -100,6 +101,6 @@ int git_url_resolve(const GitUrl *base, const char *text, GitUrl *ret, Error *er
         replace_string(&path, path_parent(path));
     }
     AUTO(char) *joined = path_join(path, text);
-    AUTO(char) *whole = format("%.*s%s", (int)(base->path - base->text), base->text, joined);
+    AUTO(char) *whole = format("%.*s%s", (int)(start - base->text), base->text, joined);
     return git_url_parse(whole, ret, error);
 }

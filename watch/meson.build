@@ -22,3 +22,5 @@ sources += files(
 )
 
 unit_tests += ['reflector']
+
+unit_tests += ['git_url', 'snapshot']
