@@ -1,4 +1,4 @@
-# The operator's image: lastop, the libraries it loads, and no shell.
+# The operator's image: lastop, the few programs that a git fetch runs, and the libraries they load.
 ARG BASE_IMAGE=docker.io/library/debian:12-slim
 FROM ${BASE_IMAGE} AS build
 
@@ -7,6 +7,7 @@ RUN apt-get update \
         ca-certificates gcc libarchive-dev libc-ares-dev libc6-dev libcurl4-openssl-dev \
         libjansson-dev libpcre2-dev libssl-dev libwebsockets-dev libyaml-dev \
         meson ninja-build pkg-config uthash-dev zlib1g-dev \
+        git gpg openssh-client \
     && apt-get clean \
     && rm -rf /var/lib/apt/lists/*
 
@@ -18,14 +19,17 @@ RUN meson setup build --buildtype=release -Dtests=false \
 # Gathers the image's files in /image. Each file's package leaves its licence, and its record where
 # scanners look for one.
 RUN set -eu; \
-    libraries=$(ldd /usr/local/bin/lastop | grep -o '/[^ ]* (' | cut -d' ' -f1 | sort -u); \
+    programs="/bin/dash /usr/bin/git /usr/lib/git-core/git-remote-http \
+        /usr/bin/ssh /usr/bin/ssh-keygen /usr/bin/gpg"; \
+    libraries=$(ldd /usr/local/bin/lastop $programs | grep -o '/[^ ]* (' | cut -d' ' -f1 | sort -u); \
     mkdir -p /image/var/lib/dpkg/status.d; \
     mkdir -m 1777 /image/tmp; \
-    cp --parents --no-dereference /usr/local/bin/*lastop /image; \
-    cp --parents --dereference --recursive $libraries /usr/lib/locale/C.utf8 \
+    cp --parents --no-dereference /usr/local/bin/*lastop /usr/lib/git-core/git-remote-https /image; \
+    cp --parents --dereference --recursive $programs $libraries /usr/lib/locale/C.utf8 \
         /etc/ssl/certs/ca-certificates.crt /etc/os-release /etc/debian_version /image; \
-    for package in ca-certificates $(for file in $libraries; do \
-            dpkg-query --search "*/$(basename "$(realpath "$file")")"; done | cut -d: -f1 | sort -u); do \
+    ln -s dash /image/bin/sh; \
+    for package in ca-certificates $(for file in $programs $libraries; do \
+            real=$(realpath "$file"); dpkg-query --search "*${real#/usr}"; done | cut -d: -f1 | sort -u); do \
         dpkg-query --status "$package" >"/image/var/lib/dpkg/status.d/$package"; \
         install -D -m 644 "/usr/share/doc/$package/copyright" "/image/usr/share/doc/$package/copyright"; \
     done; \
@@ -36,6 +40,6 @@ RUN set -eu; \
 FROM scratch
 COPY --from=build /image/ /
 LABEL org.opencontainers.image.title="lastop" org.opencontainers.image.licenses="Apache-2.0"
-ENV PATH=/usr/local/bin:/usr/bin LANG=C.UTF-8 SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt
+ENV PATH=/usr/local/bin:/usr/bin:/bin LANG=C.UTF-8 SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt
 USER 65532:65532
 ENTRYPOINT ["lastop"]
