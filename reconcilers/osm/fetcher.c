@@ -301,7 +301,7 @@ static void follow_flux(Fetcher *fetcher, Reconcile *r, Ref ref)
     fetcher->controller = r->controller;
     fetcher->flux_cache = cache_new();
     cache_listen(fetcher->flux_cache, on_flux_change, fetcher);
-    Watch watch = {&FLUX_REPOSITORY, .metadata_only = true};
+    Watch watch = {&FLUX_REPOSITORY, .metadata_only = true, .optional = true};
     fetcher->flux_informer = informer_start(r->kube, &watch, fetcher->flux_cache);
 }
 
