@@ -61,8 +61,23 @@ core = declare_dependency(
   dependencies: libraries,
 )
 
-executable('lastop', 'cli/main.c', dependencies: core, install: true)
-install_symlink('kubectl-lastop', pointing_to: 'lastop', install_dir: get_option('bindir'))
+lastop = executable('lastop', 'cli/main.c', dependencies: core, install: true)
+foreach name : ['kubectl-lastop', 'kubectl_complete-lastop']
+  install_symlink(name, pointing_to: 'lastop', install_dir: get_option('bindir'))
+endforeach
+
+# The program writes its own manual page and completion scripts.
+if meson.can_run_host_binaries() and get_option('b_sanitize') == 'none'
+  share = get_option('datadir')
+  foreach file, source : {
+    'lastop.1': [['man'], get_option('mandir') / 'man1'],
+    'lastop.bash': [['completion', 'bash'], share / 'bash-completion/completions'],
+    '_lastop': [['completion', 'zsh'], share / 'zsh/site-functions'],
+    'lastop.fish': [['completion', 'fish'], share / 'fish/vendor_completions.d'],
+  }
+    custom_target(output: file, command: [lastop, source[0]], capture: true, install: true, install_dir: source[1])
+  endforeach
+endif
 
 if get_option('tests')
   subdir('test/unit')

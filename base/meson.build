@@ -21,6 +21,7 @@ sources += files(
   'unicode.c',
   'url.c',
   'yaml.c',
+  'yaml_print.c',
   'yaml_scalar.c',
 )
 

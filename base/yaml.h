@@ -40,3 +40,6 @@ int yaml_item_line(const Yaml *yaml, const json_t *sequence, size_t index);
  * absent, null or not a scalar. */
 const char *yaml_text(const Yaml *yaml, const json_t *mapping, const char *key);
 const char *yaml_item_text(const Yaml *yaml, const json_t *sequence, size_t index);
+
+/* One document in block style, with sorted keys and no raw control character. */
+char *yaml_print(const json_t *json);

@@ -1,4 +1,4 @@
-/* What an unquoted YAML scalar means. For yaml.c only. */
+/* What an unquoted YAML scalar means. For base/ only. */
 #pragma once
 
 #include "base/yaml.h"

@@ -4,7 +4,13 @@
 #include <signal.h>
 #include <stdio.h>
 
+#include "base/buf.h"
 #include "base/text.h"
+
+static struct {
+    void (*visit)(void *data, const Usage *usage);
+    void *data;
+} survey;
 
 static bool is_help(const char *argument)
 {
@@ -23,7 +29,8 @@ int command_misused(const char *path, const char *pattern, ...)
 
 int command_failed(const Error *error)
 {
-    fprintf(stderr, "lastop: %s\n", error->message);
+    AUTO(char) *message = text_clean(error->message, BUF_UNLIMITED);
+    fprintf(stderr, "lastop: %s\n", message);
     return EXIT_FAILURE;
 }
 
@@ -31,12 +38,17 @@ static void list_commands(FILE *out, const char *path, const Command *commands)
 {
     fprintf(out, "Usage: %s COMMAND [FLAGS]\n\nCommands:\n", path);
     for (; commands->name; commands++)
-        fprintf(out, "  %-10s %s\n", commands->name, commands->summary);
+        fprintf(out, "  %-12s %s\n", commands->name, commands->summary);
     fprintf(out, "\nSee '%s COMMAND --help' for its flags.\n", path);
 }
 
 int command_dispatch(const char *path, const Command *commands, int argc, char **argv)
 {
+    if (survey.visit) {
+        for (; commands->name; commands++)
+            commands->run(1, argv);
+        return EXIT_SUCCESS;
+    }
     if (argc < 2) {
         list_commands(stderr, path, commands);
         return EXIT_USAGE;
@@ -51,27 +63,40 @@ int command_dispatch(const char *path, const Command *commands, int argc, char *
     return command_misused(path, "unknown command '%s'", argv[1]);
 }
 
+void command_survey(const Command *commands, void (*visit)(void *data, const Usage *usage),
+                    void *data)
+{
+    survey.visit = visit;
+    survey.data = data;
+    command_dispatch("", commands, 1, (char *[]){NULL, NULL});
+    survey.visit = NULL;
+}
+
 void values_done(Values *values)
 {
     free(values->items);
     *values = (Values){0};
 }
 
+char *flag_default(const Flag *flag)
+{
+    if (flag->text && !is_empty(*flag->text))
+        return format(" (default %s)", *flag->text);
+    if (flag->number && *flag->number)
+        return format(" (default %d)", *flag->number);
+    if (flag->duration && *flag->duration)
+        return format(" (default %s)", duration_text(*flag->duration).text);
+    return xstrdup("");
+}
+
 static void print_flag(const Flag *flag)
 {
+    AUTO(char) *fallback = flag_default(flag);
     printf("  ");
     if (flag->letter)
         printf("-%c, ", flag->letter);
-    printf("--%s%s%s\n      %s", flag->name, flag->placeholder ? " " : "",
-           text_or(flag->placeholder, ""), flag->help);
-
-    if (flag->text && !is_empty(*flag->text))
-        printf(" (default %s)", *flag->text);
-    if (flag->number && *flag->number)
-        printf(" (default %d)", *flag->number);
-    if (flag->duration && *flag->duration)
-        printf(" (default %s)", duration_text(*flag->duration).text);
-    printf("\n");
+    printf("--%s%s%s\n      %s%s\n", flag->name, flag->placeholder ? " " : "",
+           text_or(flag->placeholder, ""), flag->help, fallback);
 }
 
 static void print_help(const Usage *usage)
@@ -82,6 +107,10 @@ static void print_help(const Usage *usage)
            has_flags ? "\nFlags:\n" : "");
     for (const Flag *flag = usage->flags; flag && flag->name; flag++)
         print_flag(flag);
+    if (usage->examples) {
+        AUTO(char) *indented = text_replace(usage->examples, "\n", "\n  ");
+        printf("\nExamples:\n  %s\n", indented);
+    }
 }
 
 /* Also gives the value, if it is part of the argument. */
@@ -155,7 +184,7 @@ static int parse(const Usage *usage, int argc, char **argv)
                                    value);
     }
 
-    if (usage->operand && !*usage->operand)
+    if (usage->operand && !*usage->operand && *usage->operand_name != '[')
         return command_misused(usage->path, "%s is missing", usage->operand_name);
     return EXIT_SUCCESS;
 }
@@ -163,6 +192,10 @@ static int parse(const Usage *usage, int argc, char **argv)
 bool command_parse(const Usage *usage, int argc, char **argv, int *ret_status)
 {
     *ret_status = EXIT_SUCCESS;
+    if (survey.visit) {
+        survey.visit(survey.data, usage);
+        return false;
+    }
     for (int i = 1; i < argc && !streq(argv[i], "--"); i++)
         if (is_help(argv[i])) {
             print_help(usage);

@@ -41,14 +41,23 @@ typedef struct {
 typedef struct {
     const char *path;
     const char *summary;
-    const char *operand_name; /* of the one operand, if the command takes one */
+    const char *operand_name; /* of the one operand; in brackets if it may be left out */
     const char **operand;
-    const Flag *flags; /* ends with {0} */
+    const Flag *flags;    /* ends with {0} */
+    const char *examples; /* lines for a shell, comments included */
 } Usage;
 
 /* Reads flags as kubectl does: anywhere, as `--name value`, `--name=value` or `--switch=false`.
  * Returns false, having printed help or the mistake, if the command must exit with `ret_status`. */
 MUST_CHECK bool command_parse(const Usage *usage, int argc, char **argv, int *ret_status);
+
+/* Shows `visit` the Usage of each command and subcommand, and runs none. So a command must do
+ * nothing before its command_parse. */
+void command_survey(const Command *commands, void (*visit)(void *data, const Usage *usage),
+                    void *data);
+
+/* " (default 30s)" or "", as a new string. */
+char *flag_default(const Flag *flag);
 
 /* These print to standard error and return the exit status. */
 int command_misused(const char *path, const char *pattern, ...) PRINTF(2, 3);

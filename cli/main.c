@@ -1,36 +1,47 @@
 #include <locale.h>
 #include <stdio.h>
 
+#include "base/file.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/completion.h"
 
-static int command_version(int argc, char **argv)
+/* As with kubectl, the flags that choose a cluster may come before the command. */
+static void move_command_first(int argc, char **argv)
 {
-    int status;
-    Usage usage = {.path = "lastop version", .summary = "Print the version."};
-    if (command_parse(&usage, argc, argv, &status))
-        puts("lastop " LASTOP_VERSION);
-    return status;
+    int at = 1;
+    while (at < argc && argv[at][0] == '-')
+        at += list_contains("-n,--namespace,--context,--kubeconfig", argv[at]) ? 2 : 1;
+    if (at < argc) {
+        char *command = argv[at];
+        memmove(argv + 2, argv + 1, (at - 1) * sizeof *argv);
+        argv[1] = command;
+    }
+}
+
+static int dispatch(int argc, char **argv)
+{
+    static char version[] = "version";
+    if (streq(path_name(argv[0]), "kubectl_complete-lastop"))
+        return completion_answer(argc - 1, argv + 1);
+    if (argc > 1 && streq(argv[1], "__complete"))
+        return completion_answer(argc - 2, argv + 2);
+    if (argc > 1 && streq(argv[1], "--version"))
+        argv[1] = version;
+
+    move_command_first(argc, argv);
+    return command_dispatch("lastop", COMMANDS, argc, argv);
 }
 
 int main(int argc, char **argv)
 {
-    static const Command commands[] = {
-        {"osm", "Check, pack and upload OSM packages, with no cluster", command_osm},
-        {"run", "Run the operator", command_run},
-        {"version", "Print the version", command_version},
-        {0},
-    };
-
     /* libarchive encodes names by the locale, and archives must not depend on the caller's. */
     setlocale(LC_CTYPE, "C.UTF-8");
     json_set_alloc_funcs(xmalloc, free);
     json_object_seed(0);
 
-    bool wants_version = argc > 1 && streq(argv[1], "--version");
-    int status = wants_version ? command_version(argc - 1, argv + 1)
-                               : command_dispatch("lastop", commands, argc, argv);
+    int status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         perror("lastop: cannot write the output");
         return EXIT_FAILURE;

@@ -1,0 +1,162 @@
+/* `lastop bind` and `lastop unbind`. */
+
+#include <strings.h>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/follow.h"
+#include "cli/order.h"
+#include "reconcilers/services/services.h"
+
+typedef struct {
+    Client client;
+    Wait wait;
+    const char *binding, *app, *secret;
+    ParameterFlags parameters;
+} Options;
+
+/* "web", "deployment/web" or "sts/web", as a spec's workload. */
+static int parse_app(const char *text, json_t **ret, Error *error)
+{
+    static const char *const kinds[][2] = {
+        {"Deployment", "deploy"}, {"StatefulSet", "sts"}, {"DaemonSet", "ds"}};
+    const char *slash = strchr(text, '/');
+    AUTO(char) *word = slash ? xstrndup(text, strcspn(text, "./")) : xstrdup("deploy");
+
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        AUTO(char) *plural = format("%ss", kinds[i][0]);
+        if (!strcasecmp(word, kinds[i][0]) || !strcasecmp(word, plural) ||
+            streq(word, kinds[i][1])) {
+            *ret = json_pack("{ss ss}", "kind", kinds[i][0], "name", slash ? slash + 1 : text);
+            return 0;
+        }
+    }
+    return fail(error, ERROR_INVALID, "--app must name a Deployment, StatefulSet or DaemonSet");
+}
+
+static int find_schema(const Client *client, json_t **ret, Error *error)
+{
+    AUTO(json_t) *instance = NULL;
+    AUTO(json_t) *offering = NULL;
+    if (kube_get(client->kube, (Ref){&SERVICE_INSTANCE, client->namespace, client->name}, &instance,
+                 error) < 0 ||
+        client_offering(client,
+                        text_or(json_text_at(instance, "status.offering.name"),
+                                json_text_at(instance, "spec.offering")),
+                        &offering, error) < 0)
+        return -1;
+
+    const json_t *plans = json_at(offering, "spec.plans");
+    const json_t *plan =
+        json_find(plans, "name", json_text_at(instance, "spec.plan")) ?: json_array_get(plans, 0);
+    *ret = json_incref(json_at(plan, "schemas.bind"));
+    return 0;
+}
+
+static int bind_instance(void *options, Error *error)
+{
+    const Options *o = options;
+    const Client *client = &o->client;
+    AUTO(json_t) *workload = NULL;
+    AUTO(json_t) *schema = NULL;
+    if ((o->app && parse_app(o->app, &workload, error) < 0) ||
+        find_schema(client, &schema, error) < 0)
+        return -1;
+
+    AUTO(char) *usual = workload ? format("%s-%s", client->name, json_text_at(workload, "name"))
+                                 : xstrdup(client->name);
+    AUTO(json_t) *wanted =
+        object_make((Ref){&SERVICE_BINDING, client->namespace, text_or(o->binding, usual)});
+    AUTO(json_t) *created = NULL;
+    json_put_text(wanted, "spec.instanceRef.name", client->name);
+    json_put_text(wanted, "spec.secretName", o->secret);
+    json_put(wanted, "spec.workload", TAKE(workload));
+    if (order_create(client, &o->parameters, schema, &SERVICE_BINDING, wanted, &created, error) < 0)
+        return -1;
+    return follow_creation(client, o->wait, &SERVICE_BINDING, created, error);
+}
+
+int command_bind(int argc, char **argv)
+{
+    Options o = {0};
+    const Flag flags[] = {
+        {"app", "[KIND/]NAME",
+         "Mount the credentials into this Deployment, StatefulSet or DaemonSet", .text = &o.app},
+        {"name", "NAME", "The binding's; else INSTANCE, or INSTANCE-APP", .text = &o.binding},
+        {"secret-name", "NAME", "The Secret for the credentials; else the binding's name",
+         .text = &o.secret},
+        PARAMETER_FLAGS(o.parameters),
+        WAIT_FLAGS(o.wait),
+        OUTPUT_FLAG(o.client),
+        CLUSTER_FLAGS(o.client),
+        {0},
+    };
+    Usage usage = {"lastop bind",
+                   "Make credentials for a service instance, in a Secret.",
+                   "INSTANCE",
+                   &o.client.name,
+                   flags,
+                   "lastop bind db --app web --wait\n"
+                   "lastop bind db --name reports --secret-name reports-db"};
+    int status;
+    if (command_parse(&usage, argc, argv, &status))
+        status = client_run(&o.client, &usage, bind_instance);
+    parameter_flags_done(&o.parameters);
+    return status;
+}
+
+static bool is_meant(const Options *o, const json_t *workload, const json_t *binding)
+{
+    const json_t *bound = json_at(binding, "spec.workload");
+    if (o->binding && !streq(name_of(binding), o->binding))
+        return false;
+    return !workload || (json_equal(json_at(bound, "kind"), json_at(workload, "kind")) &&
+                         json_equal(json_at(bound, "name"), json_at(workload, "name")));
+}
+
+static int unbind_instance(void *options, Error *error)
+{
+    const Options *o = options;
+    const Client *client = &o->client;
+    AUTO(json_t) *workload = NULL;
+    AUTO(json_t) *bindings = NULL;
+    if ((o->app && parse_app(o->app, &workload, error) < 0) ||
+        client_bindings(client, client->name, &bindings, error) < 0)
+        return -1;
+
+    const json_t *meant = NULL;
+    JSON_EACH(binding, bindings) {
+        if (!is_meant(o, workload, binding))
+            continue;
+        if (meant)
+            return fail(error, ERROR_INVALID,
+                        "%s has several bindings, such as %s and %s; choose with --name or --app",
+                        client->name, name_of(meant), name_of(binding));
+        meant = binding;
+    }
+    if (!meant)
+        return fail(error, ERROR_NOT_FOUND, "instance %s has no %sbinding", client->name,
+                    o->app || o->binding ? "such " : "");
+    return follow_deletion(client, o->wait, &SERVICE_BINDING, meant, error);
+}
+
+int command_unbind(int argc, char **argv)
+{
+    Options o = {0};
+    const Flag flags[] = {
+        {"app", "[KIND/]NAME", "The binding of this app", .text = &o.app},
+        {"name", "NAME", "The binding of this name", .text = &o.binding},
+        WAIT_FLAGS(o.wait),
+        OUTPUT_FLAG(o.client),
+        CLUSTER_FLAGS(o.client),
+        {0},
+    };
+    Usage usage = {
+        "lastop unbind", "Delete one binding of a service instance, which revokes its credentials.",
+        "INSTANCE",      &o.client.name,
+        flags,           "lastop unbind db --app web --wait"};
+    int status;
+    return command_parse(&usage, argc, argv, &status)
+               ? client_run(&o.client, &usage, unbind_instance)
+               : status;
+}

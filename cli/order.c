@@ -1,0 +1,163 @@
+#include "cli/order.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "base/yaml.h"
+#include "controller/secret.h"
+
+#define SECRET_KEY "parameters"
+
+void parameter_flags_done(ParameterFlags *flags)
+{
+    values_done(&flags->pairs);
+    values_done(&flags->from_secret);
+}
+
+static const json_t *property_of(const json_t *schema, const char *name)
+{
+    return json_object_get(json_at(schema, "properties"), name);
+}
+
+static bool takes_text(const json_t *schema, const char *name)
+{
+    return streq(text_or(json_text_at(property_of(schema, name), "type"), "string"), "string");
+}
+
+static int add_file(json_t *values, const json_t *schema, const char *path, Error *error)
+{
+    AUTO(Buf) text = buf_make(YAML_SIZE_MAX);
+    if ((streq(path, "-") ? fd_read(STDIN_FILENO, "standard input", &text, error)
+                          : file_read(path, &text, error)) < 0)
+        return -1;
+
+    /* YAML 1.1 takes neither JSON's tabs nor its surrogate pairs. */
+    AUTO(json_t) *json = json_loadb(buf_text(&text), text.size, 0, NULL);
+    if (json_is_object(json))
+        return json_object_update(values, json);
+
+    AUTO(Yaml) *yaml = NULL;
+    json_t *mapping = NULL, *value;
+    const char *name;
+    if (yaml_parse(buf_text(&text), text.size, YAML_KUBECTL, &yaml, error) < 0 ||
+        yaml_mapping(yaml, &mapping, error) < 0)
+        return fail_within(error, "%s:%d", path, MAX(error->line, 1));
+
+    /* Where the plan wants text, `version: 1.10` is the text that was written. */
+    json_object_foreach(mapping, name, value) {
+        bool as_written =
+            property_of(schema, name) && takes_text(schema, name) && yaml_text(yaml, mapping, name);
+        json_object_set_new(values, name,
+                            as_written ? json_string(yaml_text(yaml, mapping, name))
+                                       : json_deep_copy(value));
+    }
+    return 0;
+}
+
+static int add_pair(json_t *values, const json_t *schema, const char *pair, Error *error)
+{
+    const char *equals = strchr(pair, '=');
+    if (!equals || equals == pair)
+        return fail(error, ERROR_INVALID, "--param takes NAME=VALUE");
+
+    AUTO(char) *name = xstrndup(pair, equals - pair);
+    json_t *value = takes_text(schema, name) ? json_string(equals + 1)
+                                             : json_loads(equals + 1, JSON_DECODE_ANY, NULL);
+    if (json_object_set_new(values, name, value) < 0)
+        return fail(error, ERROR_INVALID, "parameter %s is not a valid %s", name,
+                    text_or(json_text_at(property_of(schema, name), "type"), "string"));
+    return 0;
+}
+
+static void add_source(json_t *object, const char *secret, const char *key)
+{
+    if (!json_at(object, "spec.parametersFrom"))
+        json_put(object, "spec.parametersFrom", json_array());
+    json_array_append_new(json_at(object, "spec.parametersFrom"),
+                          json_pack("{s{ss ss}}", "secretKeyRef", "name", secret, "key", key));
+}
+
+static int gather(const ParameterFlags *flags, const json_t *schema, json_t *object, json_t *values,
+                  Error *error)
+{
+    if (flags->file && add_file(values, schema, flags->file, error) < 0)
+        return -1;
+    for (size_t i = 0; i < flags->pairs.count; i++)
+        if (add_pair(values, schema, flags->pairs.items[i], error) < 0)
+            return -1;
+    for (size_t i = 0; i < flags->from_secret.count; i++) {
+        AUTO(char) *secret = xstrdup(flags->from_secret.items[i]);
+        char *key = secret;
+        strsep(&key, "/");
+        if (is_empty(key))
+            return fail(error, ERROR_INVALID, "--params-from takes SECRET/KEY");
+        add_source(object, secret, key);
+    }
+    return 0;
+}
+
+/* A misspelt password must not land in the spec, so an unknown name is refused here already. */
+static int split_passwords(json_t *values, const json_t *schema, json_t *passwords, Error *error)
+{
+    const char *name;
+    json_t *value;
+    void *next;
+    json_object_foreach_safe(values, next, name, value) {
+        const json_t *property = property_of(schema, name);
+        if (!property && json_is_false(json_at(schema, "additionalProperties")) &&
+            !json_at(schema, "patternProperties"))
+            return fail(error, ERROR_INVALID, "the plan has no parameter %s", name);
+        if (streq(json_text_at(property, "format"), "password")) {
+            json_object_set(passwords, name, value);
+            json_object_del(values, name);
+        }
+    }
+    return 0;
+}
+
+static int create_with_secret(Kube *kube, const Resource *resource, json_t *object,
+                              const json_t *passwords, json_t **ret, Error *error)
+{
+    AUTO(char) *name = format("%.200s-parameters-%.8s", name_of(object), random_uuid().text);
+    AUTO(char) *text = json_print(passwords);
+    Ref ref = {&SECRET, namespace_of(object), name};
+    AUTO(json_t) *secret = object_make(ref);
+    secret_set(secret, SECRET_KEY, text);
+    add_source(object, name, SECRET_KEY);
+    if (kube_create(kube, &SECRET, secret, NULL, error) < 0)
+        return fail_within(error, "cannot store the passwords");
+
+    AUTO(json_t) *created = NULL;
+    if (kube_create(kube, resource, object, &created, error) < 0) {
+        Error problem;
+        if (error->code != ERROR_NO_REPLY && kube_delete(kube, ref, NULL, &problem) < 0)
+            return fail_within(error, "Secret %s is left over", name);
+        return -1;
+    }
+
+    AUTO(json_t) *ownership = json_object();
+    set_owner(ownership, resource, created);
+    if (kube_patch(kube, ref, ownership, NULL, error) < 0)
+        return fail_within(error, "%s was created, but Secret %s will outlive it", name_of(object),
+                           name);
+    *ret = TAKE(created);
+    return 0;
+}
+
+int order_create(const Client *client, const ParameterFlags *flags, const json_t *schema,
+                 const Resource *resource, json_t *object, json_t **ret, Error *error)
+{
+    AUTO(json_t) *values = json_object();
+    AUTO(json_t) *passwords = json_object();
+    if (gather(flags, schema, object, values, error) < 0 ||
+        split_passwords(values, schema, passwords, error) < 0)
+        return -1;
+
+    if (json_object_size(values) > 0)
+        json_put(object, "spec.parameters", TAKE(values));
+    if (json_object_size(passwords) > 0)
+        return create_with_secret(client->kube, resource, object, passwords, ret, error);
+    return kube_create(client->kube, resource, object, ret, error);
+}

@@ -1,0 +1,105 @@
+/* `lastop provision` and `lastop deprovision`. */
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/follow.h"
+#include "cli/order.h"
+#include "reconcilers/services/services.h"
+
+typedef struct {
+    Client client;
+    Wait wait;
+    const char *offering, *plan;
+    ParameterFlags parameters;
+} Options;
+
+static int choose_plan(const Options *o, const json_t *offering, const json_t **ret, Error *error)
+{
+    const json_t *plans = json_at(offering, "spec.plans");
+    *ret = !o->plan && json_array_size(plans) == 1 ? json_array_get(plans, 0)
+                                                   : json_find(plans, "name", text_or(o->plan, ""));
+    if (*ret)
+        return 0;
+
+    AUTO(Buf) names = buf_make(512);
+    JSON_EACH(plan, plans)
+        buf_printf(&names, "%s%s", names.size ? ", " : "", json_text_at(plan, "name"));
+    return fail(error, ERROR_INVALID, "--plan must be one of: %s", buf_text(&names));
+}
+
+static int provision(void *options, Error *error)
+{
+    const Options *o = options;
+    const Client *client = &o->client;
+    AUTO(json_t) *offering = NULL;
+    const json_t *plan = NULL;
+    if (client_offering(client, o->offering, &offering, error) < 0 ||
+        choose_plan(o, offering, &plan, error) < 0)
+        return -1;
+
+    AUTO(json_t) *wanted = object_make((Ref){&SERVICE_INSTANCE, client->namespace, client->name});
+    AUTO(json_t) *created = NULL;
+    json_put_text(wanted, "spec.offering", o->offering);
+    json_put_text(wanted, "spec.plan", json_text_at(plan, "name"));
+    if (order_create(client, &o->parameters, json_at(plan, "schemas.create"), &SERVICE_INSTANCE,
+                     wanted, &created, error) < 0)
+        return -1;
+    return follow_creation(client, o->wait, &SERVICE_INSTANCE, created, error);
+}
+
+int command_provision(int argc, char **argv)
+{
+    Options o = {0};
+    const Flag flags[] = {
+        {"offering", "NAME", "The service, as the marketplace lists it; required",
+         .text = &o.offering},
+        {"plan", "NAME", "May be left out if there is only one", .text = &o.plan},
+        PARAMETER_FLAGS(o.parameters),
+        WAIT_FLAGS(o.wait),
+        OUTPUT_FLAG(o.client),
+        CLUSTER_FLAGS(o.client),
+        {0},
+    };
+    Usage usage = {"lastop provision",
+                   "Create a service instance. Passwords among its parameters are put in a Secret.",
+                   "NAME",
+                   &o.client.name,
+                   flags,
+                   "lastop provision web --offering hello-apb --param replicas=2 --wait"};
+    int status;
+    if (command_parse(&usage, argc, argv, &status))
+        status = o.offering ? client_run(&o.client, &usage, provision)
+                            : command_misused(usage.path, "--offering is missing");
+    parameter_flags_done(&o.parameters);
+    return status;
+}
+
+static int deprovision(void *options, Error *error)
+{
+    const Options *o = options;
+    const Client *client = &o->client;
+    AUTO(json_t) *instance = NULL;
+    if (kube_get(client->kube, (Ref){&SERVICE_INSTANCE, client->namespace, client->name}, &instance,
+                 error) < 0)
+        return -1;
+
+    /* A deletion cannot be taken back, so it would hang over the instance for good. */
+    if (json_bool_at(instance, "spec.deletionProtection"))
+        return fail(error, ERROR_INVALID, "%s has spec.deletionProtection", client->name);
+    return follow_deletion(client, o->wait, &SERVICE_INSTANCE, instance, error);
+}
+
+int command_deprovision(int argc, char **argv)
+{
+    Options o = {0};
+    const Flag flags[] = {WAIT_FLAGS(o.wait), OUTPUT_FLAG(o.client), CLUSTER_FLAGS(o.client), {0}};
+    Usage usage = {"lastop deprovision",
+                   "Delete a service instance. It is deprovisioned once its bindings are gone.",
+                   "NAME",
+                   &o.client.name,
+                   flags,
+                   "lastop deprovision web --wait"};
+    int status;
+    return command_parse(&usage, argc, argv, &status) ? client_run(&o.client, &usage, deprovision)
+                                                      : status;
+}
