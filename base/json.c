@@ -1,5 +1,6 @@
 #include "base/json.h"
 
+#include "base/buf.h"
 #include "base/text.h"
 
 #define KEY_MAX 128
@@ -50,6 +51,27 @@ static const char *split_path(const char *path, char key[static KEY_MAX])
     memcpy(key, path, kept);
     key[kept] = '\0';
     return path[length] ? path + length + 1 : NULL;
+}
+
+char *json_print_word(const json_t *json)
+{
+    AUTO(char) *plain =
+        json_dumps(json, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENSURE_ASCII | JSON_ENCODE_ANY);
+    AUTO(Buf) encoded = buf_make(BUF_UNLIMITED);
+    bool in_string = false;
+
+    for (const char *at = plain; at && *at; at++) {
+        if (*at == '\\')
+            buf_add_char(&encoded, *at++);
+        else if (*at == '"')
+            in_string = !in_string;
+
+        if (in_string && strchr(" *?[]", *at))
+            buf_printf(&encoded, "\\u%04x", *at);
+        else
+            buf_add_char(&encoded, *at);
+    }
+    return buf_steal(&encoded);
 }
 
 json_t *json_at(const json_t *json, const char *path)

@@ -19,6 +19,9 @@ DEFINE_AUTO(json_t, json_decref)
 MUST_CHECK int json_parse(const char *text, size_t size, json_t **ret, Error *error);
 /* Compact, with sorted keys, so equal trees print alike. */
 NEVER_NULL char *json_print(const json_t *json);
+/* The same in ASCII, with spaces and glob characters escaped, so that it survives an unquoted
+ * `echo`. */
+NEVER_NULL char *json_print_word(const json_t *json);
 
 json_t *json_at(const json_t *json, const char *path);
 /* "", 0 and false stand for absent. */

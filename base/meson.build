@@ -14,6 +14,7 @@ sources += files(
   'metrics.c',
   'process.c',
   'random.c',
+  'redact.c',
   'scan.c',
   'stop.c',
   'text.c',

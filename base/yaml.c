@@ -379,6 +379,24 @@ int yaml_mapping(const Yaml *yaml, json_t **ret_borrowed, Error *error)
     return -1;
 }
 
+/* JSON comes first, since YAML 1.1 takes neither its tabs nor its surrogate pairs. */
+int yaml_read_mapping(const char *text, size_t size, json_t **ret, Error *error)
+{
+    AUTO(json_t) *json = json_loadb(text, size, 0, NULL);
+    if (json_is_object(json)) {
+        *ret = TAKE(json);
+        return 0;
+    }
+
+    AUTO(Yaml) *yaml = NULL;
+    json_t *mapping = NULL;
+    if (yaml_parse(text, size, YAML_KUBECTL, &yaml, error) < 0 ||
+        yaml_mapping(yaml, &mapping, error) < 0)
+        return error->line ? fail_within(error, "line %d", error->line) : -1;
+    *ret = json_deep_copy(mapping);
+    return 0;
+}
+
 int yaml_line(const Yaml *yaml, const json_t *mapping, const char *key)
 {
     const Mark *mark = mark_find(yaml, mapping, key);

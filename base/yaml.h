@@ -32,6 +32,9 @@ DEFINE_AUTO(Yaml, yaml_free)
 /* The only document, which must be a mapping. */
 MUST_CHECK int yaml_mapping(const Yaml *yaml, json_t **ret_borrowed, Error *error);
 
+/* A mapping written as JSON or YAML, as a new tree. The error starts with the line. */
+MUST_CHECK int yaml_read_mapping(const char *text, size_t size, json_t **ret, Error *error);
+
 /* The line of a mapping's key or a sequence's item, or 0. */
 int yaml_line(const Yaml *yaml, const json_t *mapping, const char *key);
 int yaml_item_line(const Yaml *yaml, const json_t *sequence, size_t index);

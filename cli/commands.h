@@ -7,6 +7,7 @@ extern const Command COMMANDS[];
 
 int command_bind(int argc, char **argv);
 int command_completion(int argc, char **argv);
+int command_console(int argc, char **argv);
 int command_deprovision(int argc, char **argv);
 int command_logs(int argc, char **argv);
 int command_man(int argc, char **argv);

@@ -2,6 +2,7 @@
 
 #include "base/base64.h"
 #include "base/text.h"
+#include "base/yaml.h"
 
 json_t *secret_data(const json_t *secret)
 {
@@ -16,15 +17,41 @@ json_t *secret_data(const json_t *secret)
     return data;
 }
 
+static int fetch(Kube *kube, const char *namespace, const char *name, json_t **ret, Error *error)
+{
+    if (kube_find(kube, (Ref){&SECRET, namespace, name}, ret, error) < 0)
+        return fail_within(error, "cannot read Secret %s", name);
+    if (!*ret)
+        return fail(error, ERROR_NOT_FOUND, "Secret %s does not exist in namespace %s", name,
+                    namespace);
+    return 0;
+}
+
 int secret_read(Kube *kube, const char *namespace, const char *name, json_t **ret, Error *error)
 {
     AUTO(json_t) *secret = NULL;
-    if (kube_find(kube, (Ref){&SECRET, namespace, name}, &secret, error) < 0)
-        return fail_within(error, "cannot read Secret %s", name);
-    if (!secret)
-        return fail(error, ERROR_NOT_FOUND, "Secret %s does not exist in namespace %s", name,
-                    namespace);
+    if (fetch(kube, namespace, name, &secret, error) < 0)
+        return -1;
     *ret = secret_data(secret);
+    return 0;
+}
+
+int secret_read_mapping(Kube *kube, const char *namespace, const json_t *reference, json_t **ret,
+                        char **ret_version, Error *error)
+{
+    const char *name = json_text_at(reference, "name"), *key = json_text_at(reference, "key");
+    AUTO(json_t) *secret = NULL;
+    if (fetch(kube, namespace, name, &secret, error) < 0)
+        return -1;
+
+    AUTO(json_t) *data = secret_data(secret);
+    const json_t *value = json_object_get(data, key);
+    if (!value)
+        return fail(error, ERROR_NOT_FOUND, "Secret %s has no key %s", name, key);
+    if (yaml_read_mapping(json_text(value), json_string_length(value), ret, error) < 0)
+        return fail_within(error, "key %s of Secret %s", key, name);
+    if (ret_version)
+        *ret_version = xstrdup(json_text_at(secret, "metadata.resourceVersion"));
     return 0;
 }
 

@@ -52,7 +52,7 @@ fetch_releases() {
 	cd "$kubernetes_home/bin" || exit
 
 	url=${LASTOP_KUBERNETES_MIRROR:-https://dl.k8s.io/release}/v$kubernetes_version/bin/linux/$arch
-	for program in "${kubernetes_programs[@]}"; do
+	for program in "${kubernetes_programs[@]}" kubeadm; do
 		download "$url/$program" "$url/$program.sha256"
 		chmod +x "$program"
 	done
@@ -60,7 +60,7 @@ fetch_releases() {
 	url=${LASTOP_ETCD_MIRROR:-https://github.com/etcd-io/etcd/releases/download}/v$etcd_version
 	etcd=etcd-v$etcd_version-linux-$arch
 	download "$url/$etcd.tar.gz" "$url/SHA256SUMS"
-	tar -xzf "$etcd.tar.gz" --no-same-owner --strip-components 1 "$etcd/etcd"
+	tar -xzf "$etcd.tar.gz" --no-same-owner --strip-components 1 "$etcd"/etcd{,ctl}
 	rm "$etcd.tar.gz"
 }
 

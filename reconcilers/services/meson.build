@@ -8,7 +8,6 @@ sources += files(
   'parameters.c',
   'pod_report.c',
   'record.c',
-  'redact.c',
   'run.c',
   'sandbox.c',
   'services.c',

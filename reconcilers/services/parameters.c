@@ -1,10 +1,10 @@
 #include "reconcilers/services/parameters.h"
 
+#include "base/redact.h"
 #include "base/text.h"
 #include "base/yaml.h"
 #include "controller/secret.h"
 #include "reconcilers/services/extra_vars.h"
-#include "reconcilers/services/redact.h"
 
 void parameters_done(Parameters *parameters)
 {

@@ -1,10 +1,10 @@
 #include "reconcilers/services/run.h"
 
+#include "base/redact.h"
 #include "base/text.h"
 #include "base/thread.h"
 #include "controller/inbox.h"
 #include "reconcilers/services/pod_report.h"
-#include "reconcilers/services/redact.h"
 #include "reconcilers/services/sandbox.h"
 #include "reconcilers/services/services.h"
 

@@ -37,11 +37,12 @@ class Mirror(http.server.BaseHTTPRequestHandler):
 def content(name):
     if not name.endswith(".tar.gz"):
         return f"#!/bin/sh\necho {name}\n".encode()
-    member = tarfile.TarInfo(f"{name.removesuffix('.tar.gz')}/etcd")
-    member.size, member.mode = len(content("etcd")), 0o755
     archive = io.BytesIO()
     with tarfile.open(fileobj=archive, mode="w:gz") as tar:
-        tar.addfile(member, io.BytesIO(content("etcd")))
+        for program in ("etcd", "etcdctl"):
+            member = tarfile.TarInfo(f"{name.removesuffix('.tar.gz')}/{program}")
+            member.size, member.mode = len(content(program)), 0o755
+            tar.addfile(member, io.BytesIO(content(program)))
     return archive.getvalue()
 
 

@@ -2,10 +2,10 @@
 
 #include "base/base64.h"
 #include "base/random.h"
+#include "base/redact.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "reconcilers/services/catalog/source.h"
-#include "reconcilers/services/redact.h"
 
 bool osb_claim(Reconcile *r, const json_t *spec)
 {

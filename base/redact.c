@@ -1,10 +1,9 @@
-#include "reconcilers/services/redact.h"
+#include "base/redact.h"
 
 #include "base/base64.h"
 #include "base/buf.h"
 #include "base/text.h"
 #include "base/url.h"
-#include "reconcilers/services/extra_vars.h"
 
 void secrets_add(json_t *secrets, const json_t *value)
 {
@@ -48,7 +47,7 @@ static void mark_forms(const char *text, char *hidden, const json_t *secret)
     mark(text, hidden, encoded);
     mark_unquoted(text, hidden, json_print(secret));
     mark_unquoted(text, hidden, json_dumps(secret, JSON_ENCODE_ANY | JSON_ENSURE_ASCII));
-    mark_unquoted(text, hidden, extra_vars_encode(secret));
+    mark_unquoted(text, hidden, json_print_word(secret));
     for (char *rest = lines, *line; (line = strsep(&rest, "\n"));)
         mark(text, hidden, text_trim(line));
 }

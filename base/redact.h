@@ -1,4 +1,4 @@
-/* Masks known secrets in text that a bundle wrote. */
+/* Masks known secrets in text that a peer or a bundle wrote. */
 #pragma once
 
 #include "base/json.h"
