@@ -67,7 +67,7 @@ static const char *skip_value(const char *at, const char *end)
         return skip_string(at, end);
     if (*at == '{' || *at == '[')
         return skip_container(at, end);
-    while (at < end && *at != ',' && *at != '}' && !is_space(*at))
+    while (at < end && *at != ',' && *at != '}' && *at != ']' && !is_space(*at))
         at++;
     return at;
 }
@@ -95,6 +95,22 @@ bool scan_next(Span *rest, Span *ret_key, Span *ret_value)
     *ret_key = (Span){key + 1, key_end - key - 2};
     *ret_value = (Span){value, value_end - value};
     *rest = (Span){value_end, end - value_end};
+    return true;
+}
+
+bool scan_next_item(Span *rest, Span *ret_item)
+{
+    if (rest->size == 0)
+        return false;
+    const char *end = rest->data + rest->size;
+
+    const char *item = skip_token(rest->data, end, ',') ?: skip_token(rest->data, end, '[');
+    const char *item_end = item ? skip_value(item, end) : NULL;
+    if (!item_end || item_end == item)
+        return false;
+
+    *ret_item = (Span){item, item_end - item};
+    *rest = (Span){item_end, end - item_end};
     return true;
 }
 

@@ -17,6 +17,8 @@ bool span_is(Span span, const char *text);
 /* Takes the next member off the front of `rest`, which starts as a whole object. The key comes
  * without its quotes. */
 bool scan_next(Span *rest, Span *ret_key, Span *ret_value);
+/* The same for an array. */
+bool scan_next_item(Span *rest, Span *ret_item);
 
 /* An object's member, or an empty span. */
 Span scan_member(Span object, const char *key);
