@@ -59,7 +59,8 @@ static bool parse(Options *o, int argc, char **argv, int *ret_status)
         {0},
     };
     AUTO(Flag) *flags = all_flags(own);
-    Usage usage = {RUN_PATH, "Run the operator.", .flags = flags};
+    Usage usage = {RUN_PATH, "Run the operator.", .flags = flags,
+                   .examples = "lastop run --leader-elect --health-probe-bind-address=:8081"};
     return command_parse(&usage, argc, argv, ret_status);
 }
 
