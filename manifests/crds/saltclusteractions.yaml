@@ -149,7 +149,6 @@ spec:
               description: What lastop has seen and done.
               default: {observedGeneration: -1}
               properties:
-                id: {type: string, description: The action's identity towards the master.}
                 sequence: {type: integer, format: int64, description: Orders the actions that were created within one second.}
                 cluster:
                   type: object
@@ -204,20 +203,42 @@ spec:
                   type: array
                   description: The nodes that the action has left cordoned.
                   items: {type: string}
+                id: {type: string, description: 'Its identity towards Salt, also in the annotation lastop.dev/id.'}
+                restored: {type: boolean, description: 'It came with an identity and no status, as from a backup, so no step is sent.'}
+                deadline: {type: string, format: date-time, description: When the timeout is up.}
+                stepsOutcome:
+                  type: object
+                  description: How the steps ended. The operation ends likewise once finally is done.
+                  properties:
+                    state: {type: string, enum: [Succeeded, Failed, Cancelled, Unknown], description: How they ended.}
+                    reason: {type: string, description: 'Why, in one word.'}
+                    description: {type: string, description: 'Why, for people.'}
                 runnerJobs:
                   type: array
-                  description: One Salt runner job for each step that has been reached.
+                  description: One for each step that has been started, in that order.
                   items:
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
+                    required: [name, key, state]
                     properties:
                       name: {type: string, description: The step's name.}
-                      jid: {type: string, description: Salt's id of the job.}
-                      state: {type: string, description: How it stands.}
-                      resultCode: {type: integer, description: Salt's return code.}
+                      finally: {type: boolean, description: Whether it is a finally step.}
+                      attempt: {type: integer, description: 'Counts the tries of a finally step, from 1.'}
+                      key: {type: string, description: 'Its orchestration_jid, stored before it is sent.'}
+                      jid: {type: string, description: The runner's job id.}
+                      state:
+                        type: string
+                        enum: [Pending, Starting, Running, Succeeded, Failed, Cancelled, Unknown]
+                        description: How it stands. A Pending job has not been sent; a Starting one may have been.
+                      reason: {type: string, description: 'Why it ended so, in one word.'}
+                      resultCode: {type: integer, description: 'Salt''s return code, if it gave one.'}
                       resultMessage: {type: string, description: How it ended.}
-                      createdAt: {type: string, format: date-time, description: When lastop decided to send it.}
-                      pickupAt: {type: string, format: date-time, description: When the master took it.}
+                      lastFailure: {type: string, description: How the previous try of a finally step ended.}
+                      stopReason: {type: string, enum: [Cancelled, Deleted, TimedOut], description: Why it was asked to stop.}
+                      stateCount: {type: integer, description: 'How many states it has, once an event has told.'}
+                      claimStore: {type: string, description: 'Where its claim is kept, if it was sent to the lastop runner.'}
+                      pillarVersions: {type: string, description: The resource versions of the Secrets that its pillar came from.}
+                      createdAt: {type: string, format: date-time, description: When it was first about to be sent.}
+                      pickupAt: {type: string, format: date-time, description: When the master began it.}
                       completedAt: {type: string, format: date-time, description: When it ended.}
                 # The rest is the same in every kind.
                 observedGeneration:

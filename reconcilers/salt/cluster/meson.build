@@ -1,1 +1,9 @@
-sources += files()
+sources += files(
+  'expand.c',
+  'inventory.c',
+  'plan.c',
+  'release.c',
+  'turn.c',
+)
+
+unit_tests += ['cluster_actions', 'cluster_turns']

@@ -1,0 +1,2 @@
+inspect the cluster:
+  lastop_cluster.inspected

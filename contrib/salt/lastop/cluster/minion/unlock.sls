@@ -1,0 +1,5 @@
+{% from "lastop/action.jinja" import cluster %}
+
+release the packages:
+  pkg.unheld:
+    - pkgs: {{ cluster["lockedPackages"] | json }}

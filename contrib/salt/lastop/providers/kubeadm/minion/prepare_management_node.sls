@@ -1,0 +1,7 @@
+{% from "lastop/providers/kubeadm/kubeadm.jinja" import packages %}
+
+include:
+  - .repository
+  - .certificate
+
+{{ packages(["kubectl"]) }}

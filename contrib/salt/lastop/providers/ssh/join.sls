@@ -1,0 +1,3 @@
+{% from "lastop/providers/ssh/ssh.jinja" import manage %}
+
+{{ manage("join") }}

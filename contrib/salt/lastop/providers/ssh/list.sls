@@ -1,0 +1,2 @@
+include:
+  - lastop.providers.kubeadm.list

@@ -1,0 +1,23 @@
+/* The queue of a cluster's actions. Pure.
+ *
+ * The cluster's reconciler alone gives out the turn, by writing `status.currentAction`, and takes
+ * it back only from an action that can never run again. So however stale a cache is, two actions
+ * never both see their own name there. */
+#pragma once
+
+#include "base/clock.h"
+#include "base/json.h"
+
+#define PENDING_ACTIONS_SHOWN 50
+#define RECENT_ACTIONS_MAX 10
+
+/* Its place among the actions of the same second: the resourceVersion that it was first seen at. */
+int64_t turn_sequence(const json_t *action);
+
+bool turn_is_held_by(const json_t *cluster, const json_t *action);
+/* Whether it has ended badly, and nobody has acknowledged that. */
+bool turn_awaits_acknowledgement(const json_t *action);
+
+/* Brings currentAction, pendingActions and recentActions of a cluster's status in line with its
+ * actions. Returns when, by clock_wall, a scheduled action is due, or NEVER. */
+Usec turn_update(json_t *status, const json_t *actions, bool suspended, Usec wall);
