@@ -24,3 +24,5 @@ sources += files(
   'selector.c',
   'source.c',
 )
+
+unit_tests += ['catalog', 'osb_client', 'registry', 'schema']

@@ -31,6 +31,14 @@ static const char *text_of(const Parameter *p, const char *key)
     return text_or(yaml_text(p->yaml, p->source, key), "");
 }
 
+static char *lower_case(const char *text)
+{
+    char *lower = xstrdup(text);
+    for (char *at = lower; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return lower;
+}
+
 bool definition_flag(const Yaml *yaml, const json_t *holder, const char *key, bool fallback)
 {
     const char *text = text_or(yaml_text(yaml, holder, key), "");
@@ -63,8 +71,11 @@ static json_t *value_as(const char *type, const json_t *value, const char *writt
 {
     if (streq(type, "string") && written)
         return json_string(written);
-    if (json_is_string(value))
-        return json_loads(json_text(value), JSON_DECODE_ANY, NULL) ?: json_deep_copy(value);
+    if (json_is_string(value)) {
+        AUTO(char) *text =
+            streq(type, "boolean") ? lower_case(json_text(value)) : xstrdup(json_text(value));
+        return json_loads(text, JSON_DECODE_ANY, NULL) ?: json_deep_copy(value);
+    }
     return json_is_null(value) ? NULL : json_deep_copy(value);
 }
 
@@ -152,10 +163,7 @@ static json_t *property_of(const Parameter *p)
 
 static json_t *field_of(const Parameter *p)
 {
-    AUTO(char) *display_type = xstrdup(text_of(p, "display_type"));
-    for (char *at = display_type; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-
+    AUTO(char) *display_type = lower_case(text_of(p, "display_type"));
     json_t *field = json_pack("{ss}", "name", p->name);
     json_put_text(field, "group", text_of(p, "display_group"));
     json_put_text(field, "displayType", display_type);

@@ -189,7 +189,8 @@ static int add_values(json_t *values, const json_t *data, const json_t *plan, Pl
     json_object_foreach((json_t *)data, name, text) {
         /* A key that is newer than the offering is still in the schema. */
         const json_t *fixed = json_find(json_at(plan, "fixedParameters"), "name", name);
-        AUTO(json_t) *declared = declaration_of(plan, which, name);
+        AUTO(json_t) *declared =
+            declaration_of(plan, which, name) ?: declaration_of(plan, PLAN_CREATE, name);
         if (which == PLAN_UPDATE && fixed && !json_contains(json_at(fixed, "schemas"), "update"))
             continue;
 

@@ -11,7 +11,7 @@
 /* Of one validation: how many schemas may be open at once, which ends a loop of references, and
  * how many steps it may take, those of patterns included. */
 #define SCHEMA_NESTING_MAX 128
-#define SCHEMA_STEPS_MAX 5000000
+#define SCHEMA_STEPS_MAX 1000000
 
 /* Whether a schema can be used: it is within the limits, its patterns compile, and its references
  * lead to places in itself and not in a circle. */

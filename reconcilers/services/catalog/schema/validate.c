@@ -68,6 +68,12 @@ static long double number_of(const json_t *json)
     return json_is_integer(json) ? (long double)json_integer_value(json) : json_real_value(json);
 }
 
+/* As many as show it the way it was written. */
+static int digits_of(const json_t *number)
+{
+    return json_is_integer(number) ? 19 : 15;
+}
+
 static bool equal(const json_t *a, const json_t *b, int64_t *steps_left)
 {
     *steps_left -= 1 + (int64_t)json_string_length(a) / 256;
@@ -154,7 +160,8 @@ static int check_bound(Validation *v, const Place *place, const json_t *bound, b
     long double margin = sign * (number_of(place->value) - number_of(bound));
     if (!json_is_number(bound) || margin > 0 || (margin == 0 && !exclusive))
         return 0;
-    return refuse(v, place, "must be %s %.15Lg", words[sign > 0][exclusive], number_of(bound));
+    return refuse(v, place, "must be %s %.*Lg", words[sign > 0][exclusive], digits_of(bound),
+                  number_of(bound));
 }
 
 static bool is_multiple(const json_t *value, const json_t *divisor)
@@ -179,7 +186,8 @@ static int check_number(Validation *v, const json_t *schema, const Place *place)
 
     const json_t *divisor = json_at(schema, "multipleOf");
     if (json_number_value(divisor) > 0 && !is_multiple(place->value, divisor))
-        return refuse(v, place, "must be a multiple of %.15Lg", number_of(divisor));
+        return refuse(v, place, "must be a multiple of %.*Lg", digits_of(divisor),
+                      number_of(divisor));
     return 0;
 }
 
