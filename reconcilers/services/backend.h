@@ -21,6 +21,9 @@ typedef enum {
 
 /* "provision", and so on. */
 const char *action_name(Action action);
+/* The action behind a type of operation. A rotate is a bind, and a revoke is an unbind. */
+Action action_of(const char *type);
+bool action_removes(Action action);
 
 /* Terms say all there is to say about an instance or a binding. Any member may be absent.
  *
@@ -29,18 +32,20 @@ const char *action_name(Action action);
  *               name         of the resource
  *               given        the parameters that the user gave
  *               parameters   the same, with defaults
+ *               secrets      those of their values that must not be shown
+ *               fixed        the administrator's parameters, which outrank the others
  *               credentials  what the provision or the bind gave
  *               requester    the user on whose behalf a platform asked
  *     instance  namespace    where the service belongs
  *               offering     {name, id}; `name` is the ServiceOffering's
  *               plan         {name, id}
- *               fixed        the administrator's parameters, which outrank the others
  *               backend      the name of its Backend
  *               provider     what that back end's `pin` gave
  *               revision     `provider.revision` as of the provision or the last upgrade
  *               state        what a bundle has saved
  *     binding   bindResource   as in the spec
  *               predecessor    in a rotation, the id of the binding that it replaces
+ *               shared         as its bind reported
  */
 typedef struct {
     const char *id; /* the operation's */
@@ -78,6 +83,7 @@ typedef struct {
     json_t *saved_state; /* an object, to be merged into the instance's `state` */
     char *revision;      /* a more exact name for the one that ran, such as an image's digest */
     Usec renew_at;       /* by clock_wall: when a binding's credentials should be rotated */
+    bool shared;         /* a bind gave the instance's own credentials, which nothing revokes */
 
     /* Of a failure. */
     char *cause;       /* why; `description` then holds the last step, if any */
@@ -88,6 +94,9 @@ typedef struct {
     bool unusable;     /* instance_usable: false */
     bool unrepeatable; /* update_repeatable: false */
 } Report;
+
+void report_done(Report *report);
+DEFINE_AUTO_VALUE(Report, report_done)
 
 /* With `orphaned`, the operation stays in progress while a `mitigating` job is started, and after
  * each failure started again, with backoff. Then a provision or bind ends as failed, and a
@@ -108,3 +117,6 @@ typedef struct {
 } Backend;
 
 extern const Backend BUNDLE_BACKEND, BROKER_BACKEND;
+
+const Backend *backend_for(const Choice *choice);
+const Backend *backend_of(const json_t *instance_terms);

@@ -1,14 +1,16 @@
+subdir('binding')
 subdir('catalog')
+subdir('pod')
 
 sources += files(
   'applied.c',
-  'extra_vars.c',
+  'backend.c',
+  'deletion.c',
+  'flight.c',
   'instance.c',
-  'janitor.c',
+  'order.c',
   'parameters.c',
-  'pod_report.c',
   'record.c',
   'run.c',
-  'sandbox.c',
   'services.c',
 )

@@ -1,22 +1,17 @@
-/* A resource's parameters: gathered from its spec and Secrets, and held against the plan. */
+/* The parameters that a user gives. No error quotes a value. */
 #pragma once
 
 #include "watch/kube.h"
 
-typedef struct {
-    json_t *values;
-    json_t *secrets; /* the values that must not be shown; see redact.h */
-} Parameters;
+/* As a bundle gets them. Linux allows one argument 128 KiB, and the runner adds its own. */
+#define PARAMETERS_SIZE_MAX (96 * KIB)
 
-void parameters_done(Parameters *parameters);
-DEFINE_AUTO_VALUE(Parameters, parameters_done)
-
-/* Joins `parameters` and `parametersFrom` of a spec. A Secret or key that is not there is
- * ERROR_NOT_FOUND. No error quotes a value. */
+/* Adds `parameters` and `parametersFrom` of a spec to the object `values`, and what came from
+ * Secrets to the array `secrets`. A Secret or key that is not there is ERROR_NOT_FOUND. */
 MUST_CHECK int parameters_gather(Kube *kube, const char *namespace, const json_t *spec,
-                                 Parameters *parameters, Error *error);
+                                 json_t *values, json_t *secrets, Error *error);
 
-/* Refuses what the schema does not declare and what Ansible would evaluate, fills in defaults,
- * and adds passwords to the secrets. */
-MUST_CHECK int parameters_conform(Parameters *parameters, const json_t *schema,
-                                  bool allow_templates, Error *error);
+/* Refuses what Ansible would evaluate, and what is too large to pass. */
+MUST_CHECK int parameters_check_for_ansible(const json_t *values, bool allow_templates,
+                                            Error *error);
+bool text_is_template(const char *text);

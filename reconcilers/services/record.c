@@ -4,6 +4,7 @@
 #include "controller/finalizer.h"
 #include "controller/names.h"
 #include "controller/secret.h"
+#include "reconcilers/services/redact.h"
 
 #define RECORD_VERSION 1
 #define RECORD_KEY "record"
@@ -100,4 +101,36 @@ int record_delete(Reconcile *r, const Record *record)
     if (secret && kube_delete(r->kube, ref_to(&SECRET, secret), uid_of(secret), &r->error) < 0)
         return fail_within(&r->error, "cannot delete the record");
     return 0;
+}
+
+void record_move(Record *record, const char *from, const char *to)
+{
+    json_put(record->data, to, json_incref(json_at(record->data, from)));
+    json_put(record->data, from, NULL);
+}
+
+void record_add_state(Record *record, json_t *state)
+{
+    if (state && json_object_update(json_at(record->data, "state"), state) < 0)
+        json_put(record->data, "state", json_deep_copy(state));
+}
+
+json_t *record_instance_terms(const Record *record, const char *member)
+{
+    json_t *terms = json_copy(json_at(record->data, member));
+    json_put(terms, "state", json_incref(json_at(record->data, "state")));
+    return terms;
+}
+
+json_t *record_secrets(const Record *record)
+{
+    static const char *const members[] = {"applied", "pending", "retired", "instance"};
+    json_t *secrets = json_array();
+    for (size_t i = 0; i < COUNT(members); i++) {
+        const json_t *terms = json_at(record->data, members[i]);
+        secrets_add(secrets, json_at(terms, "secrets"));
+        secrets_add(secrets, json_at(terms, "fixed"));
+        secrets_add_credentials(secrets, json_at(terms, "credentials"));
+    }
+    return secrets;
 }

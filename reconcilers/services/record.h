@@ -1,21 +1,25 @@
 /* A resource's record: a Secret in the operator's namespace with all that later actions need,
- * whatever has become of the bundle, the user's Secrets or the resource's status.
+ * whatever has become of the catalog, the user's Secrets or the resource's status. Where the record
+ * and status differ, the record is right.
  *
  *     version    1
  *     owner      "ServiceInstance/<namespace>/<name>"
- *     instance   {namespace, offering: {name, id}, plan: {name, id}, parameters, credentials}
- *     bundle     {name, image, imagePullPolicy, clusterRole, startTimeout, timeout}
- *     secrets    the strings to mask
- *     operation  {id, type}, and once it has ended {succeeded, reason, description, failure}
- *     provisioned, ran   whether a provision has succeeded, and whether any pod may have started
+ *     applied    the terms (see backend.h) that are in force
+ *     pending    terms that may have had an effect, but have not been seen to succeed
+ *     operation  the latest one; see run.c
+ *
+ *     of an instance   state, dashboardURL, unusable
+ *     of a binding     instance       that one's terms, as of the latest operation
+ *                      retired        terms that a rotation has replaced, until they are revoked
+ *                      rotateRequest  the last value of the annotation that was acted on
  */
 #pragma once
 
 #include "controller/reconcile.h"
 
 typedef struct {
-    json_t *data;   /* empty if there is no record yet */
-    json_t *secret; /* as stored, or NULL */
+    json_t *data;
+    json_t *secret; /* as stored, less its data; NULL if there is no record yet */
 } Record;
 
 void record_done(Record *record);
@@ -30,6 +34,15 @@ MUST_CHECK int record_read(Manager *manager, const Resource *resource, const jso
 /* Fails with ERROR_CONFLICT if it was written since it was read. */
 MUST_CHECK int record_save(Reconcile *r, Record *record);
 MUST_CHECK int record_delete(Reconcile *r, const Record *record);
+
+/* Moves terms from one member to another, replacing what is there. */
+void record_move(Record *record, const char *from, const char *to);
+/* Merges what a bundle has saved, which may be NULL, into an instance's state. */
+void record_add_state(Record *record, json_t *state);
+/* An instance's terms together with its state, as a new object. */
+json_t *record_instance_terms(const Record *record, const char *member);
+/* Every string in it that must not be shown, as a new array. */
+json_t *record_secrets(const Record *record);
 
 /* "<kind>/<namespace>/<name>" */
 char *record_owner(const Resource *resource, const json_t *object);

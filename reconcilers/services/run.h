@@ -1,35 +1,48 @@
-/* Carries one operation out as a bundle's pod, from its launch to its recorded result.
+/* Carries one operation of an instance or a binding out, through its back end.
  *
- *     status: begun -> record: prepared -> sandbox and pod -> record: result -> status: finished
+ *     record: begun -> status: begun -> start -> record: started -> poll, … -> record: result
+ *                                                                           -> status: finished
  *
- * A crash between any two steps resumes at the next. The janitor then removes the sandbox. */
+ * A crash between any two steps resumes at the next, and so does a restore from a backup. */
 #pragma once
 
+#include "reconcilers/services/backend.h"
 #include "reconcilers/services/record.h"
 
-/* What is kept in memory about running pods, to save a request for each of their steps. */
-typedef struct Runs Runs;
+#define TO_RETRY "annotate with " RECONCILE_AT_ANNOTATION " to try again"
+#define TO_ABANDON "set spec.deletionPolicy to Orphan to abandon it"
 
-Runs *runs_new(Manager *manager, Cache *pods);
-void runs_free(Runs *runs);
-void runs_forget(Runs *runs, const char *operation_id);
-
-/* What the kind of resource contributes. Errors go to r->error. */
+/* What the kind of resource contributes. */
 typedef struct {
-    /* Puts into the record what the operation is to run with. It is called again after a crash,
-     * until that is saved. */
-    int (*prepare)(Reconcile *r, Record *record);
-    /* The playbook's variables, as a new object. */
-    json_t *(*variables)(Reconcile *r, const Record *record);
-    /* Notes a success in the record. `credentials` may be NULL. */
-    void (*succeeded)(Reconcile *r, Record *record, json_t *credentials);
-} RunHooks;
+    /* Notes in the record what else an ended job has brought, while its terms are still where they
+     * were. It can be called again after a crash. Errors go to r->error. */
+    int (*ended)(Reconcile *r, Record *record, Action action, const Report *report);
+    /* Brings the kind's own fields of status in line with the record. */
+    void (*show)(Reconcile *r, const Record *record);
+    bool has_sequel; /* a success alone does not make the resource ready */
+} RunKind;
 
-/* Begins an operation in the draft, to be followed by reconcile_save and run_advance. */
-void run_begin(Reconcile *r, const char *action);
+/* Begins an operation whose job is to make `terms`, which it takes, the applied ones. */
+Outcome run_apply(Reconcile *r, const RunKind *kind, Record *record, const char *type,
+                  json_t *terms);
+/* Begins one whose job is to undo the terms in a member of the record. */
+Outcome run_remove(Reconcile *r, const RunKind *kind, Record *record, const char *type,
+                   const char *member);
 
-/* Takes r's running operation as far as it can go now. If that ends it, the draft says so. */
-Outcome run_advance(Reconcile *r, const RunHooks *hooks);
+/* Whether an operation is running, and is not to be cut short by deletionPolicy: Orphan. */
+bool run_is_on(Reconcile *r);
+/* Takes it as far as it can go now. If that ends it, the draft says so. */
+Outcome run_advance(Reconcile *r, const RunKind *kind);
 
-/* For how long yet to hold a new operation back, because the last one's pod is being stopped. */
-Usec run_lingers(Reconcile *r);
+/* Whether the record has an operation that status lacks. Ask this of a record before acting on it,
+ * and if so, resume. */
+bool run_is_ahead(const Reconcile *r, const Record *record);
+Outcome run_resume(Reconcile *r, const RunKind *kind, Record *record);
+
+/* A failed operation starts again only for a new generation, or on request. */
+bool run_stays_failed(const Reconcile *r);
+
+/* Whether r is being deleted with deletionPolicy: Orphan. */
+bool run_is_abandoned(const Reconcile *r);
+/* Stalls on a record that should be there and is not. */
+Outcome run_record_lost(Reconcile *r);

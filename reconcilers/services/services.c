@@ -1,9 +1,12 @@
 #include "reconcilers/services/services.h"
 
 #include "base/text.h"
+#include "controller/inbox.h"
+#include "reconcilers/services/binding/binding.h"
 #include "reconcilers/services/catalog/catalog.h"
-#include "reconcilers/services/run.h"
-#include "reconcilers/services/sandbox.h"
+#include "reconcilers/services/flight.h"
+#include "reconcilers/services/order.h"
+#include "reconcilers/services/pod/backend.h"
 
 const Resource SERVICE_BINDING = {LASTOP_API, "ServiceBinding", "servicebindings"};
 const Resource SERVICE_INSTANCE = {LASTOP_API, "ServiceInstance", "serviceinstances"};
@@ -17,29 +20,50 @@ int services_check_role(const Services *services, const char *role, Error *error
                 services->options.bundle_roles);
 }
 
+Usec recheck_soon(const Reconcile *r)
+{
+    Usec created = 0;
+    (void)time_parse(json_text_at(r->object, "metadata.creationTimestamp"), &created);
+    return MIN(MAX((clock_wall() - created) / 4, SECONDS), RECHECK);
+}
+
 static void services_free(void *data)
 {
     Services *services = data;
-    runs_free(services->runs);
+    flights_free(services->flights);
+    inbox_free(services->steps);
     free(services);
+}
+
+static void forget_instance(void *data, const char *key)
+{
+    const Services *services = data;
+    flight_free(flights_take(services->flights, &SERVICE_INSTANCE, key));
+}
+
+static void forget_binding(void *data, const char *key)
+{
+    const Services *services = data;
+    flight_free(flights_take(services->flights, &SERVICE_BINDING, key));
 }
 
 static void install_instances(Manager *manager, Services *services)
 {
-    services->runs =
-        runs_new(manager, manager_watch(manager, &(Watch){&POD, NULL, OPERATION_LABEL}));
-    manager_watch(manager, &(Watch){&SANDBOX, NULL, OPERATION_LABEL, .metadata_only = true});
-    manager_control(manager, &(ControllerSpec){"serviceinstance", &SERVICE_INSTANCE,
-                                               instance_reconcile, .data = services});
-    manager_control(manager, &(ControllerSpec){"sandbox", &SANDBOX, janitor_reconcile,
-                                               .data = services, .has_no_status = true});
+    Controller *instances =
+        manager_control(manager, &(ControllerSpec){"serviceinstance", &SERVICE_INSTANCE,
+                                                   instance_reconcile, forget_instance, services});
+    manager_control(manager, &(ControllerSpec){"servicebinding", &SERVICE_BINDING,
+                                               binding_reconcile, forget_binding, services});
+    cache_add_index(manager_cache(manager, &SERVICE_INSTANCE), &BY_PROVIDER_ID);
+    bindings_install(manager, instances);
+    pods_install(manager, services);
 }
 
 void services_install(Manager *manager, const ServicesOptions *options)
 {
     if (!options->catalog && !options->instances)
         return;
-    Services *services = NEW(Services, *options);
+    Services *services = NEW(Services, *options, manager, flights_new(), inbox_new());
     manager_on_exit(manager, services_free, services);
 
     catalog_install(manager, services);

@@ -2,19 +2,20 @@
  * was abandoned, forced away or replaced while the operator was down. */
 
 #include "base/text.h"
-#include "reconcilers/services/run.h"
-#include "reconcilers/services/sandbox.h"
-#include "reconcilers/services/services.h"
+#include "controller/finalizer.h"
+#include "reconcilers/services/pod/backend.h"
+#include "reconcilers/services/pod/sandbox.h"
 
+/* A resource that has just been restored will take its operation up again from its record. */
 static bool is_running(const json_t *owner, const char *operation_id)
 {
     Operation operation = operation_in(json_at(owner, "status"));
-    return operation.running && streq(operation.id, operation_id);
+    bool restored = has_finalizer(owner, FINALIZER) && json_int_at(owner, "status.observedGeneration") < 0;
+    return restored || (operation.running && streq(operation.id, operation_id));
 }
 
 Outcome janitor_reconcile(Reconcile *r)
 {
-    const Services *services = r->data;
     const char *id = label_of(r->object, OPERATION_LABEL);
     SandboxNames names = sandbox_names(id);
     if (!streq(r->name, names.namespace))
@@ -23,10 +24,11 @@ Outcome janitor_reconcile(Reconcile *r)
     AUTO(char) *owner_text = xstrdup(annotation_of(r->object, OWNER_ANNOTATION));
     char *rest = owner_text;
     const char *kind = strsep(&rest, "/");
-    if (!streq(kind, SERVICE_INSTANCE.kind) || !rest || !manager_serves(r->manager, rest))
+    const Resource *resource = streq(kind, SERVICE_BINDING.kind) ? &SERVICE_BINDING : &SERVICE_INSTANCE;
+    if (!streq(kind, resource->kind) || !rest || !manager_serves(r->manager, rest))
         return outcome_unchanged();
     const char *namespace = strsep(&rest, "/");
-    Ref owner = {&SERVICE_INSTANCE, namespace, text_or(rest, "")};
+    Ref owner = {resource, namespace, text_or(rest, "")};
 
     AUTO(json_t) *cached = reconcile_get(r, owner);
     if (is_running(cached, id))
@@ -41,7 +43,6 @@ Outcome janitor_reconcile(Reconcile *r)
     if (is_running(live, id))
         return outcome_unchanged();
 
-    runs_forget(services->runs, id);
     if (sandbox_remove(r->kube, r->object, pod, &r->error) < 0)
         return outcome_retry(r, "CannotClean");
     return outcome_unchanged();

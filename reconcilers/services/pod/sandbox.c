@@ -1,4 +1,4 @@
-#include "reconcilers/services/sandbox.h"
+#include "reconcilers/services/pod/sandbox.h"
 
 #include <stdio.h>
 
@@ -6,8 +6,8 @@
 #include "controller/finalizer.h"
 #include "controller/names.h"
 #include "controller/secret.h"
-#include "reconcilers/services/extra_vars.h"
-#include "reconcilers/services/pod_report.h"
+#include "reconcilers/services/pod/extra_vars.h"
+#include "reconcilers/services/pod/pod_report.h"
 
 #define TARGET_ANNOTATION "lastop.dev/target-namespace"
 #define POD_FINALIZER "lastop.dev/result"
@@ -15,7 +15,13 @@
 /* The name of the pod is taken: that Secret is where a bundle leaves credentials. */
 #define VARIABLES_SECRET "extra-vars"
 #define VARIABLES_ENV "BUNDLE_EXTRA_VARS"
+#define PULL_SECRET "pull"
+#define STATE_DIRECTORY "/etc/apb/state"
 #define GRACE_SECONDS 10
+
+/* A proxy's URL may hold a password, so these go through the Secret too. */
+static const char *const proxy_variables[][2] = {
+    {"HTTP_PROXY", "http_proxy"}, {"HTTPS_PROXY", "https_proxy"}, {"NO_PROXY", "no_proxy"}};
 
 const Resource SANDBOX = {"v1", "Namespace", "namespaces", .cluster_scoped = true};
 
@@ -25,6 +31,16 @@ SandboxNames sandbox_names(const char *operation_id)
     snprintf(names.namespace, sizeof names.namespace, "lastop-%.36s", operation_id);
     snprintf(names.name, sizeof names.name, "bundle-%.36s", operation_id);
     return names;
+}
+
+bool sandbox_is_named(const char *namespace)
+{
+    return starts_with(namespace, "lastop-") && is_uuid(namespace + strlen("lastop-"));
+}
+
+static const char *proxy_setting(size_t which)
+{
+    return text_or(getenv(proxy_variables[which][0]), text_or(getenv(proxy_variables[which][1]), ""));
 }
 
 static json_t *part(const Launch *launch, Ref ref)
@@ -67,13 +83,30 @@ static json_t *make_policy(const Launch *launch, const SandboxNames *names)
     return policy;
 }
 
-static json_t *make_variables(const Launch *launch, const SandboxNames *names)
+static json_t *make_variables(const Launch *launch, const SandboxNames *names, const char *encoded)
 {
     json_t *secret = part(launch, (Ref){&SECRET, names->namespace, VARIABLES_SECRET});
-    AUTO(char) *encoded = extra_vars_encode(launch->variables);
     secret_set(secret, "json", encoded);
+    for (size_t i = 0; i < COUNT(proxy_variables); i++)
+        if (*proxy_setting(i))
+            secret_set(secret, proxy_variables[i][0], proxy_setting(i));
     json_put(secret, "immutable", json_true());
     return secret;
+}
+
+static json_t *make_pull_secret(const Launch *launch, const SandboxNames *names)
+{
+    json_t *secret = part(launch, (Ref){&SECRET, names->namespace, PULL_SECRET});
+    json_put_text(secret, "type", "kubernetes.io/dockerconfigjson");
+    secret_set(secret, ".dockerconfigjson", launch->pull_secret);
+    return secret;
+}
+
+static json_t *make_state(const Launch *launch, const SandboxNames *names)
+{
+    json_t *map = part(launch, (Ref){&CONFIG_MAP, names->namespace, names->name});
+    json_put(map, "data", json_deep_copy(launch->state));
+    return map;
 }
 
 static json_t *field_variable(const char *name, const char *field)
@@ -85,6 +118,26 @@ static json_t *secret_variable(const char *name, const char *key)
 {
     return json_pack("{ss s{s{ss ss}}}", "name", name, "valueFrom", "secretKeyRef", "name",
                      VARIABLES_SECRET, "key", key);
+}
+
+static json_t *make_container(const Launch *launch)
+{
+    json_t *env = json_pack("[ooo]", field_variable("POD_NAME", "metadata.name"),
+                            field_variable("POD_NAMESPACE", "metadata.namespace"),
+                            secret_variable(VARIABLES_ENV, "json"));
+    for (size_t i = 0; i < COUNT(proxy_variables); i++)
+        for (size_t spelling = 0; spelling < 2 && *proxy_setting(i); spelling++)
+            json_array_append_new(env, secret_variable(proxy_variables[i][spelling], proxy_variables[i][0]));
+
+    json_t *container = json_pack("{ss ss s[sss] so}", "name", BUNDLE_CONTAINER, "image", launch->image,
+                                  "args", launch->action, "--extra-vars", "$(" VARIABLES_ENV ")", "env", env);
+    json_put_text(container, "imagePullPolicy", json_text_at(launch->bundle, "imagePullPolicy"));
+    if (launch->state) {
+        json_array_append_new(env, json_pack("{ss ss}", "name", "BUNDLE_STATE_LOCATION", "value", STATE_DIRECTORY));
+        json_put(container, "volumeMounts",
+                 json_pack("[{ss ss sb}]", "name", "state", "mountPath", STATE_DIRECTORY, "readOnly", true));
+    }
+    return container;
 }
 
 /* Old Python clients write the whole pod back without the fields that they do not know, which the
@@ -99,20 +152,16 @@ static json_t *make_pod(const Launch *launch, const SandboxNames *names)
     set_annotation(pod, OWNER_ANNOTATION, launch->owner);
     json_put(pod, "metadata.finalizers", json_pack("[s]", POD_FINALIZER));
 
-    json_t *container =
-        json_pack("{ss ss s[sss] s[ooo]}", "name", BUNDLE_CONTAINER, "image",
-                  json_text_at(launch->bundle, "image"), "args", launch->action, "--extra-vars",
-                  "$(" VARIABLES_ENV ")", "env", field_variable("POD_NAME", "metadata.name"),
-                  field_variable("POD_NAMESPACE", "metadata.namespace"),
-                  secret_variable(VARIABLES_ENV, "json"));
-    json_put_text(container, "imagePullPolicy", json_text_at(launch->bundle, "imagePullPolicy"));
-
     /* The deadline is ours to enforce; the kubelet's copy holds while the operator is down. */
     json_put(pod, "spec",
-             json_pack("{s[o] ss ss sI si}", "containers", container, "restartPolicy", "Never",
+             json_pack("{s[o] ss ss sI si}", "containers", make_container(launch), "restartPolicy", "Never",
                        "serviceAccountName", names->name, "activeDeadlineSeconds",
                        (json_int_t)MAX(launch->timeout / SECONDS, 1),
                        "terminationGracePeriodSeconds", GRACE_SECONDS));
+    if (launch->state)
+        json_put(pod, "spec.volumes", json_pack("[{ss s{ss}}]", "name", "state", "configMap", "name", names->name));
+    if (launch->pull_secret)
+        json_put(pod, "spec.imagePullSecrets", json_pack("[{ss}]", "name", PULL_SECRET));
     return pod;
 }
 
@@ -125,15 +174,18 @@ static int ensure(Kube *kube, const Resource *resource, json_t *owned, Error *er
 }
 
 /* The sandbox owns what it has in the target, so Kubernetes removes that too if we never do. */
-static int ensure_in_target(Kube *kube, const Resource *resource, json_t *owned,
+static int ensure_in_target(Kube *kube, const Launch *launch, const Resource *resource, json_t *owned,
                             const json_t *sandbox, Error *error)
 {
     set_owner(owned, &SANDBOX, sandbox);
-    Error problem;
-    if (ensure(kube, resource, owned, &problem) == 0 ||
-        (problem.status == 403 && strstr(problem.message, "being terminated")))
+    if (ensure(kube, resource, owned, error) == 0)
         return 0;
-    *error = problem;
+
+    bool terminating = error->status == 403 && strstr(error->message, "being terminated");
+    if (launch->target_may_be_gone && (terminating || error->code == ERROR_NOT_FOUND))
+        return 0;
+    if (terminating)
+        return fail(error, ERROR_INVALID, "namespace %s is being deleted", launch->target);
     return -1;
 }
 
@@ -151,14 +203,14 @@ static int admit_to_target(Kube *kube, const Launch *launch, const SandboxNames 
 {
     const char *role = json_text_at(launch->bundle, "clusterRole");
     AUTO(json_t) *policies = NULL;
-    if (ensure_in_target(kube, &ROLE_BINDING, make_binding(launch, names, launch->target, role),
+    if (ensure_in_target(kube, launch, &ROLE_BINDING, make_binding(launch, names, launch->target, role),
                          sandbox, error) < 0 ||
         kube_list(kube, (Ref){&NETWORK_POLICY, launch->target}, NULL, 500, &policies, error) < 0)
         return -1;
 
     JSON_EACH(policy, policies)
         if (isolates_all(policy))
-            return ensure_in_target(kube, &NETWORK_POLICY, make_policy(launch, names), sandbox,
+            return ensure_in_target(kube, launch, &NETWORK_POLICY, make_policy(launch, names), sandbox,
                                     error);
     return 0;
 }
@@ -180,13 +232,18 @@ int sandbox_launch(Kube *kube, const Launch *launch, Error *error)
     SandboxNames names = sandbox_names(launch->operation_id);
     Ref account = {&SERVICE_ACCOUNT, names.namespace, names.name};
     AUTO(json_t) *sandbox = NULL;
+    AUTO(char) *variables = extra_vars_encode(launch->variables);
+    if (strlen(variables) > EXTRA_VARS_SIZE_MAX)
+        return fail(error, ERROR_INVALID, "the playbook's variables take more than %zu KiB", EXTRA_VARS_SIZE_MAX / KIB);
 
     if (open_namespace(kube, launch, &names, &sandbox, error) < 0 ||
         ensure(kube, &SERVICE_ACCOUNT, part(launch, account), error) < 0 ||
         ensure(kube, &ROLE_BINDING, make_binding(launch, &names, names.namespace, SANDBOX_ROLE),
                error) < 0 ||
         admit_to_target(kube, launch, &names, sandbox, error) < 0 ||
-        ensure(kube, &SECRET, make_variables(launch, &names), error) < 0)
+        ensure(kube, &SECRET, make_variables(launch, &names, variables), error) < 0 ||
+        (launch->pull_secret && ensure(kube, &SECRET, make_pull_secret(launch, &names), error) < 0) ||
+        (launch->state && ensure(kube, &CONFIG_MAP, make_state(launch, &names), error) < 0))
         return -1;
     return ensure(kube, &POD, make_pod(launch, &names), error);
 }
@@ -217,6 +274,8 @@ int sandbox_credentials(Kube *kube, const char *operation_id, json_t **ret, Erro
         return fail_within(error, "cannot read the bundle's credentials");
 
     AUTO(json_t) *data = secret_data(secret);
+    if (json_string_length(json_at(data, "fields")) > CREDENTIALS_SIZE_MAX)
+        return fail(error, ERROR_INVALID, "the bundle's credentials take more than %zu KiB", CREDENTIALS_SIZE_MAX / KIB);
     AUTO(json_t) *fields = json_loads(json_text_at(data, "fields"), 0, NULL);
     if (secret && !json_is_object(fields))
         return fail(error, ERROR_INVALID, "the bundle's credentials are not a JSON object");
@@ -224,7 +283,21 @@ int sandbox_credentials(Kube *kube, const char *operation_id, json_t **ret, Erro
     return 0;
 }
 
-char *sandbox_log_tail(Kube *kube, const char *operation_id)
+int sandbox_state(Kube *kube, const char *operation_id, json_t **ret, Error *error)
+{
+    SandboxNames names = sandbox_names(operation_id);
+    AUTO(json_t) *map = NULL;
+    if (kube_find(kube, (Ref){&CONFIG_MAP, names.namespace, names.name}, &map, error) < 0)
+        return fail_within(error, "cannot read the bundle's state");
+
+    AUTO(char) *text = json_print(json_at(map, "data"));
+    if (strlen(text) > STATE_SIZE_MAX)
+        return fail(error, ERROR_INVALID, "the bundle's state takes more than %zu KiB", STATE_SIZE_MAX / KIB);
+    *ret = json_incref(json_at(map, "data"));
+    return 0;
+}
+
+json_t *sandbox_log_tail(Kube *kube, const char *operation_id)
 {
     SandboxNames names = sandbox_names(operation_id);
     KubeCall call = {
@@ -235,5 +308,7 @@ char *sandbox_log_tail(Kube *kube, const char *operation_id)
     };
     AUTO(HttpReply) reply = {0};
     Error ignored;
-    return kube_call(kube, &call, &reply, &ignored) < 0 ? xstrdup("") : buf_steal(&reply.body);
+    if (kube_call(kube, &call, &reply, &ignored) < 0)
+        return NULL;
+    return json_string_nocheck(buf_text(&reply.body));
 }

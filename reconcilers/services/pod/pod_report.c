@@ -1,4 +1,4 @@
-#include "reconcilers/services/pod_report.h"
+#include "reconcilers/services/pod/pod_report.h"
 
 #include "base/text.h"
 #include "watch/resource.h"
@@ -14,10 +14,14 @@ const char *pod_step(const json_t *pod)
                    annotation_of(pod, "apb_last_operation"));
 }
 
+static const json_t *container_status(const json_t *pod)
+{
+    return json_find(json_at(pod, "status.containerStatuses"), "name", BUNDLE_CONTAINER);
+}
+
 static const json_t *container_state(const json_t *pod)
 {
-    return json_at(json_find(json_at(pod, "status.containerStatuses"), "name", BUNDLE_CONTAINER),
-                   "state");
+    return json_at(container_status(pod), "state");
 }
 
 static bool has_failed(const json_t *pod)
@@ -28,6 +32,30 @@ static bool has_failed(const json_t *pod)
 bool pod_is_active(const json_t *pod)
 {
     return pod && !has_failed(pod) && !json_at(container_state(pod), "terminated");
+}
+
+/* Without its tag or digest. */
+static char *repository_of(const char *image)
+{
+    char *repository = xstrndup(image, strcspn(image, "@"));
+    char *colon = strrchr(repository, ':');
+    if (colon && !strchr(colon, '/'))
+        *colon = '\0';
+    return repository;
+}
+
+/* An image that was loaded into the node has an id too, but not one that can be pulled. */
+char *pod_pinned_image(const json_t *pod)
+{
+    const json_t *container = json_array_get(json_at(pod, "spec.containers"), 0);
+    const char *image = json_text_at(container, "image");
+    const char *id = json_text_at(container_status(pod), "imageID"), *digest = strchr(id, '@');
+    AUTO(char) *wanted = repository_of(image);
+    AUTO(char) *pulled = repository_of(id);
+    if (!digest || strchr(image, '@') || !ends_with(pulled, wanted) ||
+        streq(json_text_at(container, "imagePullPolicy"), "Never"))
+        return NULL;
+    return format("%s%s", wanted, digest);
 }
 
 static const json_t *condition(const json_t *pod, const char *type, const char *status)
@@ -83,9 +111,12 @@ static void judge_exit(const char *action, PodReport *report)
     int code = (int)json_int_at(report->exit, "exitCode");
     const char *reason = json_text_at(report->exit, "reason");
     const char *message = json_text_at(report->exit, "message");
+    bool not_started = streq(reason, "StartError") || streq(reason, "ContainerCannotRun");
 
     if (streq(reason, "OOMKilled") && code != 0)
         say(report, POD_FAILED, "OutOfMemory", xstrdup("the pod ran out of memory"));
+    else if (not_started)
+        say(report, POD_FAILED, "CannotStart", format("the container cannot start: %s", message));
     else if (code == 0 && json_is_integer(json_at(report->exit, "exitCode")))
         say(report, POD_SUCCEEDED, "Completed", xstrdup(""));
     else if (code == EXIT_NO_SUCH_ACTION)
@@ -95,7 +126,7 @@ static void judge_exit(const char *action, PodReport *report)
     else
         say(report, POD_FAILED, "BundleFailed",
             format("exit code %d%s%s", code, *message ? ": " : "", message));
-    report->may_have_run = !streq(reason, "StartError");
+    report->may_have_run = !not_started && code != EXIT_NO_SUCH_ACTION;
 }
 
 static void judge_wait(const json_t *pod, PodReport *report)

@@ -38,3 +38,5 @@ DEFINE_AUTO_VALUE(PodReport, pod_report_done)
 const char *pod_step(const json_t *pod);
 /* Whether the container is running or may yet start. */
 bool pod_is_active(const json_t *pod);
+/* If the pod names its image by a tag, a new string that names what it ran by digest; or NULL. */
+char *pod_pinned_image(const json_t *pod);

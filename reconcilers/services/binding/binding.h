@@ -1,0 +1,9 @@
+/* ServiceBinding. */
+#pragma once
+
+#include "controller/reconcile.h"
+
+/* Watches what bindings look after. `instances` is woken when a binding of theirs changes. */
+void bindings_install(Manager *manager, Controller *instances);
+
+Outcome binding_reconcile(Reconcile *r);

@@ -1,0 +1,7 @@
+/* Credentials in the shape that servicebinding.io gives a Secret. Pure. */
+#pragma once
+
+#include "base/json.h"
+
+/* A new object of strings, from a binding's spec and terms. It always has `type` and `provider`. */
+json_t *binding_entries(const json_t *spec, const json_t *terms);

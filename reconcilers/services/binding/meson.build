@@ -1,0 +1,8 @@
+sources += files(
+  'binding.c',
+  'entries.c',
+  'projection.c',
+  'secret.c',
+  'summary.c',
+  'workload.c',
+)

@@ -1,0 +1,14 @@
+/* The workload that a binding's Secret is mounted into. Errors go to r->error. */
+#pragma once
+
+#include "controller/reconcile.h"
+
+void workloads_watch(Manager *manager);
+
+/* Whether the cache has it as status last saw it, or there is none to look after. */
+bool workload_is_intact(Reconcile *r);
+
+/* Projects the Secret into spec.workload, if there is one, and out of any earlier one. `ret_rolled`
+ * says whether no pod is left with other credentials. A missing workload is ERROR_NOT_FOUND. */
+MUST_CHECK int workload_bind(Reconcile *r, const char *serial, bool *ret_rolled);
+MUST_CHECK int workload_unbind(Reconcile *r);

@@ -1,0 +1,44 @@
+#include "reconcilers/services/deletion.h"
+
+#include "controller/finalizer.h"
+#include "reconcilers/services/services.h"
+
+bool deletion_open(Reconcile *r, const RunKind *kind, bool exists, Record *record, Outcome *ret)
+{
+    if (record_load(r, record) < 0) {
+        /* A record that is not this resource's, or cannot be read, is never deleted. */
+        bool never_began = !*operation_in(r->status.draft).id;
+        bool may_go = r->error.code == ERROR_INVALID && (never_began || run_is_abandoned(r));
+        *ret = may_go ? finalizer_release(r) : outcome_from_error(r, "RecordUnusable");
+        return false;
+    }
+    if (run_is_abandoned(r))
+        return true;
+
+    if (run_is_ahead(r, record))
+        *ret = run_resume(r, kind, record);
+    else if (exists && !record->secret)
+        *ret = run_record_lost(r);
+    else
+        return true;
+    return false;
+}
+
+bool deletion_is_stuck(const Reconcile *r)
+{
+    return run_stays_failed(r) && action_removes(action_of(operation_in(r->status.draft).type));
+}
+
+Outcome deletion_stall(Reconcile *r)
+{
+    Operation last = operation_in(r->status.draft);
+    return outcome_stalled(r, last.reason, "%.800s; " TO_RETRY ", or " TO_ABANDON,
+                           last.description);
+}
+
+Outcome deletion_close(Reconcile *r, const Record *record)
+{
+    if (record_delete(r, record) < 0)
+        return outcome_retry(r, "CannotRecord");
+    return finalizer_release(r);
+}

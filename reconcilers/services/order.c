@@ -1,0 +1,226 @@
+#include "reconcilers/services/order.h"
+
+#include "base/text.h"
+#include "controller/finalizer.h"
+#include "reconcilers/services/applied.h"
+#include "reconcilers/services/parameters.h"
+#include "reconcilers/services/pod/sandbox.h"
+#include "reconcilers/services/redact.h"
+#include "reconcilers/services/services.h"
+
+static char *provider_id_in(Span instance)
+{
+    Span external = scan_path(instance, "spec.externalID"), own = scan_path(instance, "status.id");
+    return scan_string(own.size > 0 && external.size > 0 ? external : own);
+}
+
+const Index BY_PROVIDER_ID = {"provider-id", provider_id_in};
+
+void order_done(Order *order)
+{
+    json_decref(order->terms);
+}
+
+int order_gather(Reconcile *r, Order *order)
+{
+    order->problem = "InvalidParameters";
+    order->terms = json_pack("{ss s{} s[]}", "name", r->name, "given", "secrets");
+    return parameters_gather(r->kube, r->namespace, r->spec, json_at(order->terms, "given"),
+                             json_at(order->terms, "secrets"), &r->error);
+}
+
+static bool asks_for_upgrade(const Reconcile *r, const json_t *terms)
+{
+    const char *request = json_text_at(r->spec, "upgradeRequest");
+    return *request && !streq(request, json_text_at(terms, "upgradeRequest"));
+}
+
+bool order_matches(const Reconcile *r, const Order *order, const json_t *terms)
+{
+    const char *plan = json_text_at(r->spec, "plan");
+    return json_equal(json_at(order->terms, "given"), json_at(terms, "given")) &&
+           (!*plan || streq(plan, json_text_at(terms, "plan.name")) ||
+            streq(plan, json_text_at(terms, "plan.id"))) &&
+           !asks_for_upgrade(r, terms);
+}
+
+static bool is_in_broker_namespace(const Reconcile *r)
+{
+    const Services *services = r->data;
+    return streq(r->namespace, services->options.broker_namespace);
+}
+
+static int choose_namespace(Reconcile *r, json_t *terms)
+{
+    const char *target = text_or(json_text_at(r->spec, "targetNamespace"), r->namespace);
+    if (json_at(r->spec, "targetNamespace") && !is_in_broker_namespace(r))
+        return fail(&r->error, ERROR_INVALID,
+                    "spec.targetNamespace is allowed only in the operator's --broker-namespace");
+    if (streq(target, manager_namespace(r->manager)) || starts_with(target, "kube-") ||
+        sandbox_is_named(target))
+        return fail(&r->error, ERROR_INVALID, "services are never provisioned in namespace %s",
+                    target);
+    json_put_text(terms, "namespace", target);
+    return 0;
+}
+
+/* Whoever shared an id with another instance could bind that one's service, or remove it. */
+static int check_id_is_free(Reconcile *r)
+{
+    const char *id = text_or(json_text_at(r->spec, "externalID"), finalizer_id(r));
+    AUTO(json_t) *holders = *id ? reconcile_select(r, r->resource, &BY_PROVIDER_ID, id) : NULL;
+    JSON_EACH(holder, holders)
+        if (!streq(uid_of(holder), uid_of(r->object)))
+            return fail(&r->error, ERROR_INVALID, "another ServiceInstance has the id %s", id);
+    return 0;
+}
+
+static void pin(json_t *terms, const Choice *choice)
+{
+    const Backend *backend = backend_for(choice);
+    json_put_text(terms, "backend", backend->name);
+    json_put(terms, "provider", backend->pin(choice));
+}
+
+/* `before` is, in an update, the parameters that hold so far. */
+static int conform(Reconcile *r, const Choice *choice, PlanSchema which, const json_t *before,
+                   const json_t *instance_terms, Order *order)
+{
+    json_t *terms = order->terms, *values = json_deep_copy(json_at(terms, "given"));
+    json_put(terms, "parameters", values);
+
+    order->problem = "InvalidParameters";
+    if (before ? plan_conform_update(choice->offering, choice->plan, before, values, &r->error) < 0
+               : plan_conform(choice->plan, which, values, &r->error) < 0)
+        return -1;
+    if (backend_of(instance_terms) == &BUNDLE_BACKEND &&
+        parameters_check_for_ansible(json_at(terms, "given"),
+                                     json_bool_at(instance_terms, "provider.allowTemplates"),
+                                     &r->error) < 0)
+        return -1;
+    AUTO(json_t) *passwords = plan_passwords(choice->plan, which, values);
+    secrets_add(json_at(terms, "secrets"), passwords);
+
+    order->problem = "FixedParametersUnavailable";
+    json_t *fixed = NULL;
+    if (choice_fixed_parameters(r, choice, before ? PLAN_UPDATE : which, &fixed) < 0)
+        return -1;
+    json_put(terms, "fixed", fixed);
+    return 0;
+}
+
+static void inherit(json_t *terms, const json_t *from, const char *member)
+{
+    if (json_at(from, member))
+        json_put(terms, member, json_deep_copy(json_at(from, member)));
+}
+
+static void pin_instance(const Reconcile *r, const Choice *choice, const json_t *applied,
+                         json_t *terms)
+{
+    json_put_text(terms, "offering.name", name_of(choice->offering));
+    json_put_text(terms, "offering.id", json_text_at(choice->offering, "spec.id"));
+    json_put_text(terms, "plan.name", json_text_at(choice->plan, "name"));
+    json_put_text(terms, "plan.id", json_text_at(choice->plan, "id"));
+
+    inherit(terms, applied, "backend");
+    inherit(terms, applied, "provider");
+    inherit(terms, applied, "upgradeRequest");
+    inherit(terms, r->spec, "upgradeRequest");
+    if (choice->bundle || choice->broker)
+        pin(terms, choice);
+
+    bool keeps_revision = applied && !asks_for_upgrade(r, applied);
+    json_put_text(terms, "revision",
+                  keeps_revision ? json_text_at(applied, "revision")
+                                 : json_text_at(terms, "provider.revision"));
+}
+
+int order_instance(Reconcile *r, const Record *record, Order *order)
+{
+    const json_t *applied = json_at(record->data, "applied");
+    const json_t *earlier = applied ?: json_at(record->data, "pending");
+    json_t *terms = order->terms;
+
+    order->problem = "NamespaceNotAllowed";
+    if (choose_namespace(r, terms) < 0)
+        return -1;
+    order->problem = "IDInUse";
+    if (!earlier && check_id_is_free(r) < 0)
+        return -1;
+
+    AUTO(Choice) choice = {0};
+    if (offering_choose(r, &choice) < 0) {
+        order->problem = r->error.code == ERROR_DENIED ? "PlanNotAllowed" : "OfferingUnavailable";
+        return -1;
+    }
+    pin_instance(r, &choice, applied, terms);
+    inherit(terms, earlier, "credentials");
+    return conform(r, &choice, PLAN_CREATE, json_at(applied, "parameters"), terms, order);
+}
+
+int order_binding(Reconcile *r, const Record *record, const json_t *instance, Order *order)
+{
+    AUTO(Choice) choice = {0};
+    order->problem = "OfferingUnavailable";
+    if (offering_pinned(r, json_at(instance, "status"), &choice) < 0)
+        return -1;
+
+    order->problem = "NotBindable";
+    if (!plan_is_bindable(choice.offering, choice.plan))
+        return fail(&r->error, ERROR_INVALID, "plan %s of %s is not bindable",
+                    json_text_at(choice.plan, "name"), json_text_at(choice.offering, "spec.name"));
+
+    inherit(order->terms, r->spec, "bindResource");
+    json_put_text(order->terms, "serviceName", json_text_at(choice.offering, "spec.name"));
+    return conform(r, &choice, PLAN_BIND, NULL, json_at(record->data, "instance"), order);
+}
+
+void order_sign(const Reconcile *r, const json_t *instance_terms, json_t *terms)
+{
+    const char *requester = annotation_of(r->object, REQUESTER_ANNOTATION);
+    if (is_in_broker_namespace(r) && !text_is_template(requester))
+        json_put_text(terms, "requester", requester);
+    if (json_at(terms, "id"))
+        return;
+
+    /* Playbooks put ids in names and commands, and were promised UUIDs. */
+    const char *external = json_text_at(r->spec, "externalID");
+    bool adopted = *external && (backend_of(instance_terms) != &BUNDLE_BACKEND || is_uuid(external));
+    json_put_text(terms, "id", adopted ? external : finalizer_id(r));
+    json_put(terms, "adopted", adopted ? json_true() : NULL);
+}
+
+Outcome order_refuse(Reconcile *r, const Order *order)
+{
+    bool awaits_catalog = streq(order->problem, "OfferingUnavailable");
+    switch (r->error.code) {
+    case ERROR_NOT_FOUND:
+        return outcome_after(outcome_waiting(r, order->problem, "%s", r->error.message),
+                             awaits_catalog ? NEVER : recheck_soon(r));
+    case ERROR_INVALID:
+    case ERROR_DENIED:
+        return outcome_after(outcome_stalled(r, order->problem, "%s", r->error.message), RECHECK);
+    default:
+        return outcome_retry(r, order->problem);
+    }
+}
+
+static bool is_lasting(const Error *error)
+{
+    return error->code == ERROR_NOT_FOUND || error->code == ERROR_INVALID;
+}
+
+int order_refresh(Reconcile *r, json_t *instance_terms)
+{
+    AUTO(Choice) choice = {0};
+    json_t *fixed = NULL;
+    if (offering_pinned(r, instance_terms, &choice) < 0 || (!choice.bundle && !choice.broker))
+        return 0;
+
+    pin(instance_terms, &choice);
+    if (choice_fixed_parameters(r, &choice, PLAN_CREATE, &fixed) < 0)
+        return is_lasting(&r->error) ? 0 : -1;
+    json_put(instance_terms, "fixed", fixed);
+    return 0;
+}

@@ -1,0 +1,36 @@
+/* Turns what a spec asks for into terms (see backend.h), resolved and checked. */
+#pragma once
+
+#include "reconcilers/services/backend.h"
+#include "reconcilers/services/record.h"
+
+/* Of instances, by the id that their provider knows. */
+extern const Index BY_PROVIDER_ID;
+
+typedef struct {
+    json_t *terms;
+    const char *problem; /* after a failure, its reason; r->error has the rest */
+} Order;
+
+void order_done(Order *order);
+DEFINE_AUTO_VALUE(Order, order_done)
+
+/* The first step: the terms get only what the user gives. */
+MUST_CHECK int order_gather(Reconcile *r, Order *order);
+/* Whether that is what an instance's terms were made from. */
+bool order_matches(const Reconcile *r, const Order *order, const json_t *terms);
+
+/* The second step. A binding's needs its instance, and that one's terms in the record. */
+MUST_CHECK int order_instance(Reconcile *r, const Record *record, Order *order);
+MUST_CHECK int order_binding(Reconcile *r, const Record *record, const json_t *instance,
+                             Order *order);
+
+/* The last step, once r is claimed: the id, unless the terms have one, and who asks. */
+void order_sign(const Reconcile *r, const json_t *instance_terms, json_t *terms);
+
+/* Shows why a step failed. */
+Outcome order_refuse(Reconcile *r, const Order *order);
+
+/* Brings what the administrator sets in an instance's terms up to date, as far as the catalog
+ * still has it: keys rotate, and a mended bundle should mend a stuck deletion. */
+MUST_CHECK int order_refresh(Reconcile *r, json_t *instance_terms);

@@ -1,0 +1,14 @@
+/* Bundles as a back end: each job is one pod. BUNDLE_BACKEND is declared with its interface. */
+#pragma once
+
+#include "reconcilers/services/services.h"
+
+/* Watches the pods and their sandboxes, and removes those that are done with. */
+void pods_install(Manager *manager, Services *services);
+
+/* Whether the pod of r's last operation is running or may yet start. */
+bool pod_is_at_work(Reconcile *r);
+/* For how long yet to hold a new operation back, because the last one's pod is being stopped. */
+Usec pod_lingers(Reconcile *r);
+
+Outcome janitor_reconcile(Reconcile *r);

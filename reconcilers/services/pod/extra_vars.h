@@ -1,0 +1,14 @@
+/* The variables that a bundle's playbook gets. */
+#pragma once
+
+#include "reconcilers/services/backend.h"
+
+/* Linux allows one argument 128 KiB, counting its NUL, and so one variable with its name. */
+#define EXTRA_VARS_SIZE_MAX (127 * KIB)
+
+/* A new object. */
+json_t *extra_vars_for(const Job *job);
+
+/* JSON that survives the unquoted `echo` in older images' entrypoints: spaces and glob characters
+ * within strings are written as \u00XX. */
+char *extra_vars_encode(const json_t *variables);

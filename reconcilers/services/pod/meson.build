@@ -1,0 +1,7 @@
+sources += files(
+  'backend.c',
+  'extra_vars.c',
+  'janitor.c',
+  'pod_report.c',
+  'sandbox.c',
+)
