@@ -4,13 +4,18 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: lastop-services}
 rules:
-  - {apiGroups: [lastop.dev], resources: [serviceinstances], verbs: [get, list, watch, patch]}
-  - {apiGroups: [lastop.dev], resources: [serviceinstances/status], verbs: [patch]}
+  - {apiGroups: [lastop.dev], resources: [serviceinstances, servicebindings], verbs: [get, list, watch, patch]}
+  - {apiGroups: [lastop.dev], resources: [serviceinstances/status, servicebindings/status], verbs: [patch]}
+
+  # Bindings' Secrets and workloads. Only the workloads that are labelled as bound are watched.
+  - {apiGroups: [""], resources: [secrets], verbs: [create, update, delete]}
+  - {apiGroups: [apps], resources: [daemonsets, deployments, statefulsets], verbs: [get, list, watch, update]}
 
   # Sandboxes. Nothing serves "sandboxes": tenant-policy.yaml asks for that right.
   - {apiGroups: [lastop.dev], resources: [sandboxes], verbs: [create]}
   - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch, create, delete]}
-  - {apiGroups: [""], resources: [serviceaccounts, secrets], verbs: [create]}
+  - {apiGroups: [""], resources: [serviceaccounts], verbs: [create]}
+  - {apiGroups: [""], resources: [configmaps], verbs: [get, create]}
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
   - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [list, create, delete]}
@@ -36,3 +41,12 @@ rules:
   - {apiGroups: [""], resources: [pods], verbs: [get, update, patch]}
   - {apiGroups: [""], resources: [secrets], verbs: [create, patch]}
   - {apiGroups: [""], resources: [configmaps], verbs: [get, create, patch]}
+---
+# Lets a servicebinding.io controller treat a ServiceBinding as a provisioned service.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: lastop-provisioned-services
+  labels: {servicebinding.io/controller: "true"}
+rules:
+  - {apiGroups: [lastop.dev], resources: [servicebindings], verbs: [get, list, watch]}

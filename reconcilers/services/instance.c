@@ -12,8 +12,10 @@ static int ended(UNUSED Reconcile *r, Record *record, Action action, const Repor
     record_add_state(record, report->saved_state);
     if (report->state == JOB_SUCCEEDED || report->unusable)
         json_put(record->data, "unusable", report->state == JOB_FAILED ? json_true() : NULL);
-    if (action == ACTION_UPDATE && report->state == JOB_FAILED && report->unrepeatable)
-        json_put(record->data, "unrepeatable", json_deep_copy(json_at(record->data, "pending")));
+    json_put(record->data, "unrepeatable",
+             action == ACTION_UPDATE && report->unrepeatable
+                 ? json_deep_copy(json_at(record->data, "pending"))
+                 : NULL);
 
     if (action == ACTION_DEPROVISION && report->state == JOB_SUCCEEDED) {
         json_put(record->data, "state", NULL);

@@ -186,7 +186,8 @@ void order_sign(const Reconcile *r, const json_t *instance_terms, json_t *terms)
 
     /* Playbooks put ids in names and commands, and were promised UUIDs. */
     const char *external = json_text_at(r->spec, "externalID");
-    bool adopted = *external && (backend_of(instance_terms) != &BUNDLE_BACKEND || is_uuid(external));
+    bool adopted =
+        *external && (backend_of(instance_terms) != &BUNDLE_BACKEND || text_is_uuid(external));
     json_put_text(terms, "id", adopted ? external : finalizer_id(r));
     json_put(terms, "adopted", adopted ? json_true() : NULL);
 }

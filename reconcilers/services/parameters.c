@@ -26,8 +26,8 @@ static int parse_mapping(const json_t *string, json_t **ret, Error *error)
     return 0;
 }
 
-static int add_from_secret(Kube *kube, const char *namespace, const json_t *reference,
-                           json_t *into, json_t *secrets, Error *error)
+static int add_from_secret(Kube *kube, const char *namespace, const json_t *reference, json_t *into,
+                           json_t *secrets, Error *error)
 {
     const char *name = json_text_at(reference, "name"), *key = json_text_at(reference, "key");
     AUTO(json_t) *data = NULL;
@@ -73,6 +73,12 @@ static bool is_template(const char *text, size_t size)
 bool text_is_template(const char *text)
 {
     return is_template(text, strlen(text));
+}
+
+bool text_is_uuid(const char *text)
+{
+    return strlen(text) == 36 && strspn(text, "0123456789abcdef-") == 36 && text[0] != '-' &&
+           text[35] != '-';
 }
 
 static bool holds_template(const json_t *value)

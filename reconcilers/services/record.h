@@ -9,6 +9,7 @@
  *     operation  the latest one; see run.c
  *
  *     of an instance   state, dashboardURL, unusable
+ *                      unrepeatable   terms that its broker has said not to send again
  *     of a binding     instance       that one's terms, as of the latest operation
  *                      retired        terms that a rotation has replaced, until they are revoked
  *                      rotateRequest  the last value of the annotation that was acted on

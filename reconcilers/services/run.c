@@ -177,8 +177,8 @@ static Outcome mitigate(Run *run, const Report *report)
 
     AUTO(char) *setback = words_for("the last attempt", report);
     AUTO(char) *text = format("%.500s; removing what is left%s%.300s; " TO_ABANDON,
-                              json_text_at(run->operation, "result.description"),
-                              again ? "; " : "", again ? setback : "");
+                              json_text_at(run->operation, "result.description"), again ? "; " : "",
+                              again ? setback : "");
     AUTO(char) *masked = redact(text, run->secrets);
     operation_describe(&r->status, "OrphanMitigation", NO_PROGRESS, masked);
 
@@ -402,8 +402,8 @@ bool run_is_on(Reconcile *r)
 {
     /* A playbook that is building something gets to finish what is to be left behind. */
     Operation operation = operation_in(r->status.draft);
-    return operation.running && (!run_is_abandoned(r) || (!action_removes(action_of(operation.type)) &&
-                                                         pod_is_at_work(r)));
+    return operation.running && (!run_is_abandoned(r) ||
+                                 (!action_removes(action_of(operation.type)) && pod_is_at_work(r)));
 }
 
 bool run_is_ahead(const Reconcile *r, const Record *record)
@@ -456,9 +456,10 @@ bool run_is_abandoned(const Reconcile *r)
 
 Outcome run_record_lost(Reconcile *r)
 {
-    Outcome stalled = outcome_stalled(r, "RecordLost",
-                           "its record, the Secret record-%s in %s, is gone; restore that, or "
-                           "delete this resource and " TO_ABANDON,
-                           finalizer_id(r), manager_namespace(r->manager));
+    Outcome stalled =
+        outcome_stalled(r, "RecordLost",
+                        "its record, the Secret record-%s in %s, is gone; restore that, or "
+                        "delete this resource and " TO_ABANDON,
+                        finalizer_id(r), manager_namespace(r->manager));
     return outcome_after(stalled, recheck_soon(r));
 }

@@ -153,7 +153,8 @@ static bool rotation_is_due(const Reconcile *r, const Record *record)
 /* Whether the instance has finished an operation since its own credentials were handed out. */
 static bool shared_may_be_stale(Reconcile *r)
 {
-    AUTO(json_t) *instance = json_bool_at(r->status.draft, "credentials.shared") ? instance_of(r) : NULL;
+    AUTO(json_t) *instance =
+        json_bool_at(r->status.draft, "credentials.shared") ? instance_of(r) : NULL;
     return instance && operation_in(json_at(instance, "status")).finished_at >=
                            time_at(r->status.draft, "credentials.issuedAt", 0);
 }
@@ -201,7 +202,8 @@ static bool may_bind(Reconcile *r, const json_t *instance, Outcome *ret)
     else if (!json_bool_at(status, "provisioned"))
         *ret = outcome_waiting(r, reason, "waiting for ServiceInstance %s to be provisioned", name);
     else if (last.running)
-        *ret = outcome_waiting(r, reason, "waiting for the %s of ServiceInstance %s", last.type, name);
+        *ret =
+            outcome_waiting(r, reason, "waiting for the %s of ServiceInstance %s", last.type, name);
     else if (json_bool_at(status, "unusable"))
         *ret = outcome_waiting(r, reason, "waiting for an update to mend ServiceInstance %s", name);
     else
@@ -227,7 +229,8 @@ static Outcome refuse_secret(Reconcile *r)
 {
     if (r->error.code != ERROR_EXISTS)
         return outcome_from_error(r, "CannotWriteSecret");
-    return outcome_after(outcome_stalled(r, "SecretInUse", "%s", r->error.message), recheck_soon(r));
+    return outcome_after(outcome_stalled(r, "SecretInUse", "%s", r->error.message),
+                         recheck_soon(r));
 }
 
 /* A bind that may have left something is repeated under the same id, so nothing is forgotten. */
@@ -301,7 +304,8 @@ static Outcome retire(Reconcile *r, Record *record, bool rolled)
     (void)duration_parse(json_text_at(r->spec, "rotation.revokeAfter"), &overlap);
     Usec due = time_at(record->data, "applied.issuedAt", 0) + overlap;
     if (due > clock_wall())
-        return outcome_after(outcome_ready(r, "Rotated", "rotated; the old credentials stay valid until %s",
+        return outcome_after(outcome_ready(r, "Rotated",
+                                           "rotated; the old credentials stay valid until %s",
                                            time_text(due).text),
                              due - clock_wall());
     if (json_bool_at(r->spec, "suspend"))
@@ -333,10 +337,11 @@ static Outcome look_ahead(Reconcile *r, Record *record, bool rolled)
         return bind_anew(r, record);
 
     Operation last = operation_in(r->status.draft);
-    Outcome ready = last.state == OPERATION_SUCCEEDED && streq(last.type, "bind")
-                        ? outcome_of_operation(r)
-                        : outcome_ready(r, "Bound", "Secret %s has the credentials of %s", binding_secret_name(r),
-                                        json_text_at(record->data, "applied.issuedAt"));
+    Outcome ready =
+        last.state == OPERATION_SUCCEEDED && streq(last.type, "bind")
+            ? outcome_of_operation(r)
+            : outcome_ready(r, "Bound", "Secret %s has the credentials of %s",
+                            binding_secret_name(r), json_text_at(record->data, "applied.issuedAt"));
     return outcome_after(ready, until_too_old(r));
 }
 
@@ -401,7 +406,8 @@ static Outcome finalize(Reconcile *r)
 
     for (size_t i = 0; i < COUNT(members) && !keep; i++)
         if (json_at(record.data, members[i]))
-            return deletion_is_stuck(r) ? deletion_stall(r) : unbind(r, &record, "unbind", members[i]);
+            return deletion_is_stuck(r) ? deletion_stall(r)
+                                        : unbind(r, &record, "unbind", members[i]);
 
     if (binding_secret_release(r, keep) < 0)
         return outcome_retry(r, "CannotWriteSecret");

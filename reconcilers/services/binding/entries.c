@@ -42,7 +42,8 @@ json_t *binding_entries(const json_t *spec, const json_t *terms)
     json_object_foreach(credentials, name, value) {
         AUTO(char) *key = valid_key(name);
         AUTO(char) *text = json_is_string(value) ? xstrdup(json_text(value)) : json_print(value);
-        if (!json_object_get(entries, key) && (streq(key, name) || !json_object_get(credentials, key)))
+        if (!json_object_get(entries, key) &&
+            (streq(key, name) || !json_object_get(credentials, key)))
             json_object_set_new(entries, key, json_string(text));
     }
 

@@ -111,10 +111,12 @@ static int mount(Pass *pass, json_t *container, Error *error)
         return fail(error, ERROR_INVALID,
                     "container %s must give " ROOT_VARIABLE " as a plain, absolute path", name);
 
-    AUTO(char) *path = format("%s%s%s", root, ends_with(root, "/") ? "" : "/", pass->projection->directory);
+    AUTO(char) *path =
+        format("%s%s%s", root, ends_with(root, "/") ? "" : "/", pass->projection->directory);
     const json_t *there = json_find(json_at(container, "volumeMounts"), "mountPath", path);
     if (there && !streq(json_text_at(there, "name"), pass->volume))
-        return fail(error, ERROR_INVALID, "container %s already mounts something at %s", name, path);
+        return fail(error, ERROR_INVALID, "container %s already mounts something at %s", name,
+                    path);
 
     put_entry(container, "volumeMounts", pass->volume,
               json_pack("{ss ss sb}", "name", pass->volume, "mountPath", path, "readOnly", true));
@@ -181,8 +183,9 @@ static int settle_env(Pass *pass, json_t *container, const json_t *wanted, Error
 static int settle_container(Pass *pass, json_t *container, Error *error)
 {
     const Projection *projection = pass->projection;
-    bool wanted = projection && (json_array_size(projection->containers) == 0 ||
-                                 json_contains(projection->containers, json_text_at(container, "name")));
+    bool wanted =
+        projection && (json_array_size(projection->containers) == 0 ||
+                       json_contains(projection->containers, json_text_at(container, "name")));
     pass->bound += wanted;
     if (!wanted)
         put_entry(container, "volumeMounts", pass->volume, NULL);
@@ -218,7 +221,8 @@ static int settle(json_t *workload, const char *binding, const Projection *proje
         return fail(error, ERROR_INVALID, "it has none of spec.workload.containers");
 
     settle_volume(&pass);
-    put_metadata(pass.template, "annotations", pass.serial_annotation, projection ? projection->serial : "");
+    put_metadata(pass.template, "annotations", pass.serial_annotation,
+                 projection ? projection->serial : "");
     put_metadata(pass.template, "annotations", pass.env_annotation, buf_text(&pass.env));
     put_metadata(pass.template, "annotations", ROOT_ANNOTATION, buf_text(&pass.roots));
     put_metadata(workload, "labels", BOUND_LABEL,

@@ -23,5 +23,6 @@ MUST_CHECK int projection_apply(json_t *workload, const Projection *projection, 
 /* Takes out all that was added for a binding, and nothing else. */
 void projection_remove(json_t *workload, const char *binding);
 
-/* Whether every pod of a Deployment, StatefulSet or DaemonSet is of its present template, and up. */
+/* Whether every pod of a Deployment, StatefulSet or DaemonSet is of its present template, and up.
+ */
 bool workload_has_rolled(const json_t *workload);

@@ -28,7 +28,8 @@ static Ref ref_of(const Reconcile *r, const json_t *named)
 
 static char *version_of(const json_t *workload)
 {
-    return format("%s/%lld", uid_of(workload), (long long)json_int_at(workload, "metadata.generation"));
+    return format("%s/%lld", uid_of(workload),
+                  (long long)json_int_at(workload, "metadata.generation"));
 }
 
 bool workload_is_intact(Reconcile *r)

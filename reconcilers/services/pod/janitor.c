@@ -10,7 +10,8 @@
 static bool is_running(const json_t *owner, const char *operation_id)
 {
     Operation operation = operation_in(json_at(owner, "status"));
-    bool restored = has_finalizer(owner, FINALIZER) && json_int_at(owner, "status.observedGeneration") < 0;
+    bool restored =
+        has_finalizer(owner, FINALIZER) && json_int_at(owner, "status.observedGeneration") < 0;
     return restored || (operation.running && streq(operation.id, operation_id));
 }
 
@@ -24,7 +25,8 @@ Outcome janitor_reconcile(Reconcile *r)
     AUTO(char) *owner_text = xstrdup(annotation_of(r->object, OWNER_ANNOTATION));
     char *rest = owner_text;
     const char *kind = strsep(&rest, "/");
-    const Resource *resource = streq(kind, SERVICE_BINDING.kind) ? &SERVICE_BINDING : &SERVICE_INSTANCE;
+    const Resource *resource =
+        streq(kind, SERVICE_BINDING.kind) ? &SERVICE_BINDING : &SERVICE_INSTANCE;
     if (!streq(kind, resource->kind) || !rest || !manager_serves(r->manager, rest))
         return outcome_unchanged();
     const char *namespace = strsep(&rest, "/");

@@ -6,6 +6,7 @@
 #include "controller/finalizer.h"
 #include "controller/names.h"
 #include "controller/secret.h"
+#include "reconcilers/services/parameters.h"
 #include "reconcilers/services/pod/extra_vars.h"
 #include "reconcilers/services/pod/pod_report.h"
 
@@ -35,12 +36,13 @@ SandboxNames sandbox_names(const char *operation_id)
 
 bool sandbox_is_named(const char *namespace)
 {
-    return starts_with(namespace, "lastop-") && is_uuid(namespace + strlen("lastop-"));
+    return starts_with(namespace, "lastop-") && text_is_uuid(namespace + strlen("lastop-"));
 }
 
 static const char *proxy_setting(size_t which)
 {
-    return text_or(getenv(proxy_variables[which][0]), text_or(getenv(proxy_variables[which][1]), ""));
+    return text_or(getenv(proxy_variables[which][0]),
+                   text_or(getenv(proxy_variables[which][1]), ""));
 }
 
 static json_t *part(const Launch *launch, Ref ref)
@@ -127,15 +129,19 @@ static json_t *make_container(const Launch *launch)
                             secret_variable(VARIABLES_ENV, "json"));
     for (size_t i = 0; i < COUNT(proxy_variables); i++)
         for (size_t spelling = 0; spelling < 2 && *proxy_setting(i); spelling++)
-            json_array_append_new(env, secret_variable(proxy_variables[i][spelling], proxy_variables[i][0]));
+            json_array_append_new(
+                env, secret_variable(proxy_variables[i][spelling], proxy_variables[i][0]));
 
-    json_t *container = json_pack("{ss ss s[sss] so}", "name", BUNDLE_CONTAINER, "image", launch->image,
-                                  "args", launch->action, "--extra-vars", "$(" VARIABLES_ENV ")", "env", env);
+    json_t *container =
+        json_pack("{ss ss s[sss] so}", "name", BUNDLE_CONTAINER, "image", launch->image, "args",
+                  launch->action, "--extra-vars", "$(" VARIABLES_ENV ")", "env", env);
     json_put_text(container, "imagePullPolicy", json_text_at(launch->bundle, "imagePullPolicy"));
     if (launch->state) {
-        json_array_append_new(env, json_pack("{ss ss}", "name", "BUNDLE_STATE_LOCATION", "value", STATE_DIRECTORY));
+        json_array_append_new(
+            env, json_pack("{ss ss}", "name", "BUNDLE_STATE_LOCATION", "value", STATE_DIRECTORY));
         json_put(container, "volumeMounts",
-                 json_pack("[{ss ss sb}]", "name", "state", "mountPath", STATE_DIRECTORY, "readOnly", true));
+                 json_pack("[{ss ss sb}]", "name", "state", "mountPath", STATE_DIRECTORY,
+                           "readOnly", true));
     }
     return container;
 }
@@ -154,12 +160,13 @@ static json_t *make_pod(const Launch *launch, const SandboxNames *names)
 
     /* The deadline is ours to enforce; the kubelet's copy holds while the operator is down. */
     json_put(pod, "spec",
-             json_pack("{s[o] ss ss sI si}", "containers", make_container(launch), "restartPolicy", "Never",
-                       "serviceAccountName", names->name, "activeDeadlineSeconds",
+             json_pack("{s[o] ss ss sI si}", "containers", make_container(launch), "restartPolicy",
+                       "Never", "serviceAccountName", names->name, "activeDeadlineSeconds",
                        (json_int_t)MAX(launch->timeout / SECONDS, 1),
                        "terminationGracePeriodSeconds", GRACE_SECONDS));
     if (launch->state)
-        json_put(pod, "spec.volumes", json_pack("[{ss s{ss}}]", "name", "state", "configMap", "name", names->name));
+        json_put(pod, "spec.volumes",
+                 json_pack("[{ss s{ss}}]", "name", "state", "configMap", "name", names->name));
     if (launch->pull_secret)
         json_put(pod, "spec.imagePullSecrets", json_pack("[{ss}]", "name", PULL_SECRET));
     return pod;
@@ -174,8 +181,8 @@ static int ensure(Kube *kube, const Resource *resource, json_t *owned, Error *er
 }
 
 /* The sandbox owns what it has in the target, so Kubernetes removes that too if we never do. */
-static int ensure_in_target(Kube *kube, const Launch *launch, const Resource *resource, json_t *owned,
-                            const json_t *sandbox, Error *error)
+static int ensure_in_target(Kube *kube, const Launch *launch, const Resource *resource,
+                            json_t *owned, const json_t *sandbox, Error *error)
 {
     set_owner(owned, &SANDBOX, sandbox);
     if (ensure(kube, resource, owned, error) == 0)
@@ -203,15 +210,15 @@ static int admit_to_target(Kube *kube, const Launch *launch, const SandboxNames 
 {
     const char *role = json_text_at(launch->bundle, "clusterRole");
     AUTO(json_t) *policies = NULL;
-    if (ensure_in_target(kube, launch, &ROLE_BINDING, make_binding(launch, names, launch->target, role),
-                         sandbox, error) < 0 ||
+    if (ensure_in_target(kube, launch, &ROLE_BINDING,
+                         make_binding(launch, names, launch->target, role), sandbox, error) < 0 ||
         kube_list(kube, (Ref){&NETWORK_POLICY, launch->target}, NULL, 500, &policies, error) < 0)
         return -1;
 
     JSON_EACH(policy, policies)
         if (isolates_all(policy))
-            return ensure_in_target(kube, launch, &NETWORK_POLICY, make_policy(launch, names), sandbox,
-                                    error);
+            return ensure_in_target(kube, launch, &NETWORK_POLICY, make_policy(launch, names),
+                                    sandbox, error);
     return 0;
 }
 
@@ -234,7 +241,8 @@ int sandbox_launch(Kube *kube, const Launch *launch, Error *error)
     AUTO(json_t) *sandbox = NULL;
     AUTO(char) *variables = extra_vars_encode(launch->variables);
     if (strlen(variables) > EXTRA_VARS_SIZE_MAX)
-        return fail(error, ERROR_INVALID, "the playbook's variables take more than %zu KiB", EXTRA_VARS_SIZE_MAX / KIB);
+        return fail(error, ERROR_INVALID, "the playbook's variables take more than %zu KiB",
+                    EXTRA_VARS_SIZE_MAX / KIB);
 
     if (open_namespace(kube, launch, &names, &sandbox, error) < 0 ||
         ensure(kube, &SERVICE_ACCOUNT, part(launch, account), error) < 0 ||
@@ -242,7 +250,8 @@ int sandbox_launch(Kube *kube, const Launch *launch, Error *error)
                error) < 0 ||
         admit_to_target(kube, launch, &names, sandbox, error) < 0 ||
         ensure(kube, &SECRET, make_variables(launch, &names, variables), error) < 0 ||
-        (launch->pull_secret && ensure(kube, &SECRET, make_pull_secret(launch, &names), error) < 0) ||
+        (launch->pull_secret &&
+         ensure(kube, &SECRET, make_pull_secret(launch, &names), error) < 0) ||
         (launch->state && ensure(kube, &CONFIG_MAP, make_state(launch, &names), error) < 0))
         return -1;
     return ensure(kube, &POD, make_pod(launch, &names), error);
@@ -275,7 +284,8 @@ int sandbox_credentials(Kube *kube, const char *operation_id, json_t **ret, Erro
 
     AUTO(json_t) *data = secret_data(secret);
     if (json_string_length(json_at(data, "fields")) > CREDENTIALS_SIZE_MAX)
-        return fail(error, ERROR_INVALID, "the bundle's credentials take more than %zu KiB", CREDENTIALS_SIZE_MAX / KIB);
+        return fail(error, ERROR_INVALID, "the bundle's credentials take more than %zu KiB",
+                    CREDENTIALS_SIZE_MAX / KIB);
     AUTO(json_t) *fields = json_loads(json_text_at(data, "fields"), 0, NULL);
     if (secret && !json_is_object(fields))
         return fail(error, ERROR_INVALID, "the bundle's credentials are not a JSON object");
@@ -292,7 +302,8 @@ int sandbox_state(Kube *kube, const char *operation_id, json_t **ret, Error *err
 
     AUTO(char) *text = json_print(json_at(map, "data"));
     if (strlen(text) > STATE_SIZE_MAX)
-        return fail(error, ERROR_INVALID, "the bundle's state takes more than %zu KiB", STATE_SIZE_MAX / KIB);
+        return fail(error, ERROR_INVALID, "the bundle's state takes more than %zu KiB",
+                    STATE_SIZE_MAX / KIB);
     *ret = json_incref(json_at(map, "data"));
     return 0;
 }

@@ -10,7 +10,8 @@
 #define OPERATION_LABEL "lastop.dev/operation"
 #define OWNER_ANNOTATION "lastop.dev/owner"
 
-/* Both go into a record, which is a Secret and so holds 1 MiB; credentials also go into an argument. */
+/* Both go into a record, which is a Secret and so holds 1 MiB; credentials also go into an
+ * argument. */
 #define CREDENTIALS_SIZE_MAX (32 * KIB)
 #define STATE_SIZE_MAX (256 * KIB)
 

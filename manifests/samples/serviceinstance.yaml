@@ -1,0 +1,8 @@
+apiVersion: lastop.dev/v1alpha1
+kind: ServiceInstance
+metadata:
+  name: hello
+spec:
+  offering: hello-apb
+  parameters:
+    message: Hello from a ServiceInstance
