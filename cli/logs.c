@@ -7,7 +7,7 @@
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "controller/operation.h"
-#include "reconcilers/services/sandbox.h"
+#include "reconcilers/services/pod/sandbox.h"
 #include "reconcilers/services/services.h"
 
 #define LINE_MAX_BYTES (64 * KIB)

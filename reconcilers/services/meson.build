@@ -8,9 +8,11 @@ sources += files(
   'deletion.c',
   'flight.c',
   'instance.c',
+  'masking.c',
   'order.c',
   'parameters.c',
   'record.c',
   'run.c',
   'services.c',
+  'step.c',
 )

@@ -1,11 +1,11 @@
 #include "reconcilers/services/order.h"
 
+#include "base/redact.h"
 #include "base/text.h"
 #include "controller/finalizer.h"
 #include "reconcilers/services/applied.h"
 #include "reconcilers/services/parameters.h"
 #include "reconcilers/services/pod/sandbox.h"
-#include "reconcilers/services/redact.h"
 #include "reconcilers/services/services.h"
 
 static char *provider_id_in(Span instance)

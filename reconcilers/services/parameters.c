@@ -1,43 +1,16 @@
 #include "reconcilers/services/parameters.h"
 
+#include "base/redact.h"
 #include "base/text.h"
-#include "base/yaml.h"
 #include "controller/secret.h"
-#include "reconcilers/services/pod/extra_vars.h"
-#include "reconcilers/services/redact.h"
-
-/* JSON comes first, since YAML 1.1 takes neither its tabs nor its surrogate pairs. */
-static int parse_mapping(const json_t *string, json_t **ret, Error *error)
-{
-    const char *text = json_text(string);
-    size_t size = json_string_length(string);
-    AUTO(json_t) *json = json_loadb(text, size, 0, NULL);
-    if (json_is_object(json)) {
-        *ret = TAKE(json);
-        return 0;
-    }
-
-    AUTO(Yaml) *yaml = NULL;
-    json_t *mapping = NULL;
-    if (yaml_parse(text, size, YAML_KUBECTL, &yaml, error) < 0 ||
-        yaml_mapping(yaml, &mapping, error) < 0)
-        return error->line ? fail_within(error, "line %d", error->line) : -1;
-    *ret = json_deep_copy(mapping);
-    return 0;
-}
 
 static int add_from_secret(Kube *kube, const char *namespace, const json_t *reference, json_t *into,
                            json_t *secrets, Error *error)
 {
-    const char *name = json_text_at(reference, "name"), *key = json_text_at(reference, "key");
-    AUTO(json_t) *data = NULL;
+    const char *name = json_text_at(reference, "name");
     AUTO(json_t) *values = NULL;
-    if (secret_read(kube, namespace, name, &data, error) < 0)
+    if (secret_read_mapping(kube, namespace, reference, &values, NULL, error) < 0)
         return -1;
-    if (!json_object_get(data, key))
-        return fail(error, ERROR_NOT_FOUND, "Secret %s has no key %s", name, key);
-    if (parse_mapping(json_object_get(data, key), &values, error) < 0)
-        return fail_within(error, "key %s of Secret %s", key, name);
 
     const char *parameter;
     json_t *value;
@@ -103,7 +76,7 @@ int parameters_check_for_ansible(const json_t *values, bool allow_templates, Err
             return fail(error, ERROR_INVALID,
                         "parameter %s holds {{, {%% or {#, which Ansible would evaluate", name);
 
-    AUTO(char) *encoded = extra_vars_encode(values);
+    AUTO(char) *encoded = json_print_word(values);
     if (strlen(encoded) > PARAMETERS_SIZE_MAX)
         return fail(error, ERROR_INVALID, "the parameters take more than %zu KiB",
                     PARAMETERS_SIZE_MAX / KIB);

@@ -4,7 +4,7 @@
 #include "controller/finalizer.h"
 #include "controller/names.h"
 #include "controller/secret.h"
-#include "reconcilers/services/redact.h"
+#include "reconcilers/services/masking.h"
 
 #define RECORD_VERSION 1
 #define RECORD_KEY "record"

@@ -6,7 +6,7 @@
  *     owner      "ServiceInstance/<namespace>/<name>"
  *     applied    the terms (see backend.h) that are in force
  *     pending    terms that may have had an effect, but have not been seen to succeed
- *     operation  the latest one; see run.c
+ *     operation  the latest one; see step.h
  *
  *     of an instance   state, dashboardURL, unusable
  *                      unrepeatable   terms that its broker has said not to send again

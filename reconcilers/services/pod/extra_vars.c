@@ -1,8 +1,5 @@
 #include "reconcilers/services/pod/extra_vars.h"
 
-#include "base/buf.h"
-#include "base/text.h"
-
 static void put_credentials(json_t *variables, const char *name, const json_t *terms)
 {
     json_put(variables, name, json_deep_copy(json_at(terms, "credentials")) ?: json_object());
@@ -41,25 +38,4 @@ json_t *extra_vars_for(const Job *job)
                  variables_with(json_at(instance, "parameters"), instance, instance));
     }
     return variables;
-}
-
-char *extra_vars_encode(const json_t *variables)
-{
-    AUTO(char) *plain =
-        json_dumps(variables, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENSURE_ASCII | JSON_ENCODE_ANY);
-    AUTO(Buf) encoded = buf_make(BUF_UNLIMITED);
-    bool in_string = false;
-
-    for (const char *at = plain; at && *at; at++) {
-        if (*at == '\\')
-            buf_add_char(&encoded, *at++);
-        else if (*at == '"')
-            in_string = !in_string;
-
-        if (in_string && strchr(" *?[]", *at))
-            buf_printf(&encoded, "\\u%04x", *at);
-        else
-            buf_add_char(&encoded, *at);
-    }
-    return buf_steal(&encoded);
 }

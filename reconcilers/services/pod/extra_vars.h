@@ -8,7 +8,3 @@
 
 /* A new object. */
 json_t *extra_vars_for(const Job *job);
-
-/* JSON that survives the unquoted `echo` in older images' entrypoints: spaces and glob characters
- * within strings are written as \u00XX. */
-char *extra_vars_encode(const json_t *variables);

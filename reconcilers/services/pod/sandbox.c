@@ -239,7 +239,9 @@ int sandbox_launch(Kube *kube, const Launch *launch, Error *error)
     SandboxNames names = sandbox_names(launch->operation_id);
     Ref account = {&SERVICE_ACCOUNT, names.namespace, names.name};
     AUTO(json_t) *sandbox = NULL;
-    AUTO(char) *variables = extra_vars_encode(launch->variables);
+
+    /* Older images' entrypoints pass it through an unquoted `echo`. */
+    AUTO(char) *variables = json_print_word(launch->variables);
     if (strlen(variables) > EXTRA_VARS_SIZE_MAX)
         return fail(error, ERROR_INVALID, "the playbook's variables take more than %zu KiB",
                     EXTRA_VARS_SIZE_MAX / KIB);

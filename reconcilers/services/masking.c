@@ -1,0 +1,47 @@
+#include "reconcilers/services/masking.h"
+
+#include <strings.h>
+
+#include "base/text.h"
+
+static bool is_public(const char *key)
+{
+    static const char *const words[] = {"database", "host",     "hostname", "name",
+                                        "port",     "provider", "type"};
+    const char *last = key + strlen(key);
+    while (last > key && !strchr("_-.", last[-1]))
+        last--;
+    for (size_t i = 0; i < COUNT(words); i++)
+        if (strcasecmp(last, words[i]) == 0)
+            return true;
+    return false;
+}
+
+void secrets_add_credentials(json_t *secrets, const json_t *credentials)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach((json_t *)credentials, key, value)
+        if (!is_public(key) || json_is_object(value) || json_is_array(value))
+            secrets_add(secrets, value);
+}
+
+static json_t *masked_tail(const char *text, const json_t *secrets)
+{
+    AUTO(char) *masked = text_trim(redact(text, secrets));
+    const char *tail = masked + strlen(masked) - MIN(strlen(masked), EVIDENCE_MAX);
+    if (tail > masked && strchr(tail, '\n'))
+        tail = strchr(tail, '\n') + 1;
+    return *tail ? json_clean_string(tail, 2 * EVIDENCE_MAX) : NULL;
+}
+
+json_t *redact_evidence(const json_t *evidence, const json_t *secrets)
+{
+    json_t *copy = json_object(), *value;
+    const char *key;
+    json_object_foreach((json_t *)evidence, key, value)
+        json_put(copy, key,
+                 json_is_string(value) ? masked_tail(json_text(value), secrets)
+                                       : json_incref(value));
+    return copy;
+}
