@@ -77,7 +77,7 @@ spec:
     - name: programs
       expression: >-
         variables.pods.map(pod, (pod.containers + pod.?initContainers.orValue([])).map(c,
-        [[c.name, c.?image.orValue('')], c.?command.orValue([]), c.?args.orValue([])]))
+        [c.name, c.?image.orValue(''), c.?command.orValue([]), c.?args.orValue([])]))
     - name: otherVolumes
       expression: >-
         variables.pods.map(pod, pod.?volumes.orValue([]).filter(v,

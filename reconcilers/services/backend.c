@@ -35,8 +35,6 @@ void report_done(Report *report)
     json_decref(report->evidence);
 }
 
-#pragma weak BROKER_BACKEND
-
 const Backend *backend_for(const Choice *choice)
 {
     return choice->broker ? &BROKER_BACKEND : &BUNDLE_BACKEND;

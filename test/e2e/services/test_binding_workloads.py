@@ -38,7 +38,9 @@ def inside(shop, eventually, name, script):
     return eventually(when_alone, 180)
 
 
-def test_each_kind_of_workload_gets_the_credentials_and_is_left_as_it_was(shop, busybox, eventually):
+def test_each_kind_of_workload_gets_the_credentials_and_is_left_as_it_was(
+    shop, busybox, eventually
+):
     kinds = {kind.lower(): kind for kind in ("Deployment", "StatefulSet", "DaemonSet")}
     shop.apply([binding(n, "db", bound_to(n, k, env=PASSWORD)) for n, k in kinds.items()])
     shop.because("deployment", "WorkloadNotFound", BINDING)

@@ -90,7 +90,9 @@ def test_the_secret_is_restored_and_never_written_over_anothers(shop, eventually
 
 def test_the_instance_shows_its_last_binding_and_waits_for_them_all(shop):
     def shown(**wanted):
-        return shop.wait("watched", lambda i: wanted.items() <= i["status"].get("lastBinding", {}).items())
+        return shop.wait(
+            "watched", lambda i: wanted.items() <= i["status"].get("lastBinding", {}).items()
+        )
 
     shop.apply(binding("slow", "watched", on_bind="say('10%: slowly'); gate(); say('at last')"))
     slow = shop.saying("slow", "slowly", BINDING)

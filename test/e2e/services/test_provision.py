@@ -70,7 +70,7 @@ annotate(apb_final_operation='all done'); say('tidying')
 
 def test_the_pod_keeps_the_contract_and_has_only_its_rights(shop):
     kubectl = shop.kubectl
-    awkward = "two  spaces * $(POD_NAME) $$ \"quoted\" é\n"
+    awkward = 'two  spaces * $(POD_NAME) $$ "quoted" é\n'
     isolate = {
         "apiVersion": "networking.k8s.io/v1",
         "kind": "NetworkPolicy",

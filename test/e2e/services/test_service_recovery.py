@@ -154,7 +154,9 @@ def test_no_crash_after_a_write_repeats_an_action_or_leaves_anything(shop, opera
     shop.ready("afterwards")
 
 
-def test_a_step_costs_one_write_and_a_restart_nothing(shop, operator, api_proxy, cluster, eventually):
+def test_a_step_costs_one_write_and_a_restart_nothing(
+    shop, operator, api_proxy, cluster, eventually
+):
     def requests():
         calls = [call for call in api_proxy.calls if "/events" not in call.path]
         return [(call.method, call.path) for call in calls if "?" not in call.path]
@@ -180,7 +182,9 @@ def test_a_step_costs_one_write_and_a_restart_nothing(shop, operator, api_proxy,
     shop.open_gate(running)
     shop.saying("db", "second")
     status = f"/apis/lastop.dev/v1alpha1/namespaces/{shop.namespace}/serviceinstances/db/status"
-    assert [r for r in requests() if "/lastop-" not in r[1] or "lastop-system" in r[1]] == [("PATCH", status)]
+    assert [r for r in requests() if "/lastop-" not in r[1] or "lastop-system" in r[1]] == [
+        ("PATCH", status)
+    ]
 
     shop.open_gate(running, "end")
     shop.apply(binding("app", "db", spec))
