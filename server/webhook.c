@@ -69,7 +69,7 @@ static char *sign(const Buf *body, const char *token)
     return buf_steal(&hex);
 }
 
-bool webhook_is_authentic(const Request *request, const char *token)
+static bool is_authentic(const Request *request, const char *token)
 {
     AUTO(char) *signature = sign(&request->body, token);
     AUTO(char) *labelled = format("sha256=%s", signature);
@@ -117,7 +117,7 @@ static int deliver(Manager *manager, const Request *request, Response *response,
     if (read_token(manager, ref, &token, error) < 0)
         return -1;
 
-    if (!webhook_is_authentic(request, token))
+    if (!is_authentic(request, token))
         response_text(response, 403, "no repository here takes this secret\n");
     else if (request_sync(manager, ref, error) < 0)
         return -1;

@@ -16,6 +16,3 @@
 
 /* Call before the manager runs. */
 MUST_CHECK int webhook_serve(Server *server, const char *address, Manager *manager, Error *error);
-
-/* Whether the request's signature was made with `token`, or its GitLab header is that. */
-bool webhook_is_authentic(const Request *request, const char *token);

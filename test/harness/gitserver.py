@@ -5,6 +5,7 @@ import contextlib
 import getpass
 import http.server
 import os
+import re
 import socket
 import ssl
 import subprocess
@@ -136,6 +137,8 @@ class _Handler(http.server.BaseHTTPRequestHandler):
     server: GitHttp
 
     def do_GET(self) -> None:
+        # A client that takes this for a proxy names a host too.
+        self.path = re.sub("^http://[^/]*", "", self.path)
         server, authorization = self.server, self.headers["Authorization"]
         body = self.rfile.read(int(self.headers["Content-Length"] or 0))
         server.seen.append(Seen(self.path, authorization, body))

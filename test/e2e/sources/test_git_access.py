@@ -93,6 +93,26 @@ def test_ssh(fleet, tmp_path):
     assert key.read_text().splitlines()[3] not in fleet.everything_said()
 
 
+def test_the_operator_lends_its_proxy_and_trust_but_not_its_logins(idle_fleet, operator, tmp_path):
+    fleet, identity = idle_fleet, certificate(tmp_path / "server")
+    (tmp_path / ".netrc").write_text("machine 127.0.0.1 login own password own\n")
+    header = f"Authorization: {basic('own', 'own')}"
+    (tmp_path / ".gitconfig").write_text(f"[http]\nextraHeader = {header}\n")
+    env = {"HOME": str(tmp_path), "HTTP_PROXY": fleet.http.url, "SSL_CERT_FILE": str(identity[0])}
+    operator("--controllers=osm", env=env)
+    for name in "proxied", "trusted", "own":
+        fleet.upstream(name)
+    fleet.http.protected["own"] = basic("own", "own")
+
+    with serve_http(fleet.http.root, identity) as https:
+        fleet.git("proxied", "http://git.invalid/proxied")
+        fleet.git("trusted", f"{https.url}/trusted")
+        fleet.git("own", expect=(DENIED, "asks for credentials"))
+        fleet.settle()
+
+    assert fleet.ids() == {"proxied", "trusted"}
+
+
 def test_a_secret_serves_only_its_own_namespace(fleet, new_namespace):
     fleet.upstream("private")
     fleet.http.protected["private"] = basic("deploy", PASSWORD)
