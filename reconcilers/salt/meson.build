@@ -1,1 +1,24 @@
 subdir('cluster')
+
+sources += files(
+  'api.c',
+  'board.c',
+  'course.c',
+  'follow.c',
+  'inquiry.c',
+  'jid.c',
+  'launch.c',
+  'links.c',
+  'master.c',
+  'move.c',
+  'orchestration.c',
+  'pillar.c',
+  'python_json.c',
+  'runner_job.c',
+  'salt.c',
+  'sequence.c',
+  'sse.c',
+  'stream.c',
+  'survey.c',
+  'verdict.c',
+)

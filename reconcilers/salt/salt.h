@@ -5,6 +5,8 @@
 
 extern const Resource SALT_MASTER, SALT_ORCHESTRATION;
 
+#define SALT_MASTER_CONTROLLER "saltmaster"
+
 /* What the family keeps in memory. None of it must survive a restart. */
 typedef struct {
     struct SaltLinks *links;

@@ -212,7 +212,7 @@ def _make_certificate(salt: Salt) -> Path:
 
 
 def _start_master(salt: Salt, config: Mapping[str, object], users: Mapping[str, object]) -> None:
-    rights = {USERNAME: ["@runner"], **users}
+    rights = {USERNAME: ["@runner", "@events"], **users}
     salt.master.write("/etc/salt/users", "".join(f"{user}:{salt.password}\n" for user in rights))
     api = {"host": "127.0.0.1", "port": 8000, "ssl_crt": str(salt.certificate)}
     defaults = {

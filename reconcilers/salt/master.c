@@ -1,0 +1,192 @@
+/* SaltMaster: keeps a login and an event stream, and says what the master lacks. */
+
+#include "base/text.h"
+#include "controller/finalizer.h"
+#include "controller/in_use.h"
+#include "controller/secret.h"
+#include "reconcilers/salt/links.h"
+#include "reconcilers/salt/salt.h"
+#include "reconcilers/salt/survey.h"
+
+/* Users' Secrets are not watched, so it is read again this often. */
+#define SECRET_RECHECK (1 * MINUTES)
+/* Also how often a refused password is tried, which could otherwise lock the account. */
+#define SURVEY_INTERVAL (10 * MINUTES)
+#define RETRY_MAX (30 * SECONDS)
+/* A stream that has not shown our own call after this long is deaf. */
+#define ECHO_PATIENCE (15 * SECONDS)
+
+/* A master's Secret is needed for as long as the master is. */
+static char *needed_secret(Span master)
+{
+    Span finalizers = scan_path(master, "metadata.finalizers");
+    AUTO(json_t) *list = json_loadb(finalizers.data ?: "", finalizers.size, 0, NULL);
+    if (!json_contains(list, IN_USE_FINALIZER))
+        return xstrdup("");
+
+    AUTO(char) *namespace = scan_string(scan_path(master, "metadata.namespace"));
+    AUTO(char) *name = scan_string(scan_path(master, "spec.secretRef.name"));
+    return ref_key((Ref){&SECRET, namespace, name});
+}
+
+static const Use USES_SECRET = {&SALT_MASTER, &SECRET, &(Index){"secret", needed_secret}};
+
+static void hang_up(Link *link)
+{
+    stream_free(TAKE(link->stream));
+}
+
+static int load_login(Reconcile *r, Link *link)
+{
+    AUTO(json_t) *secret = NULL;
+    AUTO(SaltApi) *api = NULL;
+    const char *name = json_text_at(r->spec, "secretRef.name");
+    bool usable = secret_read(r->kube, r->namespace, name, &secret, &r->error) == 0 &&
+                  salt_api_new(r->spec, secret, &api, &r->error) == 0;
+    if (!usable && r->error.code != ERROR_NOT_FOUND && r->error.code != ERROR_INVALID)
+        return -1;
+
+    if (!api || !link->api || !salt_api_equal(api, link->api)) {
+        hang_up(link);
+        salt_api_unref(link->api);
+        *link = (Link){TAKE(api)};
+    }
+    return usable ? 0 : -1;
+}
+
+static bool is_deaf(const Link *link)
+{
+    return (stream_is_open(link->stream) || stream_state(link->stream) == STREAM_UNPROVEN) &&
+           salt_echo_overdue(link->api) > ECHO_PATIENCE;
+}
+
+static void keep_stream(Reconcile *r, Link *link)
+{
+    const Salt *salt = r->data;
+    StreamState state = link->stream ? stream_state(link->stream) : STREAM_UNPROVEN;
+    if (link->stream && is_deaf(link)) {
+        hang_up(link);
+        state = STREAM_BROKEN;
+    } else if (state == STREAM_DENIED && status_has_request(&r->status)) {
+        hang_up(link);
+    }
+    if (!link->stream)
+        link->stream = stream_start(link->api, r->key, salt->board, r->controller, state);
+}
+
+/* A survey also makes the events that prove a new stream, and tells why one has broken. */
+static bool stream_calls_for_survey(const Reconcile *r, const Link *link)
+{
+    if (!link->stream)
+        return false;
+    StreamState state = stream_state(link->stream);
+    if (stream_is_open(link->stream))
+        return state != STREAM_HEARING && salt_echo_overdue(link->api) < 0;
+    return state == STREAM_BROKEN && is_ready(r->object);
+}
+
+static bool survey_is_due(Reconcile *r, Link *link)
+{
+    const Salt *salt = r->data;
+    if (links_take_doubt(salt->links, link) || status_has_request(&r->status) ||
+        json_int_at(r->status.draft, "observedGeneration") !=
+            json_int_at(r->object, "metadata.generation") ||
+        stream_calls_for_survey(r, link))
+        link->survey_at = 0;
+    return clock_now() >= link->survey_at;
+}
+
+static void report_stream(Reconcile *r, const Link *link)
+{
+    StreamState state = link->stream ? stream_state(link->stream) : STREAM_BROKEN;
+    if (state == STREAM_UNPROVEN)
+        return;
+    json_put_text(r->status.draft, "eventStream",
+                  state == STREAM_HEARING ? "Connected" : "Disconnected");
+    survey_note(r->status.draft, "the right @events",
+                state == STREAM_DENIED ? "jobs are polled, and show no progress" : NULL);
+}
+
+static Outcome describe(Reconcile *r)
+{
+    const char *version = json_text_at(r->status.draft, "version");
+    AUTO(Buf) lacks = buf_make(BUF_UNLIMITED);
+    JSON_EACH(item, json_at(r->status.draft, "missing"))
+        buf_printf(&lacks, "%s%s", lacks.size ? ", " : "; lacks ", json_text_at(item, "name"));
+    return outcome_ready(r, "LoggedIn", "logged in to Salt%s%s%s", *version ? " " : "", version,
+                         buf_text(&lacks));
+}
+
+static Outcome refuse(Reconcile *r, Link *link)
+{
+    if (r->error.code == ERROR_INVALID)
+        return outcome_stalled(r, "Misconfigured", "%s", r->error.message);
+    if (r->error.code == ERROR_DENIED) {
+        hang_up(link);
+        return outcome_stalled(r, "LoginRefused", "%s", r->error.message);
+    }
+    link->survey_at = 0;
+    return outcome_after(outcome_retry(r, "Unreachable"), RETRY_MAX);
+}
+
+static Outcome attend(Reconcile *r, Link *link)
+{
+    if (load_login(r, link) < 0) {
+        link->survey_at = 0;
+        return outcome_from_error(r, "SecretUnusable");
+    }
+
+    if (survey_is_due(r, link)) {
+        if (!reconcile_claim_peer(r, salt_api_peer(link->api)))
+            return outcome_unchanged();
+        link->survey_at = clock_now() + SURVEY_INTERVAL;
+        if (salt_login(link->api, r->http, &r->error) < 0)
+            return refuse(r, link);
+        keep_stream(r, link);
+        if (survey_master(link->api, r->http, r->status.draft, &r->error) < 0)
+            return refuse(r, link);
+        r->error = (Error){0};
+    } else if (is_ready(r->object) && link->stream) {
+        keep_stream(r, link);
+    } else {
+        return outcome_unchanged();
+    }
+    report_stream(r, link);
+    return describe(r);
+}
+
+static Outcome reconcile(Reconcile *r)
+{
+    const Salt *salt = r->data;
+    if (in_use_hold(r, &USES_SECRET) < 0)
+        return outcome_retry(r, "CannotHoldSecret");
+
+    Link *link = links_open(salt->links, r->key);
+    Outcome outcome = attend(r, link);
+    links_publish(salt->links, link);
+    if (link->stream || is_stalled(r->object) || outcome.kind != OUTCOME_DONE)
+        report_stream(r, link);
+
+    /* What the survey found is nowhere else, so it must be made again if it cannot be saved. */
+    Error error;
+    if (status_save(&r->status, &error) < 0) {
+        link->survey_at = 0;
+        r->error = error;
+        return outcome_retry(r, "CannotRecord");
+    }
+    bool awaits_echo = link->stream && stream_state(link->stream) == STREAM_UNPROVEN;
+    return outcome_after(outcome, awaits_echo ? ECHO_PATIENCE + SECONDS : SECRET_RECHECK);
+}
+
+static void forget(void *data, const char *key)
+{
+    const Salt *salt = data;
+    links_close(salt->links, key);
+}
+
+void salt_masters_install(Manager *manager, Salt *salt)
+{
+    manager_control(manager, &(ControllerSpec){SALT_MASTER_CONTROLLER, &SALT_MASTER, reconcile,
+                                               forget, .data = salt});
+    in_use_track(manager, &USES_SECRET);
+}

@@ -1,0 +1,34 @@
+/* The entries of `status.runnerJobs`. */
+#pragma once
+
+#include "base/clock.h"
+#include "base/json.h"
+
+typedef enum {
+    JOB_PENDING,  /* certainly not sent; an absent entry is this too */
+    JOB_STARTING, /* possibly sent */
+    JOB_RUNNING,
+    JOB_SUCCEEDED,
+    JOB_FAILED,
+    JOB_CANCELLED,
+    JOB_UNKNOWN,
+} JobState;
+
+JobState runner_job_state(const json_t *job);
+void runner_job_set_state(json_t *job, JobState state);
+bool runner_job_in_flight(const json_t *job);
+
+/* A step's entry, or NULL. */
+json_t *runner_job_of(const json_t *status, const json_t *step);
+
+/* Gives a step's entry, Pending. One that has ended is replaced by its next attempt. The keys
+ * follow from `identity`, so a restored resource arrives at the same ones. */
+json_t *runner_job_prepare(json_t *status, const json_t *step, bool is_finally,
+                           const char *identity, Usec now);
+
+/* It has this jid, so the master has begun it. */
+void runner_job_pick_up(json_t *job, const char *jid);
+void runner_job_end(json_t *job, JobState state, const char *reason, const char *message, Usec now);
+
+/* 0 if it has no such time. */
+Usec runner_job_time(const json_t *job, const char *field);

@@ -1,0 +1,23 @@
+#include "reconcilers/salt/salt.h"
+
+#include "reconcilers/salt/links.h"
+
+const Resource SALT_MASTER = {LASTOP_API, "SaltMaster", "saltmasters"};
+const Resource SALT_ORCHESTRATION = {LASTOP_API, "SaltOrchestration", "saltorchestrations"};
+
+static void salt_free(void *data)
+{
+    Salt *salt = data;
+    links_free(salt->links); /* first, since its streams feed the board */
+    board_free(salt->board);
+    free(salt);
+}
+
+void salt_install(Manager *manager)
+{
+    Salt *salt = NEW(Salt, links_new(), board_new());
+    manager_on_exit(manager, salt_free, salt);
+
+    salt_masters_install(manager, salt);
+    salt_orchestrations_install(manager, salt);
+}
