@@ -97,6 +97,12 @@ char *text_replace(const char *text, const char *old, const char *new)
     return buf_steal(&result);
 }
 
+bool text_is_uuid(const char *text)
+{
+    return strlen(text) == 36 && strspn(text, "0123456789abcdef-") == 36 && text[0] != '-' &&
+           text[35] != '-';
+}
+
 bool text_to_int(const char *text, int64_t min, int64_t max, int64_t *ret)
 {
     char *end = NULL;

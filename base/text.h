@@ -37,5 +37,8 @@ char *text_clean(const char *text, size_t max);
 /* A copy with each `old` replaced by `new`. */
 char *text_replace(const char *text, const char *old, const char *new);
 
+/* In lower case, with its dashes. */
+bool text_is_uuid(const char *text);
+
 /* Parses a whole string as a decimal number between `min` and `max`. */
 bool text_to_int(const char *text, int64_t min, int64_t max, int64_t *ret);

@@ -23,16 +23,10 @@ json_t *finalizer_patch(const json_t *object, const char *finalizer, bool wanted
                      json_text_at(object, "metadata.resourceVersion"), "finalizers", finalizers);
 }
 
-static bool is_uuid(const char *text)
-{
-    return strlen(text) == 36 && strspn(text, "0123456789abcdef-") == 36 && text[0] != '-' &&
-           text[35] != '-';
-}
-
 const char *finalizer_id(const Reconcile *r)
 {
     const char *annotated = annotation_of(r->object, ID_ANNOTATION);
-    return text_or(json_text_at(r->status.draft, "id"), is_uuid(annotated) ? annotated : "");
+    return text_or(json_text_at(r->status.draft, "id"), text_is_uuid(annotated) ? annotated : "");
 }
 
 int finalizer_claim(Reconcile *r)

@@ -77,7 +77,7 @@ static void informer_run(void *data)
         /* Only a watch that worked shows health: a list may succeed each time that one fails. */
         bool lasted =
             error.status == 0 && error.code != ERROR_UNREACHABLE && clock_now() - start > SECONDS;
-        if (was_watching && (lasted || (result == 0 && reflector.frames > 0))) {
+        if (was_watching && (lasted || reflector.frames > 0)) {
             backoff = BACKOFF_MIN;
         } else if (was_watching || result < 0) {
             (void)stop_sleep(stop, random_jitter(backoff, 50));

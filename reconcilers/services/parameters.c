@@ -48,12 +48,6 @@ bool text_is_template(const char *text)
     return is_template(text, strlen(text));
 }
 
-bool text_is_uuid(const char *text)
-{
-    return strlen(text) == 36 && strspn(text, "0123456789abcdef-") == 36 && text[0] != '-' &&
-           text[35] != '-';
-}
-
 static bool holds_template(const json_t *value)
 {
     const char *key;

@@ -15,5 +15,3 @@ MUST_CHECK int parameters_gather(Kube *kube, const char *namespace, const json_t
 MUST_CHECK int parameters_check_for_ansible(const json_t *values, bool allow_templates,
                                             Error *error);
 bool text_is_template(const char *text);
-/* In lower case, with its dashes. */
-bool text_is_uuid(const char *text);

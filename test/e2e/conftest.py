@@ -1,15 +1,14 @@
 """Fixtures on a real cluster. docs/development.md describes them."""
 
-import base64
 import contextlib
 import dataclasses
 import os
 import secrets
-import ssl
 
 import pytest
 import yaml
 
+from harness.api import Api
 from harness.cluster import running
 from harness.operator import Operator
 from harness.proxy import Proxy
@@ -23,6 +22,11 @@ def cluster():
     with running(os.environ.get("LASTOP_CLUSTER") or f"test-{os.getpid()}") as cluster:
         cluster.install()
         yield cluster
+
+
+@pytest.fixture(scope="session")
+def api(cluster):
+    return Api(cluster.kubeconfig)
 
 
 @pytest.fixture
@@ -77,15 +81,12 @@ def operator(request, cluster, sweeper, tmp_path_factory):
 
 
 @pytest.fixture
-def api_proxy(cluster, tmp_path_factory):
+def api_proxy(cluster, api, tmp_path_factory):
     """A Proxy before the API server. Start an operator with `kubeconfig=api_proxy.kubeconfig`."""
     path = tmp_path_factory.mktemp("proxy") / "kubeconfig"
     cluster.write_kubeconfig(path, user={"token": cluster.operator_token})
     config = yaml.safe_load(path.read_text())
-    real = config["clusters"][0]["cluster"]
-    authority = base64.b64decode(real["certificate-authority-data"]).decode()
-
-    with Proxy(real["server"], ssl.create_default_context(cadata=authority)) as proxy:
+    with Proxy(api.server, api.trust) as proxy:
         config["clusters"][0]["cluster"] = {"server": proxy.url}
         path.write_text(yaml.safe_dump(config))
         proxy.kubeconfig = path

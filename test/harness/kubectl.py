@@ -2,15 +2,16 @@
 
 import builtins
 import dataclasses
+import functools
 import json
 import os
 import subprocess
 from pathlib import Path
-from typing import Any
 
 import yaml
 
-Object = dict[str, Any]
+from harness import api
+from harness.api import Object as Object
 
 
 class KubectlError(AssertionError):
@@ -66,13 +67,29 @@ class Kubectl:
         text = manifest if isinstance(manifest, str) else json.dumps(manifest)
         return _parse(self("apply", "-f", "-", "-o", "json", input=text, namespace=namespace))
 
+    def _direct(self, kind: str) -> api.Api | None:
+        """Tests poll, and starting kubectl costs 80 ms of CPU. So plain reads go without it."""
+        return self._api if api.knows(kind) and not self.flags else None
+
+    @functools.cached_property
+    def _api(self) -> api.Api | None:
+        user = yaml.safe_load(self.kubeconfig.read_text())["users"][0]["user"]
+        is_admin = user.keys() == {"client-certificate-data", "client-key-data"}
+        return api.Api(self.kubeconfig) if is_admin else None
+
     def get(self, kind: str, name: str, namespace: str | None = None) -> Object | None:
+        if direct := self._direct(kind):
+            found = direct.get(kind, namespace or direct.namespace, name)
+            return _as_printed(found) if found else None
         text = self("get", kind, name, "--ignore-not-found", "-o", "json", namespace=namespace)
         return _parse(text) if text else None
 
     def list(
         self, kind: str, *flags: str, namespace: str | None = None, selector: str = ""
     ) -> builtins.list[Object]:
+        if not flags and (direct := self._direct(kind)):
+            items = direct.items(kind, namespace or direct.namespace, selector)
+            return [_as_printed(item) for item in items]
         text = self("get", kind, *flags, "-l", selector, "-o", "json", namespace=namespace)
         return list(_parse(text)["items"])
 
@@ -107,6 +124,11 @@ class Kubectl:
             status = (self.get(kind, name, namespace) or {}).get("status")
             raise KubectlError(f"{done.stderr}{yaml.safe_dump({'status': status})}")
         return _parse(done.stdout)
+
+
+def _as_printed(item: Object) -> Object:
+    item["metadata"].pop("managedFields", None)
+    return item
 
 
 def _parse(text: str) -> Object:

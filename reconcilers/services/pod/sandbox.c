@@ -6,7 +6,6 @@
 #include "controller/finalizer.h"
 #include "controller/names.h"
 #include "controller/secret.h"
-#include "reconcilers/services/parameters.h"
 #include "reconcilers/services/pod/extra_vars.h"
 #include "reconcilers/services/pod/pod_report.h"
 
