@@ -1,0 +1,149 @@
+// Live copies of collections. A page asks for what it shows each time it is drawn; a feed that no
+// page asks for any more is closed.
+
+import { redrawLazily } from "../lib/dom.js";
+import { compare } from "../lib/text.js";
+import { ApiError, asApiError, call, whenLive } from "./socket.js";
+
+/** Unused feeds that stay open, so that going back is instant. */
+const IDLE_MAX = 6;
+const IDLE_MS = 30_000;
+const RETRY_MS = 2000;
+const REFUSED_RETRY_MS = 15_000;
+
+/** @type {(milliseconds: number) => Promise<void>} */
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/** @type {(object: Resource) => string} */
+export const keyOf = ({ metadata }) => `${metadata.name} ${metadata.namespace ?? ""}`;
+
+/** @type {(error: ApiError | undefined) => boolean} */
+export const isRefusal = (error) => [400, 403, 404].includes(error?.status ?? 0);
+
+/** @template {Resource} T */
+export class Feed {
+  /** Whether `items` has ever been complete. */
+  loaded = false;
+  /** Why it is not up to date. @type {ApiError | undefined} */
+  error;
+  /** @type {Map<string, T>} */
+  #objects = new Map();
+  /** @type {T[] | undefined} */
+  #sorted;
+  #version = "";
+  #closer = new AbortController();
+
+  /** @param {{resource: Plural, namespace: string, name: string}} subject */
+  constructor(subject) {
+    this.subject = subject;
+    this.#run();
+  }
+
+  /** By name. An object never changes: a new one takes its place. */
+  get items() {
+    return (this.#sorted ??= [...this.#objects.keys()]
+      .sort(compare)
+      .map((key) => /** @type {T} */ (this.#objects.get(key))));
+  }
+
+  close() {
+    this.#closer.abort();
+  }
+
+  async #run() {
+    while (!this.#closer.signal.aborted) {
+      await whenLive();
+      const started = Date.now();
+      try {
+        if (!this.#version) await this.#list();
+        await this.#watch();
+      } catch (error) {
+        this.#failed(asApiError(error));
+      }
+      await pause((isRefusal(this.error) ? REFUSED_RETRY_MS : RETRY_MS) - (Date.now() - started));
+    }
+  }
+
+  /** After a lost socket the watch resumes. After anything else, a new list shows that all is well. */
+  #failed(/** @type {ApiError} */ error) {
+    if (error.status === 0) return;
+    this.#version = "";
+    if (error.status !== 410) this.error = error;
+    if (isRefusal(error)) this.#replace(new Map(), false);
+    redrawLazily();
+  }
+
+  /** @type {(objects: Map<string, T>, loaded: boolean) => void} */
+  #replace(objects, loaded) {
+    this.#objects = objects;
+    this.#sorted = undefined;
+    this.loaded = loaded;
+    redrawLazily();
+  }
+
+  /** @type {(verb: string, from: string, onItem: (item: any) => void) => Promise<any>} */
+  #stream(verb, from, onItem) {
+    const { signal } = this.#closer;
+    return call({ verb, from, ...this.subject }, { signal, onItems: (all) => all.forEach(onItem) });
+  }
+
+  async #list() {
+    const objects = new Map();
+    let page = { continue: "", resourceVersion: "" };
+    do page = await this.#stream("list", page.continue, (item) => objects.set(keyOf(item), item));
+    while (page.continue);
+    this.#version = page.resourceVersion;
+    this.error = undefined;
+    this.#replace(objects, true);
+  }
+
+  async #watch() {
+    /** @type {ApiError | undefined} */
+    let ended;
+    await this.#stream("watch", this.#version, ({ type, object }) => {
+      if (type === "ERROR") return (ended = new ApiError(object.code, object.message));
+      this.#version = object.metadata.resourceVersion;
+      if (type === "BOOKMARK") return;
+      if (type === "DELETED") this.#objects.delete(keyOf(object));
+      else this.#objects.set(keyOf(object), object);
+      this.#replace(this.#objects, true);
+    });
+    if (ended) throw ended;
+  }
+}
+
+/** Least recently used first. @type {Map<string, {feed: Feed<any>, usedAt: number}>} */
+const open = new Map();
+/** @type {Set<Feed<any>>} */
+let inUse = new Set();
+
+/**
+ * @template {Plural} P
+ * @param {P} resource
+ * @param {string} [namespace] Empty for all.
+ * @param {string} [name] Narrows it to one object.
+ * @returns {Feed<Kinds[P]>}
+ */
+export function watch(resource, namespace = "", name = "") {
+  const key = `${resource}/${namespace}/${name}`;
+  const feed = open.get(key)?.feed ?? new Feed({ resource, namespace, name });
+  open.delete(key);
+  open.set(key, { feed, usedAt: Date.now() });
+  inUse.add(feed);
+  return feed;
+}
+
+/** Call before each drawing of the page. */
+export function closeUnusedFeeds() {
+  const idle = [...open].filter(([, { feed }]) => !inUse.has(feed)).reverse();
+  for (const [i, [key, { feed, usedAt }]] of idle.entries())
+    if (i >= IDLE_MAX || Date.now() - usedAt > IDLE_MS) {
+      feed.close();
+      open.delete(key);
+    }
+  inUse = new Set();
+}
+
+/** Why what has been drawn so far may be out of date. */
+export const feedTrouble = () =>
+  [...inUse].map((feed) => feed.error).find((error) => error && !isRefusal(error));

@@ -1,0 +1,46 @@
+// The page of a list: heading, search, table, and what stands in for an empty one.
+
+import { h } from "../lib/dom.js";
+import { parameter } from "../lib/router.js";
+import { searchFor } from "../lib/text.js";
+import { scope } from "../model/scope.js";
+import { unavailable } from "./loading.js";
+import { byUid, noMatch, paged, searchBox, table, toolbar } from "./table.js";
+import { heading, linkTo, subline } from "./widgets.js";
+
+/** With its namespace, where the list spans several. @type {(object: Resource) => View} */
+export const nameCell = (object) => [
+  linkTo(object),
+  !scope() && subline(object.metadata.namespace),
+];
+
+export const inPlace = () => (scope() ? ` in ${scope()}` : "");
+
+/**
+ * @template {Resource} T
+ * @param {object} list
+ * @param {string} list.title
+ * @param {string} list.about
+ * @param {import("./loading.js").AnyFeed[]} list.feeds
+ * @param {T[]} list.rows
+ * @param {import("./table.js").Column<T>[]} list.columns
+ * @param {View} list.empty
+ * @param {(row: T) => (string | undefined)[]} [list.words] To search, besides its name.
+ * @param {View} [list.actions]
+ */
+export function listPage({ title, about, feeds, rows, columns, empty, words, actions }) {
+  const what = title.toLowerCase();
+  const fits = searchFor(parameter("q"));
+  const shown = rows.filter((row) =>
+    fits(row.metadata.name, row.metadata.namespace, ...(words?.(row) ?? [])),
+  );
+  const found = () =>
+    paged(shown, (page) => h("div", { class: "panel" }, table(title, page, byUid, columns)));
+  return [
+    heading(title, { below: about, actions }),
+    unavailable(what, ...feeds) ??
+      (rows.length
+        ? [toolbar(searchBox(`Search ${what}`)), shown.length ? found() : noMatch()]
+        : empty),
+  ];
+}

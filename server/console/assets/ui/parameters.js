@@ -1,0 +1,157 @@
+// Draws a Form: fields in their groups, or the same values as JSON.
+
+import { h } from "../lib/dom.js";
+import { same } from "../lib/schema.js";
+import { count, searchFor, textIn } from "../lib/text.js";
+import { HIDDEN } from "../model/form.js";
+import { checkField, control, selectField, withValue } from "./controls.js";
+import { button, muted } from "./widgets.js";
+
+/** @typedef {import("../model/form.js").Form} Form */
+/** @typedef {import("../model/form.js").Field} Field */
+/** @typedef {import("./controls.js").Labelling} Labelling */
+
+/** With more fields than this, a form gets a filter and its groups start closed. */
+const SHORT_FORM = 12;
+
+/** @type {(form: Form, field: Field, labelling: Labelling) => View} */
+function choiceView(form, { name, schema, required }, labelling) {
+  const choices = schema.enum ?? [];
+  const at = choices.findIndex((choice) => same(choice, form.values.get(name)));
+  const none = form.values.get(name) === HIDDEN ? "Unchanged" : required ? "Choose…" : "Not set";
+  const options = choices.map((choice, i) => [String(i), textIn(choice) || JSON.stringify(choice)]);
+  if (at < 0 || !required) options.unshift(["-1", none]);
+  return selectField(labelling, String(at), options, (i) => form.set(name, choices[Number(i)]));
+}
+
+/** @type {(form: Form, field: Field, labelling: Labelling) => View} */
+function typedView(form, field, labelling) {
+  const { name, control: kind } = field;
+  const props = {
+    value: form.textOf(field),
+    placeholder: form.initial.get(name) === HIDDEN ? "Unchanged" : undefined,
+    oninput: withValue((text) => form.type(field, text)),
+    onchange: () => form.visited.add(name),
+  };
+  if (kind === "textarea" || kind === "json")
+    return control(labelling, "textarea", { ...props, rows: 4 });
+  if (kind === "password")
+    return control(labelling, "input", {
+      ...props,
+      type: "password",
+      autocomplete: "new-password",
+    });
+  return control(labelling, "input", { ...props, type: "text", autocapitalize: "off" });
+}
+
+/** @type {(form: Form, field: Field, problem: string | undefined) => View} */
+function fieldView(form, field, problem) {
+  const { name, title, required, schema } = field;
+  const labelling = {
+    id: `parameter-${form.fields.indexOf(field)}`,
+    label: title,
+    help: textIn(schema.description),
+    problem: (form.checked || form.visited.has(name)) && problem,
+    required: required && field.control !== "checkbox",
+  };
+  if (field.control === "checkbox")
+    return checkField(labelling, form.values.get(name) === true, (on) => form.set(name, on));
+  return (field.control === "select" ? choiceView : typedView)(form, field, labelling);
+}
+
+/** @type {(form: Form, group: string, fields: Field[], problems: Map<string, string>) => View} */
+function groupView(form, group, fields, problems) {
+  const grid = () =>
+    h(
+      "div",
+      { class: "fields" },
+      fields.map((field) => fieldView(form, field, problems.get(field.name))),
+    );
+  if (!group) return grid();
+
+  const unfinished = fields.some(({ name }) => problems.has(name));
+  if (!form.opened.has(group))
+    form.opened.set(group, unfinished || form.fields.length <= SHORT_FORM);
+  const open = !!form.filter || !!form.opened.get(group);
+  return h(
+    "section",
+    { key: group, class: "group" },
+    button([group, muted(count(fields.length, "field"))], () => form.opened.set(group, !open), {
+      class: "disclosure",
+      "aria-expanded": open,
+    }),
+    open && grid(),
+  );
+}
+
+/** @param {Form} form */
+function fieldsView(form) {
+  const problems = form.problems();
+  const fits = searchFor(form.filter);
+  const shown = form.fields.filter((f) =>
+    fits(f.name, f.title, f.group, textIn(f.schema.description)),
+  );
+  const groups = new Set(["", ...shown.map(({ group }) => group)]);
+  return [
+    form.fields.length > SHORT_FORM &&
+      h("input", {
+        type: "search",
+        placeholder: `Filter ${form.fields.length} parameters`,
+        "aria-label": "Filter parameters",
+        value: form.filter,
+        oninput: withValue((text) => (form.filter = text)),
+        onkeydown: (/** @type {KeyboardEvent} */ e) => e.key === "Enter" && e.preventDefault(),
+      }),
+    [...groups].map((group) => {
+      const fields = shown.filter((field) => field.group === group);
+      return fields.length > 0 && groupView(form, group, fields, problems);
+    }),
+    !shown.length && muted("No parameter matches."),
+  ];
+}
+
+/** @type {(form: Form, title: string) => View} */
+function jsonView(form, title) {
+  const problems = [...form.problems()].map(([name, problem]) => `${name}: ${problem}`);
+  const labelling = {
+    id: "parameters-json",
+    label: `${title} as JSON`,
+    problem: form.jsonProblem || problems.join("\n"),
+    help: form.fields.length
+      ? `${HIDDEN} keeps a password as it is.`
+      : "This plan does not describe its parameters; its documentation may.",
+  };
+  const oninput = withValue((text) => form.typeJson(text));
+  return control(labelling, "textarea", {
+    rows: form.fields.length ? 12 : 4,
+    value: form.json,
+    oninput,
+  });
+}
+
+/** @param {Form} form */
+function viewSwitch(form) {
+  const asJson = form.json !== undefined;
+  const unknown = [...form.problems().keys()].some((n) => !form.fields.some((f) => f.name === n));
+  return h(
+    "div",
+    { class: "switch" },
+    // The form could not show what is wrong with such text.
+    button("Form", () => (form.json = undefined), {
+      "aria-pressed": !asJson,
+      disabled: !!form.jsonProblem || unknown,
+    }),
+    button("JSON", () => asJson || form.showJson(), { "aria-pressed": asJson }),
+  );
+}
+
+/** @type {(title: string, form: Form) => View} */
+export function parametersView(title, form) {
+  if (!form.fields.length && form.closed) return undefined;
+  return h(
+    "section",
+    { class: "parameters stack" },
+    h("header", {}, h("h3", {}, title), form.fields.length > 0 && viewSwitch(form)),
+    form.json === undefined ? fieldsView(form) : jsonView(form, title),
+  );
+}

@@ -1,0 +1,37 @@
+/* The browsers' calls to the Kubernetes API, each on a thread of its own.
+ *
+ * Replies are relayed as they arrive and never kept, so memory does not depend on what a user
+ * looks at. The browser runs the list-and-watch protocol. A call is answered by any number of
+ *
+ *     {"id": 7, "items": […]}        a list's objects, or a watch's events
+ *
+ * and then, unless it was cancelled, by one of
+ *
+ *     {"id": 7, "result": {…}}       the written object, or a list's metadata
+ *     {"id": 7, "error": {"status": 403, "message": "…"}}
+ *
+ * These functions are for the server's thread. Only calls_free blocks. */
+#pragma once
+
+#include "server/websocket.h"
+#include "watch/kubeconfig.h"
+
+/* Past these, a call gets the status 429. */
+#define CALLS_MAX 256
+#define CALLS_PER_SOCKET_MAX 64
+
+typedef struct Calls Calls;
+
+/* Unless `as_configured_user`, the user of `config` is never read. `config` must outlive this. */
+Calls *calls_new(const KubeConfig *config, bool as_configured_user);
+void calls_free(Calls *calls);
+
+/* Takes over `message`, which query.h describes. */
+void calls_start(Calls *calls, WebSocket *socket, const char *token, json_t *message);
+
+#define ALL_CALLS (-1)
+/* Ends lists and watches. A write runs to its end. */
+void calls_cancel(Calls *calls, const WebSocket *socket, int64_t id);
+
+/* Says that a socket has room again. */
+void calls_wake(Calls *calls);

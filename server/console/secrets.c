@@ -1,0 +1,90 @@
+#include "server/console/secrets.h"
+
+#include "base/base64.h"
+#include "base/text.h"
+#include "base/yaml.h"
+#include "server/console/query.h"
+
+#define PARAMETERS_KEY "parameters"
+
+static int parse_mapping(const char *text, size_t size, json_t **ret, Error *error)
+{
+    AUTO(json_t) *json = json_loadb(text, size, 0, NULL);
+    if (json_is_object(json)) {
+        *ret = TAKE(json);
+        return 0;
+    }
+
+    AUTO(Yaml) *yaml = NULL;
+    json_t *mapping = NULL;
+    if (yaml_parse(text, size, YAML_KUBECTL, &yaml, error) < 0 ||
+        yaml_mapping(yaml, &mapping, error) < 0)
+        return -1;
+    *ret = json_deep_copy(mapping);
+    return 0;
+}
+
+static int parameters_in(const json_t *secret, const char *key, json_t **ret, Error *error)
+{
+    const json_t *encoded = json_object_get(json_at(secret, "data"), key);
+    size_t size = 0;
+    AUTO(char) *text = encoded ? base64_decode(json_text(encoded), &size) : NULL;
+    if (!text)
+        return fail(error, ERROR_NOT_FOUND, "Secret %s has no key %s", name_of(secret), key);
+    if (parse_mapping(text, size, ret, error) < 0)
+        return fail_within(error, "key %s of Secret %s", key, name_of(secret));
+    return 0;
+}
+
+int console_describe_parameters(Kube *kube, Ref secret, const json_t *body, json_t **ret,
+                                Error *error)
+{
+    AUTO(json_t) *object = NULL;
+    AUTO(json_t) *parameters = NULL;
+    if (kube_get(kube, secret, &object, error) < 0 ||
+        parameters_in(object, json_text_at(body, "key"), &parameters, error) < 0)
+        return -1;
+
+    json_t *names = json_array(), *value;
+    const char *name;
+    json_object_foreach(parameters, name, value)
+        json_array_append_new(names, json_string(name));
+    *ret = json_pack("{so ss}", "names", names, "owner", owner_of(object));
+    return 0;
+}
+
+static int read_base(Kube *kube, const char *namespace, const json_t *base, json_t **ret,
+                     Error *error)
+{
+    Ref ref = {&SECRET, namespace, json_text_at(base, "name")};
+    AUTO(json_t) *object = NULL;
+    if (!query_is_name(ref.name))
+        return fail(error, ERROR_INVALID, "\"%s\" is not the name of a Secret", ref.name);
+    if (kube_get(kube, ref, &object, error) < 0)
+        return -1;
+    return parameters_in(object, json_text_at(base, "key"), ret, error);
+}
+
+int console_store_parameters(Kube *kube, Ref secret, const json_t *body, json_t **ret, Error *error)
+{
+    const json_t *base = json_at(body, "base");
+    AUTO(json_t) *parameters = base ? NULL : json_object();
+    if (base && read_base(kube, secret.namespace, base, &parameters, error) < 0)
+        return -1;
+
+    const char *name;
+    json_t *value;
+    json_object_foreach(json_at(body, "values"), name, value)
+        if (json_is_null(value))
+            json_object_del(parameters, name);
+        else
+            json_object_set(parameters, name, value);
+
+    AUTO(char) *text = json_print(parameters);
+    AUTO(json_t) *object = object_make(secret);
+    json_put_text(object, "stringData." PARAMETERS_KEY, text);
+    if (kube_create(kube, &SECRET, object, NULL, error) < 0)
+        return -1;
+    *ret = json_pack("{ss ss}", "name", secret.name, "key", PARAMETERS_KEY);
+    return 0;
+}
