@@ -13,6 +13,7 @@ static int command_version(int argc, char **argv)
 
 const Command COMMANDS[] = {
     {"watch", "Show every operation, live", command_watch},
+    {"console", "Serve the web console on this machine", command_console},
     {"marketplace", "List the services on offer", command_marketplace},
     {"provision", "Create a service instance", command_provision},
     {"service", "Show a service instance and its bindings", command_service},

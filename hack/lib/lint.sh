@@ -47,3 +47,11 @@ lint_mypy() {
 	{ sources -path './contrib/*.py' && scripts python; } | sort -zu |
 		xargs -0 mypy --no-error-summary --scripts-are-modules test/harness test/osmsim
 }
+
+lint_tsc() {
+	"$(hack/npm-tools)/.bin/tsc" --project server/console
+}
+
+lint_prettier() {
+	"$(hack/npm-tools)/.bin/prettier" --log-level warn --check 'server/console/**/*.{css,html,js,json,ts}'
+}
