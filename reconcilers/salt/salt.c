@@ -1,5 +1,6 @@
 #include "reconcilers/salt/salt.h"
 
+#include "reconcilers/salt/cluster/cluster.h"
 #include "reconcilers/salt/links.h"
 
 const Resource SALT_MASTER = {LASTOP_API, "SaltMaster", "saltmasters"};
@@ -20,4 +21,5 @@ void salt_install(Manager *manager)
 
     salt_masters_install(manager, salt);
     salt_orchestrations_install(manager, salt);
+    salt_clusters_install(manager, salt);
 }

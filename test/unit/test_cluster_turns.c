@@ -53,7 +53,8 @@ TEST(a_bad_end_holds_the_queue_until_it_is_acknowledged_or_deleted)
     AUTO(json_t) *status = json_object();
     AUTO(json_t) *actions = json_array();
     json_t *a = add(actions, "a", "1"), *b = add(actions, "b", "2"), *c = add(actions, "c", "3");
-    add(actions, "d", "4");
+    json_put_text(add(actions, "never-seen", "4"), "metadata.deletionTimestamp", NOON);
+    add(actions, "d", "5");
 
     end(a, "Failed", 0);
     assert_string_equal(holder(status, actions), "a");
@@ -63,6 +64,7 @@ TEST(a_bad_end_holds_the_queue_until_it_is_acknowledged_or_deleted)
     assert_string_equal(holder(status, actions), "b");
     json_put_text(b, "metadata.deletionTimestamp", NOON);
     assert_string_equal(holder(status, actions), "c");
+    json_put_text(c, "status.lastOperation.state", "InProgress");
     json_put_text(c, "metadata.deletionTimestamp", NOON);
     assert_string_equal(holder(status, actions), "c"); /* it still cleans up */
     end(c, "Cancelled", 2);

@@ -43,7 +43,7 @@ static json_t *make_context(const json_t *spec, const json_t *status)
                                           "endpoint"};
     const json_t *cluster = json_at(status, "cluster"), *plan = json_at(status, "plan");
     json_t *context = json_pack(
-        "{ss ss ss so so so so}", "id", json_text_at(status, "lastOperation.id"), "type",
+        "{ss ss ss so so so so}", "id", json_text_at(status, "id"), "type",
         json_text_at(spec, "type"), "clusterName", json_text_at(spec, "clusterRef.name"), "cluster",
         json_deep_copy(cluster), "minionTimeout", seconds_at(cluster, "minionTimeout"),
         "drainTimeout", seconds_at(spec, "drainTimeout"), "keyLifetime",

@@ -1,4 +1,6 @@
 sources += files(
+  'action.c',
+  'cluster.c',
   'expand.c',
   'inventory.c',
   'plan.c',

@@ -20,6 +20,12 @@ static bool has_ended(const json_t *action)
     return operation_of(action).state > OPERATION_IN_PROGRESS;
 }
 
+/* One that is deleted before it has been seen gets no operation, and so no end. */
+static bool is_open(const json_t *action)
+{
+    return !has_ended(action) && (operation_of(action).running || !is_deleting(action));
+}
+
 int64_t turn_sequence(const json_t *action)
 {
     int64_t sequence = json_int_at(action, "status.sequence");
@@ -63,7 +69,7 @@ static json_t *unfinished(const json_t *actions)
     json_t **sorted = NULL, *line = json_array();
     size_t count = 0;
     JSON_EACH(action, actions)
-        if (!has_ended(action))
+        if (is_open(action))
             APPEND(sorted, count, action);
     if (count > 0)
         qsort(sorted, count, sizeof(json_t *), compare_arrivals);
@@ -79,11 +85,11 @@ static const json_t *find_holder(const json_t *status, const json_t *actions)
 {
     const json_t *named =
         json_find(actions, "metadata.uid", json_text_at(status, "currentAction.uid"));
-    if (named && (!has_ended(named) || turn_awaits_acknowledgement(named)))
+    if (named && (is_open(named) || turn_awaits_acknowledgement(named)))
         return named;
     JSON_EACH(action, actions)
         if (turn_awaits_acknowledgement(action) ||
-            (!has_ended(action) && json_at(action, "status.cluster")))
+            (is_open(action) && json_at(action, "status.cluster")))
             return action;
     return NULL;
 }

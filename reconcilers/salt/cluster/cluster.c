@@ -1,0 +1,62 @@
+/* SaltCluster: gives its actions their turns. The actions keep its list of nodes up to date. */
+
+#include "reconcilers/salt/cluster/cluster.h"
+
+#include "base/text.h"
+#include "reconcilers/salt/cluster/turn.h"
+
+const Resource SALT_CLUSTER = {LASTOP_API, "SaltCluster", "saltclusters"};
+
+static Outcome describe_nodes(Reconcile *r)
+{
+    const json_t *nodes = json_at(r->status.draft, "nodes");
+    if (!nodes)
+        return outcome_ready(r, "NoNodes", "no nodes are known; run Bootstrap or RefreshNodes");
+
+    size_t ready = 0, unmatched = 0;
+    JSON_EACH(node, nodes) {
+        ready += json_bool_at(node, "ready");
+        unmatched += !json_at(node, "minion");
+    }
+    AUTO(char) *remark = unmatched ? format(", %zu without a minion", unmatched) : xstrdup("");
+    return outcome_ready(r, "Idle", "%zu of %zu nodes ready%s", ready, json_array_size(nodes),
+                         remark);
+}
+
+static Outcome describe(Reconcile *r, const json_t *current)
+{
+    if (turn_awaits_acknowledgement(current))
+        return outcome_stalled(
+            r, "QueueHeld", "action %s holds the queue until its spec.acknowledged is set: %s",
+            name_of(current), operation_in(json_at(current, "status")).description);
+    if (current)
+        return outcome_waiting(r, "ActionRunning", "running %s (%s)", name_of(current),
+                               json_text_at(current, "spec.type"));
+    if (json_bool_at(r->spec, "suspend"))
+        return outcome_waiting(r, "Suspended", "spec.suspend holds its actions back");
+
+    const char *name = json_text_at(r->spec, "masterRef.name");
+    AUTO(json_t) *master = reconcile_get(r, (Ref){&SALT_MASTER, r->namespace, name});
+    if (!is_ready(master))
+        return outcome_waiting(r, "MasterNotReady", "SaltMaster %s %s", name,
+                               master ? "is not ready" : "does not exist");
+    return describe_nodes(r);
+}
+
+static Outcome cluster_reconcile(Reconcile *r)
+{
+    AUTO(json_t) *actions = reconcile_select(r, &SALT_CLUSTER_ACTION, &ACTIONS_BY_CLUSTER, r->key);
+    bool closed = json_bool_at(r->spec, "suspend") || is_deleting(r->object);
+    Usec now = clock_wall(), due = turn_update(r->status.draft, actions, closed, now);
+
+    const char *holder = json_text_at(r->status.draft, "currentAction.uid");
+    Outcome outcome = describe(r, json_find(actions, "metadata.uid", holder));
+    return due == NEVER ? outcome : outcome_after(outcome, due - now);
+}
+
+void salt_clusters_install(Manager *manager, Salt *salt)
+{
+    cache_add_index(manager_watch(manager, &(Watch){&SALT_CLUSTER}), &BY_NAMESPACE);
+    manager_control(manager, &(ControllerSpec){"saltcluster", &SALT_CLUSTER, cluster_reconcile});
+    salt_actions_install(manager, salt);
+}
