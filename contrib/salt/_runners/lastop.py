@@ -86,7 +86,7 @@ def orchestrate(
                     pillarenv=pillarenv,
                     orchestration_jid=key,
                 )
-        except Exception:
+        except (Exception, SystemExit):
             _store(key, {"success": False, "retcode": 1, "return": traceback.format_exc()})
             raise
         result["lastop"] = notes

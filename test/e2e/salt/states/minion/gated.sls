@@ -1,0 +1,5 @@
+gated:
+  cmd.run:
+    - name: >-
+        until [ -e {{ pillar.gates }}/{{ pillar.tag }}.{{ pillar.name }} ]; do sleep 0.3; done;
+        echo {{ pillar.name }} >>/var/tmp/{{ pillar.tag }}

@@ -1,0 +1,6 @@
+file:
+  file.managed:
+    - name: /var/tmp/{{ pillar.tag }}
+    - contents: changed
+
+other: test.nop

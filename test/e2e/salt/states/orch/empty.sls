@@ -1,0 +1,1 @@
+{# It renders to nothing. #}

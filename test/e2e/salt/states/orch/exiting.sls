@@ -1,0 +1,2 @@
+#!py
+raise SystemExit("out of order")

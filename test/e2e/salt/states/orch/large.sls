@@ -1,0 +1,5 @@
+{#- Its result is larger than max_event_size. #}
+large:
+  cmd.run:
+    - name: seq 400000
+    - output_loglevel: quiet

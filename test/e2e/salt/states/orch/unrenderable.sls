@@ -1,0 +1,1 @@
+{{ pillar.absent.deeper }}

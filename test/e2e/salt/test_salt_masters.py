@@ -1,0 +1,141 @@
+"""SaltMaster: the login, the event stream, and what it says the master lacks."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from harness.operator import free_port
+from harness.salt_stage import PATIENCE, Stage, step, walk
+
+
+def lacks(status):
+    return [item["name"] for item in status.get("missing", [])]
+
+
+@pytest.fixture
+def status_once(kubectl, eventually):
+    def wait(name, **wanted):
+        def look():
+            status = kubectl.get("saltmaster", name)["status"]
+            assert wanted.items() <= {**status, **status.get("conditions", [{}])[0]}.items(), status
+            return status
+
+        return eventually(look, PATIENCE, name)
+
+    return wait
+
+
+def test_it_reports_each_login_and_what_is_wrong_with_it(operator, stage, kubectl, status_once):
+    salt = stage.salt
+    process = operator("--log-level", "debug")
+    stage.connect("narrow", "stock", "deaf", "reader", "nobody")
+    kubectl.apply(salt.manifests("edited", password=f"\ufeff{salt.password}\r\n"))
+    kubectl.apply(salt.manifests("wrong", password="not-the-password"))
+    kubectl.apply(salt.manifests("blank", username=""))
+    kubectl.apply(salt.manifests("untrusted", **{"ca.crt": ""}))
+    kubectl.apply(salt.manifests("closed", f"https://127.0.0.1:{free_port()}"))
+
+    status = status_once("narrow", eventStream="Connected", status="True")
+    assert re.fullmatch(r"3008\.\d+", status["version"])
+    assert status["claimStore"] and not lacks(status)
+    stock = status_once("stock", eventStream="Connected", version=status["version"])
+    assert lacks(stock) == ["the lastop runner"]
+    assert lacks(status_once("deaf", eventStream="Disconnected", status="True")) == [
+        "the right @events"
+    ]
+    status_once("edited", status="True")
+    for name, reason, text in [
+        ("nobody", "LoginRefused", ""),
+        ("wrong", "LoginRefused", "refused the username or password"),
+        ("blank", "SecretUnusable", "Secret blank: it has no key username"),
+        ("untrusted", "Unreachable", "certificate"),
+        ("closed", "Unreachable", "cannot reach 127.0.0.1"),
+    ]:
+        assert text in status_once(name, reason=reason)["conditions"][0]["message"]
+
+    polled = stage.start("polled", "deaf", step("it", "orch.nop"))
+    denied = stage.start("denied", "reader", step("it", "orch.nop"), cleanup=[walk("cleanup")])
+    waiting = stage.start("waiting", "wrong", step("it", "orch.nop"))
+    denied.says("answered state.orchestrate with HTTP status 401")
+    denied.patch(cancel=True)
+    assert [job["state"] for job in denied.ends("Cancelled")["runnerJobs"]] == ["Pending"]
+    waiting.says("SaltMaster wrong is not ready")
+    kubectl.apply(salt.manifests("wrong"))
+    kubectl("annotate", "saltmaster/wrong", "lastop.dev/reconcile-at=now")
+    kubectl.patch("saltmaster", "untrusted", {"spec": {"insecureSkipTLSVerify": True}})
+    status_once("untrusted", status="True")
+    waiting.ends("Succeeded")
+    polled.ends("Succeeded")
+    assert salt.password not in process.logs() + kubectl("get", "saltmasters,events", "-o", "yaml")
+
+
+def test_a_default_master_with_short_lived_tokens(
+    operator, start_salt, kubectl, relay, status_once, eventually
+):
+    settings = {"local": True, "state_events": False, "token_expire": 6}
+    salt = start_salt(minions=(), master_config=settings)
+    salt.install_runners(False)
+    between, stage = relay(salt), Stage(salt, kubectl)
+    operator(sanitizer="thread")
+    stage.connect("lastop", url=between.url)
+    status = status_once("lastop", eventStream="Connected", status="True")
+    assert lacks(status) == ["local: False", "state_events: True", "the lastop runner"]
+
+    run = stage.start("plain", "lastop", step("it", "orch.change"))
+    assert "2 states succeeded" in run.ends("Succeeded")["lastOperation"]["description"]
+    eventually(lambda: between.calls.count("/events") >= 3)
+    status_once("lastop", eventStream="Connected", status="True")
+
+    salt.configure(netapi_enable_clients=["runner"])
+    salt.master.kill("salt-master")
+    salt.master.start("salt-master")
+    salt.restart_api()
+    status = status_once("lastop", reason="Misconfigured")
+    assert "must list runner_async" in status["conditions"][0]["message"]
+
+
+def test_a_stream_that_opens_and_delivers_nothing_is_replaced(operator, stage, relay, status_once):
+    between = relay(stage.salt)
+    between.stream = "deaf"
+    operator(sanitizer="thread")
+    stage.connect("narrow", url=between.url)
+    stage.start("polled", "narrow", step("it", "orch.nop")).ends("Succeeded")
+    status_once("narrow", eventStream="Disconnected")
+    between.stream = "open"
+    status_once("narrow", eventStream="Connected")
+    assert between.calls.count("/events") >= 2
+
+
+FLOOD = """
+import salt.config, salt.utils.event
+with salt.utils.event.get_master_event(
+    opts := salt.config.master_config("/etc/salt/master"), opts["sock_dir"], listen=False
+) as bus:
+    for n in range(1500):
+        tag = ["noise/%d", "salt/job/%020d/ret/m1", "salt/run/%020d/ret"][n % 3] % n
+        bus.fire_event({"text": "x" * 40000}, tag)
+"""
+
+
+def test_a_flood_of_other_events_costs_no_memory(operator, stage, status_once):
+    process = operator()
+    stage.connect("narrow")
+    status_once("narrow", eventStream="Connected")
+    run = stage.start("amid", "narrow", walk("it", "gate", "gate-2"))
+    run.says("step 1: cmd.run")
+
+    def resident():
+        return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
+
+    before = resident()
+    python = stage.salt.master.sh('dirname "$(command -v salt)"').strip() + "/python"
+    stage.salt.master(python, "-c", FLOOD)
+    run.open()
+    # Only an event can tell this, and it comes behind the 60 MB.
+    run.wait(lambda status: "step 1 of 2: gate ended" in str(status))
+    grown = resident() - before
+    run.open("gate-2")
+    print("grown", grown)
+    # ASan keeps freed memory, so even a passing copy of each event would show.
+    assert grown < 15 * 1024

@@ -1,0 +1,160 @@
+"""What a SaltOrchestration shows while it runs, and how its result is judged."""
+
+import json
+
+import pytest
+
+from harness.salt_stage import KIND, step, walk
+
+on_each_version = pytest.mark.parametrize("version", ["3008", "3007"])
+LOGINS = ("narrow", "stock")
+
+
+def description(status):
+    return status["lastOperation"]["description"]
+
+
+@on_each_version
+def test_each_step_appears_as_it_happens_on_two_minions(operator, stage, kubectl):
+    operator()
+    stage.connect(*LOGINS)
+    runs = [stage.start("rollout", login, step("rollout", "orch.rollout")) for login in LOGINS]
+
+    for gate, text, progress in [
+        ("prepare", "step 1: prepare", None),
+        ("update-m1", "step 2 of 3: update-m1", 33),
+        ("update-m2", "step 3 of 3: update-m2", 66),
+    ]:
+        for run in runs:
+            status = run.says(text)
+            assert status["lastOperation"].get("progress") == progress
+            assert status["runnerJobs"][0]["state"] == "Running"
+            assert text in kubectl("get", KIND, run.name)
+            run.open(gate)
+
+    for run in runs:
+        status = run.ends("Succeeded")
+        kubectl.wait_ready(KIND, run.name)
+        assert description(status) == "3 states succeeded, 3 with changes"
+        assert run.journal("m1") == ["prepare", "update-m1"]
+        assert run.journal("m2") == ["prepare", "update-m2"]
+        [job] = status["runnerJobs"]
+        assert (job["state"], job["resultCode"]) == ("Succeeded", 0)
+        assert job["createdAt"] <= job["pickupAt"] <= job["completedAt"]
+        assert ("claimStore" in job) == (run is runs[0])
+        assert job["key"] in json.dumps(stage.salt.runner("jobs.list_job", jid=job["jid"]))
+
+
+@pytest.mark.parametrize(
+    ("version", "login"), [("3008", "narrow"), ("3008", "stock"), ("3007", "narrow")]
+)
+def test_success_needs_positive_evidence(operator, stage, login):
+    operator()
+    stage.connect(login)
+    cases = {
+        "broken": (
+            "StateFailed",
+            'z-first failed on m2: migrate: Command "echo "table is locked" >&2; exit 3" run: '
+            "table is locked",
+        ),
+        "absent": ("CannotRender", "No matching sls found for 'orch.absent' in env 'base'"),
+        "unrenderable": ("CannotRender", "Rendering SLS 'base:orch.unrenderable' failed"),
+        "empty": ("NoStates", "it ran no state"),
+    }
+    runs = {name: stage.start(name, login, step("it", f"orch.{name}")) for name in cases}
+    function = stage.start("function", login, walk("flaky"), walk("never"))
+    short = stage.start("short", login, step("it", "orch.nop", lastState="the-end"))
+    trial = stage.start("trial", login, step("it", "orch.change"), test=True)
+    killed = stage.start("killed", login, walk("it", "gate", "after"))
+
+    # Salt calls this one a success.
+    killed.reaches("gate")
+    stage.salt.runner("state.soft_kill", jid=killed.job()["key"])
+    killed.open()
+    assert "it ended after 1 state" in description(killed.ends("Failed", "Incomplete"))
+
+    for name, (reason, text) in cases.items():
+        status = runs[name].ends("Failed", reason)
+        assert text in description(status)
+        assert status["runnerJobs"][0]["resultCode"] == 1
+    assert description(function.ends("Failed", "StateFailed")).endswith("failed on m1: not yet")
+    assert function.journal() == ["flaky"]
+    assert description(short.ends("Failed", "Incomplete")).endswith("before the-end")
+    assert description(trial.ends("Succeeded")) == "test mode: 1 of 2 states would change something"
+    assert stage.salt.master.read(f"/var/tmp/{trial.tag}") is None
+
+
+def test_exceptions_and_odd_or_huge_results(operator, stage):
+    (stage.salt.directory / "runners/odd.py").write_text(
+        "def values():\n    return {'a': float('nan'), 'b': 2**64 - 1, 'c': 'x\\0y'}\n"
+    )
+    operator()
+    stage.connect(*LOGINS)
+    odd = [stage.start("odd", login, step("it", "orch.odd")) for login in LOGINS]
+    large = [stage.start("large", login, step("it", "orch.large")) for login in LOGINS]
+    exiting = [stage.start("exiting", login, step("it", "orch.exiting")) for login in LOGINS]
+    # This causes a TypeError, which Salt reports as a success with a usage text.
+    misuse = step("it", "orch.nop", pillar={"_errors": 5})
+    misused = [stage.start("misused", login, misuse) for login in LOGINS]
+
+    for run in odd + large:
+        run.ends("Succeeded")
+    for run in exiting:
+        assert description(run.ends("Failed", "SaltError")) == "it: SystemExit: out of order"
+    for run in misused:
+        assert "it: Passed invalid arguments" in description(run.ends("Failed", "SaltError"))
+
+
+def test_pillar_from_a_secret_arrives_and_is_never_shown(operator, stage, kubectl, eventually):
+    token = "s3cr3t-t0ken"
+    process = operator("--log-level", "debug")
+    stage.connect("narrow")
+    source = {"pillarFrom": [{"secretKeyRef": {"name": "words", "key": "pillar.yaml"}}]}
+    say = step("say", "orch.echo", pillar={"words": {"public": "hello"}})
+    run = stage.start("secret", "narrow", say, **source)
+    run.says("Secret words does not exist")
+
+    def store(value):
+        text = f"\ufeffwords:\r\n  token: {value}\r\n  public: overridden\r\nstates: [gate-{value}]"
+        secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "words"}}
+        kubectl.apply({**secret, "stringData": {"pillar.yaml": text}})
+
+    store(token)
+    status = run.ends("Failed", "StateFailed")
+    assert description(status) == "say: say hello *** failed: got hello ***"
+    jid = status["runnerJobs"][0]["jid"]
+    assert f"got hello {token}" in json.dumps(stage.salt.runner("jobs.list_job", jid=jid))
+
+    # Its old value, which Salt still echoes, can then no longer be recognised.
+    changed = stage.start("changed", "narrow", step("it", "orch.walk"), **source)
+    changed.reaches(f"gate-{token}")
+    store("another")
+    changed.open(f"gate-{token}")
+    assert "withheld" in json.dumps(changed.ends("Succeeded"))
+
+    eventually(lambda: "OrchestrateSucceeded" in kubectl("get", "events"))
+    assert token not in kubectl("get", f"{KIND},events", "-o", "yaml") + process.logs()
+
+
+def test_a_minion_that_stops_answering_is_unknown_and_delays_the_cleanup(
+    operator, stage, eventually
+):
+    operator()
+    stage.connect("narrow")
+    m2 = stage.salt.minions["m2"]
+    stage.kubectl.wait_ready("saltmaster", "narrow")
+    run = stage.start("silent", "narrow", step("it", "orch.silent"), cleanup=[walk("cleanup")])
+    stage_text = f"{run.tag}.late"
+    eventually(lambda: stage_text in m2("ps", "-eo", "args"), 240)
+    m2.signal("salt-minion", "STOP")
+    try:
+        run.says("unanswered ended")
+    finally:
+        m2.signal("salt-minion", "CONT")
+
+    run.says("waiting for minion job")
+    assert run.journal() == []
+    run.open("late")
+    status = run.ends("Unknown", "MinionSilent")
+    assert "unanswered got no answer from m2" in description(status)
+    assert (run.journal("m2"), run.journal("m1")) == (["late"], ["cleanup"])
