@@ -109,6 +109,9 @@ int head_read_framing(struct lws *connection, const char *method, Framing *ret, 
         .last = endless || !token_is(connection, WSI_TOKEN_HTTP, "HTTP/1.1") ||
                 token_is(connection, WSI_TOKEN_CONNECTION, "close"),
     };
+    /* Also for "%0A" in the path, at which libwebsockets cuts the line short. */
+    if (lws_hdr_total_length(connection, WSI_TOKEN_HTTP) == 0)
+        return fail(error, ERROR_INVALID, "the request line is malformed");
     if (has_coding && !(framing.chunked && endless))
         return fail(error, ERROR_INVALID,
                     "Transfer-Encoding can only be chunked, on a POST, PUT or PATCH that has no "

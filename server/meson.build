@@ -1,5 +1,7 @@
 libraries += dependency('libssl', version: '>= 3.0')
 
+subdir('broker')
+
 sources += files(
   'certificate.c',
   'chunked.c',

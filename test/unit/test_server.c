@@ -263,6 +263,19 @@ TEST(bad_framing_ends_the_connection)
     }
 }
 
+TEST(a_path_is_never_cut_short)
+{
+    AUTO(Rig) *rig = rig_new(0);
+    const char *const targets[] = {"a%0Ab", "a%0Db", "a%0D%0Ab", "a%00b", "a?q=%0Ab"};
+    for (size_t i = 0; i < COUNT(targets); i++) {
+        AUTO(Fd) fd = dial(rig);
+        AUTO(char) *request = format("GET /echo/%s HTTP/1.1\r\nHost: h\r\n\r\n", targets[i]);
+        say(fd, request);
+        AUTO(char) *response = hear(fd);
+        assert_null(strstr(response, "200 OK"));
+    }
+}
+
 TEST(pipelining_never_garbles_a_request)
 {
     AUTO(Rig) *rig = rig_new(0);
@@ -414,7 +427,7 @@ TEST(a_websocket_that_is_not_read_fills_up)
 RUN_TESTS(CASE(one_connection_serves_many_requests), CASE(head_has_no_body),
           CASE(a_body_can_be_chunked_and_announced), CASE(chunks_may_be_split_anywhere),
           CASE(a_refused_body_is_drained), CASE(bad_framing_ends_the_connection),
-          CASE(pipelining_never_garbles_a_request), CASE(idle_and_slow_clients_are_dropped),
-          CASE(blocked_workers_hold_up_nothing_else), CASE(it_can_stop_with_requests_under_way),
-          CASE(a_taken_port_is_named), CASE(a_websocket_is_accepted_by_its_headers),
-          CASE(a_websocket_that_is_not_read_fills_up))
+          CASE(a_path_is_never_cut_short), CASE(pipelining_never_garbles_a_request),
+          CASE(idle_and_slow_clients_are_dropped), CASE(blocked_workers_hold_up_nothing_else),
+          CASE(it_can_stop_with_requests_under_way), CASE(a_taken_port_is_named),
+          CASE(a_websocket_is_accepted_by_its_headers), CASE(a_websocket_that_is_not_read_fills_up))

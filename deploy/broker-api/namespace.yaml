@@ -1,0 +1,6 @@
+# Holds a resource for each request. Services that name no namespace of their own run here too.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: lastop-broker
+  labels: {pod-security.kubernetes.io/enforce: baseline}

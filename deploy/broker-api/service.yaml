@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: Service
+metadata: {name: lastop-broker, namespace: lastop-system}
+spec:
+  selector: {app.kubernetes.io/name: lastop}
+  ports:
+    - {name: https, port: 443, targetPort: broker}

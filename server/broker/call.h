@@ -1,0 +1,73 @@
+/* One request to the broker API, and the steps that its routes share.
+ *
+ * A step returns a negative int to end the call: either it has answered, or `error` says why it
+ * could not. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "server/broker/broker.h"
+#include "server/broker/departed.h"
+#include "server/broker/login.h"
+
+#define VERSION_HEADER "X-Broker-API-Version"
+#define REQUEST_IDENTITY_HEADER "X-Broker-API-Request-Identity"
+#define ORIGINATING_IDENTITY_HEADER "X-Broker-API-Originating-Identity"
+
+typedef struct {
+    Manager *manager;
+    const char *namespace;
+    json_t *bundle_selector, *target_selector; /* NULL if not given */
+    Login login;
+    Departed departed_instances, departed_bindings;
+    atomic_int waiting_calls;
+} BrokerApi;
+
+typedef struct {
+    BrokerApi *api;
+    Kube *kube;
+    const Request *request;
+    Response *response;
+    const Resource *resource; /* that the path names */
+    json_t *body;             /* of a PUT or PATCH; an object */
+
+    bool answered;
+    Error error;
+} Call;
+
+/* A route on a worker. It is run again if a write finds that someone else came first. */
+typedef int (*CallStep)(Call *call);
+void call_run(BrokerApi *api, CallStep step, const Request *request, Response *response);
+
+/* Which kind the path names, and by which id. */
+const Resource *call_resource(const Request *request);
+const char *call_id(const Request *request);
+/* The x in the client's version 2.x, or -1. */
+int call_minor_version(const Request *request);
+/* The user on whose behalf the platform asks, or "", as a new string. */
+char *call_requester(const Call *call);
+
+/* An error body. `code` may be NULL. */
+void call_write_error(Response *response, int status, const char *code, const char *description);
+
+/* These answer. `owned` may be NULL for an empty object. */
+int call_answer(Call *call, int status, json_t *owned);
+void call_set_refusal(Call *call, int status, const char *code, const char *pattern, ...)
+    PRINTF(4, 5);
+#define call_refuse(...) (call_set_refusal(__VA_ARGS__), -1)
+#define call_refuse_busy(call, what)                                                               \
+    call_refuse(call, 422, "ConcurrencyError", "%s; try again when that has ended", what)
+
+/* Refuse a body that lacks these strings, and a query likewise. The lists end with NULL. */
+MUST_CHECK int call_require_fields(Call *call, const char *const *names);
+MUST_CHECK int call_require_query(Call *call, const char *const *names);
+
+/* The body's parameters, or an empty object, as a new reference. */
+json_t *call_parameters(const Call *call);
+
+/* Refuses unless the client will poll, or predates asynchronous bindings and can be kept waiting.
+ */
+MUST_CHECK int call_require_async(Call *call);
+/* Answers that the work for this version of a resource is under way. For a client that cannot poll,
+ * it waits for the end instead, and returns 0 without an answer if that was a success. */
+MUST_CHECK int call_accept(Call *call, const json_t *object);

@@ -1,0 +1,206 @@
+#include "server/broker/offers.h"
+
+#include <stdio.h>
+
+#include "base/text.h"
+#include "reconcilers/services/catalog/catalog.h"
+#include "reconcilers/services/catalog/plan.h"
+#include "reconcilers/services/catalog/selector.h"
+#include "reconcilers/services/parameters.h"
+
+/* Where each of a plan's schemas goes in a catalog. */
+static const struct {
+    PlanSchema which;
+    const char *path;
+} SCHEMAS[] = {
+    {PLAN_CREATE, "schemas.service_instance.create"},
+    {PLAN_UPDATE, "schemas.service_instance.update"},
+    {PLAN_BIND, "schemas.service_binding.create"},
+};
+
+/* It must be a semantic version, and platforms only ask whether two differ. */
+MaintenanceVersion offers_version(const char *image)
+{
+    MaintenanceVersion version;
+    snprintf(version.text, sizeof version.text, "1.0.0+%.12s", digest_of(DIGEST_SHA256, image).hex);
+    return version;
+}
+
+/* A form as OpenShift's console reads it: neighbours of one group make a fieldset. */
+static json_t *describe_form(const json_t *fields)
+{
+    json_t *form = json_array(), *fieldset = NULL;
+    JSON_EACH(field, fields) {
+        const char *name = json_text_at(field, "name"), *group = json_text_at(field, "group");
+        const char *type = json_text_at(field, "displayType");
+        if (!*group) {
+            fieldset = NULL;
+        } else if (!streq(group, json_text_at(fieldset, "title"))) {
+            fieldset = json_pack("{ss ss s[]}", "type", "fieldset", "title", group, "items");
+            json_array_append_new(form, fieldset);
+        }
+        json_array_append_new(fieldset ? json_at(fieldset, "items") : form,
+                              *type ? json_pack("{ss ss}", "key", name, "type", type)
+                                    : json_string(name));
+    }
+    return form;
+}
+
+static json_t *describe_plan(const json_t *offering, const json_t *plan)
+{
+    const char *name = json_text_at(plan, "name");
+    json_t *entry = json_pack(
+        "{ss ss ss sb sb sb so* s{ss}}", "id", json_text_at(plan, "id"), "name", name,
+        "description", text_or(json_text_at(plan, "description"), name), "free",
+        !json_is_false(json_at(plan, "free")), "bindable", plan_is_bindable(offering, plan),
+        "plan_updateable", json_array_size(json_at(plan, "updatesTo")) > 0, "metadata",
+        json_deep_copy(json_at(plan, "metadata")), "maintenance_info", "version",
+        offers_version(json_text_at(offering, "spec.image")).text);
+
+    for (size_t i = 0; i < COUNT(SCHEMAS); i++) {
+        json_t *schema = plan_schema(plan, SCHEMAS[i].which);
+        json_t *form = json_at(json_at(plan, "forms"), plan_schema_key(SCHEMAS[i].which));
+        AUTO(char) *form_path = format("metadata.%s.openshift_form_definition", SCHEMAS[i].path);
+        if (schema)
+            json_put(entry, SCHEMAS[i].path, json_pack("{sO}", "parameters", schema));
+        if (json_array_size(form) > 0)
+            json_put(entry, form_path, describe_form(form));
+    }
+    return entry;
+}
+
+json_t *offers_describe(const json_t *offering)
+{
+    const json_t *spec = json_at(offering, "spec");
+    AUTO(json_t) *plans = json_array();
+    bool updateable = false;
+    JSON_EACH(plan, json_at(spec, "plans")) {
+        if (json_bool_at(plan, "removed"))
+            continue;
+        json_array_append_new(plans, describe_plan(offering, plan));
+        updateable |= json_array_size(json_at(plan, "updatesTo")) > 0;
+    }
+    if (json_array_size(plans) == 0)
+        return NULL;
+
+    const char *name = json_text_at(spec, "name");
+    return json_pack("{ss ss ss sb sb sb sb sO* sO* sO}", "id", json_text_at(spec, "id"), "name",
+                     name, "description", text_or(json_text_at(spec, "description"), name),
+                     "bindable", json_bool_at(spec, "bindable"), "plan_updateable", updateable,
+                     "instances_retrievable", true, "bindings_retrievable", true, "tags",
+                     json_at(spec, "tags"), "metadata", json_at(spec, "metadata"), "plans", plans);
+}
+
+static json_t *bundle_of(const BrokerApi *api, const json_t *offering)
+{
+    return cache_get_json(manager_cache(api->manager, &SERVICE_BUNDLE),
+                          json_text_at(offering, "spec.bundleRef.name"));
+}
+
+/* The offerings in the catalog, by their resources' names; with `id`, only that one. */
+static json_t *select_offerings(const BrokerApi *api, const char *id)
+{
+    json_t *selected = json_object();
+    AUTO(Objects) all = cache_select(manager_cache(api->manager, &SERVICE_OFFERING), NULL, NULL);
+    for (size_t i = 0; i < all.count; i++) {
+        AUTO(char) *text = object_text(all.items[i]);
+        AUTO(char) *own_id = scan_string(scan_path(span_of(text), "spec.id"));
+        AUTO(json_t) *offering = !id || streq(id, own_id) ? json_loads(text, 0, NULL) : NULL;
+        AUTO(json_t) *bundle = bundle_of(api, offering);
+        if (bundle && !json_bool_at(offering, "spec.removed") &&
+            selector_matches(api->bundle_selector, bundle))
+            json_object_set(selected, name_of(offering), offering);
+    }
+    return selected;
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(json_text_at(*(json_t *const *)a, "name"),
+                  json_text_at(*(json_t *const *)b, "name"));
+}
+
+static size_t count_named(json_t *offerings, const char *name)
+{
+    size_t count = 0;
+    const char *key;
+    json_t *offering;
+    json_object_foreach(offerings, key, offering)
+        count += streq(json_text_at(offering, "spec.name"), name);
+    return count;
+}
+
+json_t *offers_catalog(const BrokerApi *api)
+{
+    AUTO(json_t) *offerings = select_offerings(api, NULL);
+    json_t **entries = xcalloc(json_object_size(offerings) + 1, sizeof *entries), *offering;
+    size_t count = 0;
+    const char *resource_name;
+    json_object_foreach(offerings, resource_name, offering) {
+        json_t *entry = offers_describe(offering);
+        /* A platform refuses a whole catalog in which a name is repeated. */
+        if (entry && count_named(offerings, json_text_at(entry, "name")) > 1)
+            json_put_text(entry, "name", resource_name);
+        if (entry)
+            entries[count++] = entry;
+    }
+
+    qsort(entries, count, sizeof *entries, by_name);
+    json_t *services = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(services, entries[i]);
+    free(entries);
+    return json_pack("{so}", "services", services);
+}
+
+int offers_find(Call *call, json_t **ret)
+{
+    const char *id = json_text_at(call->body, "service_id");
+    AUTO(json_t) *found = select_offerings(call->api, id);
+    if (json_object_size(found) == 0)
+        return call_refuse(call, 400, NULL, "service_id \"%s\" is not in the catalog", id);
+    *ret = json_incref(json_object_iter_value(json_object_iter(found)));
+    return 0;
+}
+
+int offers_find_own(Call *call, const json_t *instance, json_t **ret)
+{
+    AUTO(json_t) *offering = cache_get_json(manager_cache(call->api->manager, &SERVICE_OFFERING),
+                                            json_text_at(instance, "spec.offering"));
+    const char *id = json_text_at(call->body, "service_id");
+    if (!streq(id, json_text_at(offering, "spec.id")))
+        return call_refuse(call, 400, NULL, "service_id \"%s\" is not that of the instance", id);
+    *ret = TAKE(offering);
+    return 0;
+}
+
+int offers_find_plan(Call *call, const json_t *offering, const json_t **ret)
+{
+    const char *id = json_text_at(call->body, "plan_id");
+    const json_t *plan = json_find(json_at(offering, "spec.plans"), "id", id);
+    if (!plan)
+        return call_refuse(call, 400, NULL, "plan_id \"%s\" is not a plan of %s", id,
+                           json_text_at(offering, "spec.name"));
+    *ret = plan;
+    return 0;
+}
+
+int offers_check_version(Call *call, const json_t *offering)
+{
+    const char *asked = json_text_at(call->body, "maintenance_info.version");
+    MaintenanceVersion offered = offers_version(json_text_at(offering, "spec.image"));
+    if (!*asked || streq(asked, offered.text))
+        return 0;
+    return call_refuse(call, 422, "MaintenanceInfoConflict",
+                       "maintenance_info.version is \"%s\", but the catalog now has \"%s\"", asked,
+                       offered.text);
+}
+
+int offers_check_templates(Call *call, const json_t *offering, const json_t *parameters)
+{
+    AUTO(json_t) *bundle = bundle_of(call->api, offering);
+    bool allowed = !bundle || json_bool_at(bundle, "spec.allowTemplates");
+    if (parameters_check_for_ansible(parameters, allowed, &call->error) < 0)
+        return call_refuse(call, 400, NULL, "%s", call->error.message);
+    return 0;
+}

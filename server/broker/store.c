@@ -1,0 +1,272 @@
+#include "server/broker/store.h"
+
+#include <stdio.h>
+
+#include "base/log.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "controller/operation.h"
+#include "controller/secret.h"
+#include "reconcilers/services/applied.h"
+#include "reconcilers/services/services.h"
+
+#define PARAMETERS_OF_LABEL "lastop.dev/parameters-of"
+#define PARAMETERS_KEY "parameters"
+#define SWEEP_MAX 100
+
+StoreName store_name(const char *id)
+{
+    StoreName name;
+    snprintf(name.text, sizeof name.text, "osb-%.32s", digest_of(DIGEST_SHA256, id).hex);
+    return name;
+}
+
+bool store_is_addressed(const Request *request, Span object)
+{
+    if (!span_is(scan_member(scan_path(object, "metadata.labels"), ORIGIN_LABEL), "\"" ORIGIN "\""))
+        return false;
+    AUTO(char) *instance = scan_string(scan_path(object, "spec.instanceRef.name"));
+    return !*instance || streq(instance, store_name(request_parameter(request, "instance")).text);
+}
+
+static int read_text(Call *call, const Resource *resource, const char *name, Buf *text)
+{
+    AUTO(HttpReply) reply = {0};
+    KubeCall get = {.ref = {resource, call->api->namespace, name}};
+    if (kube_call(call->kube, &get, &reply, &call->error) < 0)
+        return call->error.code == ERROR_NOT_FOUND ? 0 : -1;
+    if (store_is_addressed(call->request, (Span){reply.body.data, reply.body.size})) {
+        *text = reply.body;
+        reply.body = (Buf){0};
+    }
+    return 0;
+}
+
+int store_read_text(Call *call, const char *name, Buf *text)
+{
+    return read_text(call, call->resource, name, text);
+}
+
+static int find(Call *call, const Resource *resource, const char *id, json_t **ret)
+{
+    AUTO(Buf) text = {0};
+    if (read_text(call, resource, store_name(id).text, &text) < 0)
+        return -1;
+    *ret = NULL;
+    return text.size ? json_parse(text.data, text.size, ret, &call->error) : 0;
+}
+
+int store_find(Call *call, json_t **ret)
+{
+    return find(call, call->resource, call_id(call->request), ret);
+}
+
+int store_find_instance(Call *call, json_t **ret)
+{
+    return find(call, &SERVICE_INSTANCE, request_parameter(call->request, "instance"), ret);
+}
+
+static const char *secret_name_in(const json_t *object)
+{
+    return json_text_at(json_array_get(json_at(object, "spec.parametersFrom"), 0),
+                        "secretKeyRef.name");
+}
+
+bool store_is_pending(const json_t *object)
+{
+    return !is_stalled(object) && (!is_ready(object) || is_deleting(object));
+}
+
+/* An instance and a binding may have the same id. */
+static char *parameters_label(const Call *call)
+{
+    return format("%s.%s", call->resource->plural, store_name(call_id(call->request)).text);
+}
+
+/* Each request has a Secret of its own, made before the spec that names it. So the reconciler never
+ * misses it, and a request that loses a race has changed nothing. `owner` may be NULL. */
+static int attach_parameters(Call *call, json_t *spec, const json_t *parameters,
+                             const json_t *owner)
+{
+    if (json_object_size(parameters) == 0)
+        return 0;
+    AUTO(char) *name =
+        format("%s-%.8s", store_name(call_id(call->request)).text, random_uuid().text);
+    AUTO(char) *label = parameters_label(call);
+    AUTO(char) *text = json_print(parameters);
+
+    AUTO(json_t) *secret = object_make((Ref){&SECRET, call->api->namespace, name});
+    set_label(secret, PARAMETERS_OF_LABEL, label);
+    json_put(secret, "immutable", json_true());
+    secret_set(secret, PARAMETERS_KEY, text);
+    if (owner)
+        set_owner(secret, call->resource, owner);
+
+    json_put(spec, "parametersFrom",
+             json_pack("[{s{ss ss}}]", "secretKeyRef", "name", name, "key", PARAMETERS_KEY));
+    return kube_ensure(call->kube, &SECRET, secret, &call->error);
+}
+
+/* The next three only tidy up. What they miss goes with the resource, or in store_sweep. */
+
+static void drop_secret(Call *call, const char *name)
+{
+    Error error;
+    if (*name &&
+        kube_delete(call->kube, (Ref){&SECRET, call->api->namespace, name}, NULL, &error) < 0)
+        log_warn("cannot delete unused parameters", "secret", name, "error", error.message);
+}
+
+static void adopt_secret(Call *call, const json_t *owner)
+{
+    Ref secret = {&SECRET, call->api->namespace, secret_name_in(owner)};
+    AUTO(json_t) *patch = json_object();
+    set_owner(patch, call->resource, owner);
+    Error error;
+    if (*secret.name && kube_patch(call->kube, secret, patch, NULL, &error) < 0)
+        log_warn("cannot give parameters an owner", "secret", secret.name, "error", error.message);
+}
+
+/* A write that failed may yet land if it got no reply, and may have landed if it was sent twice. */
+static int abandon_write(Call *call, const json_t *written)
+{
+    Error cause = call->error;
+    AUTO(json_t) *live = NULL;
+    bool was_refused = cause.status >= 400 && cause.status < 500;
+    if (was_refused && *secret_name_in(written) && store_find(call, &live) == 0 &&
+        !streq(secret_name_in(live), secret_name_in(written)))
+        drop_secret(call, secret_name_in(written));
+    call->error = cause;
+    return -1;
+}
+
+int store_parameters(Call *call, const json_t *object, json_t **ret)
+{
+    Ref ref = {&SECRET, call->api->namespace, secret_name_in(object)};
+    AUTO(json_t) *secret = NULL;
+    if (*ref.name && kube_get(call->kube, ref, &secret, &call->error) < 0) {
+        /* An update has replaced it since `object` was read. */
+        if (call->error.code == ERROR_NOT_FOUND)
+            call->error.code = ERROR_CONFLICT;
+        return -1;
+    }
+    if (secret && !*owner_of(secret))
+        adopt_secret(call, object);
+
+    AUTO(json_t) *data = secret_data(secret);
+    const char *text = text_or(json_text_at(data, PARAMETERS_KEY), "{}");
+    return json_parse(text, strlen(text), ret, &call->error);
+}
+
+static void log_request(const Call *call, const char *name, const char *requester)
+{
+    log_info("broker API request accepted", "method", call->request->method, "kind",
+             call->resource->kind, "name", name, "id", call_id(call->request), "user", requester,
+             "request", request_header(call->request, REQUEST_IDENTITY_HEADER));
+}
+
+static int refuse_if_foreign(Call *call, Ref ref)
+{
+    AUTO(HttpReply) reply = {0};
+    Error ignored;
+    if (call->error.code == ERROR_EXISTS &&
+        kube_call(call->kube, &(KubeCall){.ref = ref}, &reply, &ignored) == 0 &&
+        !store_is_addressed(call->request, (Span){reply.body.data, reply.body.size}))
+        return call_refuse(call, 409, NULL, "this id is in use elsewhere");
+    return -1;
+}
+
+int store_create(Call *call, json_t *spec, const json_t *parameters, json_t **ret)
+{
+    StoreName name = store_name(call_id(call->request));
+    Ref ref = {call->resource, call->api->namespace, name.text};
+    AUTO(char) *requester = call_requester(call);
+    AUTO(json_t) *object = object_make(ref);
+    set_label(object, ORIGIN_LABEL, ORIGIN);
+    if (call->resource == &SERVICE_BINDING)
+        set_label(object, BOUND_INSTANCE_LABEL, json_text_at(spec, "instanceRef.name"));
+    if (*requester)
+        set_annotation(object, REQUESTER_ANNOTATION, requester);
+    json_put(object, "spec", json_incref(spec));
+    json_put_text(spec, "externalID", call_id(call->request));
+
+    if (attach_parameters(call, spec, parameters, NULL) < 0)
+        return -1;
+    if (kube_create(call->kube, call->resource, object, ret, &call->error) < 0) {
+        abandon_write(call, object);
+        return refuse_if_foreign(call, ref);
+    }
+    adopt_secret(call, *ret);
+    log_request(call, name.text, requester);
+    return 0;
+}
+
+/* A merge patch that fails if the resource has changed since it was read. */
+static json_t *guarded_patch(const json_t *object, const char *requester)
+{
+    return json_pack("{s{ss s{ss?}}}", "metadata", "resourceVersion",
+                     json_text_at(object, "metadata.resourceVersion"), "annotations",
+                     REQUESTER_ANNOTATION, text_or(requester, NULL));
+}
+
+int store_change(Call *call, const json_t *object, json_t *changes, const json_t *parameters,
+                 json_t **ret)
+{
+    AUTO(char) *requester = call_requester(call);
+    AUTO(json_t) *patch = guarded_patch(object, requester);
+    json_put(patch, "spec", changes ? json_incref(changes) : json_object());
+    json_put(patch, "spec.context.attempt",
+             json_integer(json_int_at(object, "metadata.generation") + 1));
+    if (parameters)
+        json_put(patch, "spec.parametersFrom", json_null());
+
+    if (attach_parameters(call, json_at(patch, "spec"), parameters, object) < 0)
+        return -1;
+    if (kube_patch(call->kube, ref_to(call->resource, object), patch, ret, &call->error) < 0)
+        return abandon_write(call, patch);
+    if (parameters)
+        drop_secret(call, secret_name_in(object));
+    log_request(call, name_of(object), requester);
+    return 0;
+}
+
+int store_delete(Call *call, const json_t *object, json_t **ret)
+{
+    Ref ref = ref_to(call->resource, object);
+    AUTO(char) *requester = call_requester(call);
+    AUTO(json_t) *patch = guarded_patch(object, requester);
+    AUTO(json_t) *signed_for = NULL;
+    if (!streq(requester, annotation_of(object, REQUESTER_ANNOTATION)) &&
+        kube_patch(call->kube, ref, patch, &signed_for, &call->error) < 0)
+        return -1;
+
+    AUTO(json_t) *options =
+        json_pack("{s{ss ss}}", "preconditions", "uid", uid_of(object), "resourceVersion",
+                  json_text_at(signed_for ?: object, "metadata.resourceVersion"));
+    AUTO(HttpReply) reply = {0};
+    AUTO(json_t) *left = NULL;
+    if (kube_call(call->kube, &(KubeCall){"DELETE", ref, .body = options}, &reply, &call->error) <
+        0) {
+        if (call->error.code != ERROR_NOT_FOUND)
+            return -1;
+    } else if (json_parse(buf_text(&reply.body), reply.body.size, &left, &call->error) < 0) {
+        return -1;
+    }
+    log_request(call, ref.name, requester);
+    *ret = is_deleting(left) ? TAKE(left) : NULL;
+    return 0;
+}
+
+int store_sweep(Call *call)
+{
+    AUTO(char) *label = parameters_label(call);
+    AUTO(char) *selector = format(PARAMETERS_OF_LABEL "=%s", label);
+    AUTO(json_t) *secrets = NULL;
+    if (kube_list(call->kube, (Ref){&SECRET, call->api->namespace}, selector, SWEEP_MAX, &secrets,
+                  &call->error) < 0)
+        return -1;
+    JSON_EACH(secret, secrets)
+        if (!*owner_of(secret))
+            drop_secret(call, name_of(secret));
+    return 0;
+}

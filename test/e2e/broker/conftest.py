@@ -1,0 +1,29 @@
+import contextlib
+
+import pytest
+from broker_site import Site
+from osb_platform import Platform
+
+from harness.sweeper import Sweeper
+
+
+@pytest.fixture(scope="module")
+def site(cluster, tmp_path_factory):
+    """A leader and a standby, which last for the module."""
+    with contextlib.ExitStack() as stack:
+        stack.callback(Sweeper(cluster).sweep)
+        site = Site(cluster, tmp_path_factory.mktemp("broker"), stack)
+        site.start()
+        site.register("stub")
+        site.start(sanitizer="thread")
+        yield site
+
+
+@pytest.fixture(scope="module")
+def platform(site):
+    return Platform([replica.port for replica in site.replicas[:2]], site.authority)
+
+
+@pytest.fixture(scope="module")
+def stub(site):
+    return site.offered("stub")
