@@ -1,30 +1,18 @@
 """Runs playbooks in the bundle base image without a cluster, through buildah."""
 
 import json
-import os
 import subprocess
-import textwrap
 from dataclasses import dataclass
 
+from harness.bundles import BUILDAH, buildah, extra_vars, playbook
 from harness.cluster import IMAGES
 
 BASE = IMAGES["bundle-base"]
 SAMPLE = IMAGES["sample-bundle"]
-BUILDAH = ["buildah"] if os.geteuid() == 0 else ["sudo", "buildah"]
-
-
-def buildah(*arguments):
-    return subprocess.check_output([*BUILDAH, *arguments], text=True).strip()
 
 
 def image_config(image):
     return json.loads(buildah("inspect", "--type", "image", image))["OCIv1"]["config"]
-
-
-def playbook(tasks):
-    """A playbook for localhost around the YAML of its tasks."""
-    head = "- hosts: localhost\n  gather_facts: false\n  tasks:\n"
-    return head + textwrap.indent(textwrap.dedent(tasks), "    ")
 
 
 @dataclass
@@ -80,11 +68,3 @@ class Container:
     def provision(self, tasks, **variables):
         self.add_file("/opt/apb/project/provision.yml", playbook(tasks))
         return self.start("provision", "--extra-vars", extra_vars(variables))
-
-
-def extra_vars(variables):
-    """JSON as the operator writes it, with spaces and glob characters escaped in strings."""
-    text = json.dumps(variables, separators=(",", ":"))
-    for character in " *?":
-        text = text.replace(character, f"\\u{ord(character):04x}")
-    return text

@@ -4,8 +4,9 @@ import base64
 import json
 
 import pytest
-from bundle_image import SAMPLE, image_config, playbook
+from bundle_image import SAMPLE, image_config
 
+from harness.bundles import playbook
 from harness.checkout import ROOT
 
 

@@ -5,7 +5,7 @@
     - vars/main.yml
   tasks:
     - lastop.bundle.asb_last_operation_description:
-        description: "60%: creating the user {{ binding_user }}"
+        description: "60%: creating the user"
 
     - name: Choose its password
       ansible.builtin.set_fact:
@@ -35,4 +35,4 @@
         uri_host: "{{ '[%s]' % server.host if ':' in server.host else server.host }}"
 
     - lastop.bundle.asb_final_operation_description:
-        description: "created the user {{ binding_user }}"
+        description: "created the user"

@@ -60,7 +60,7 @@
         timeout: 300
 
     - lastop.bundle.asb_last_operation_description:
-        description: "80%: creating the database {{ database }}"
+        description: "80%: creating the database"
 
     - ansible.builtin.import_tasks: tasks/configure.yml
 
@@ -70,4 +70,4 @@
         fields: "{{ server }}"
 
     - lastop.bundle.asb_final_operation_description:
-        description: "database {{ database }} is ready at {{ app }}.{{ namespace }}.svc"
+        description: "the database is ready at {{ app }}.{{ namespace }}.svc"

@@ -5,7 +5,7 @@
     - vars/main.yml
   tasks:
     - lastop.bundle.asb_last_operation_description:
-        description: "60%: dropping the user {{ binding_user }}"
+        description: "60%: dropping the user"
 
     - block:
         - ansible.builtin.import_tasks: tasks/psql.yml
@@ -15,7 +15,7 @@
               BINDING_USER: "{{ binding_user }}"
 
         - lastop.bundle.asb_final_operation_description:
-            description: "dropped the user {{ binding_user }}"
+            description: "dropped the user"
 
       # When a namespace is deleted, its server may go before its bindings, and a bundle gets no
       # rights there.
@@ -34,4 +34,4 @@
           when: service.resources | default([]) | length > 0
 
         - lastop.bundle.asb_final_operation_description:
-            description: "the user {{ binding_user }} went with its server"
+            description: "the user went with its server"

@@ -24,4 +24,4 @@
     - ansible.builtin.import_tasks: tasks/configure.yml
 
     - lastop.bundle.asb_final_operation_description:
-        description: "database {{ database }} is on the plan {{ _apb_plan_id }}"
+        description: "the database is on the plan {{ _apb_plan_id }}"

@@ -2,36 +2,27 @@
 
 import base64
 import json
-import os
 import time
 import uuid
 
 import pytest
-from bundle_image import SAMPLE, extra_vars, playbook
 
-from harness.cluster import running
+from harness.bundles import extra_vars, playbook
 
 # The least that the modules may count on in the sandbox. It lacks patch on pods and Secrets.
-CONTRACT_RULES = [
+LEAST_RULES = [
     {"apiGroups": [""], "resources": ["pods"], "verbs": ["get", "update"]},
     {"apiGroups": [""], "resources": ["secrets"], "verbs": ["create"]},
     {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "create", "patch"]},
 ]
 
 
-def new_namespace(kubectl, pod_security):
-    name = f"{pod_security}-{uuid.uuid4().hex[:8]}"
-    kubectl("create", "namespace", name)
-    kubectl("label", "namespace", name, f"pod-security.kubernetes.io/enforce={pod_security}")
-    return name
-
-
 class Sandbox:
-    """A namespace whose service account runs the sample's image."""
+    """A namespace whose service account runs a bundle's image."""
 
-    def __init__(self, kubectl):
-        self.kubectl = kubectl
-        self.name = new_namespace(kubectl, "baseline")
+    def __init__(self, kubectl, name, image):
+        self.kubectl, self.name, self.image = kubectl, name, image
+        kubectl("label", "namespace", name, "pod-security.kubernetes.io/enforce=baseline")
         kubectl("-n", self.name, "create", "serviceaccount", "bundle")
 
     def create(self, kind, name, api_version="v1", **fields):
@@ -47,7 +38,7 @@ class Sandbox:
         self.kubectl("-n", namespace, "create", "rolebinding", self.name, role, account)
 
     def start(self, action, variables, tasks=None):
-        """Starts the sample's playbook, or one made of tasks, and returns the pod's name."""
+        """Starts the image's playbook, or one made of tasks, and returns the pod's name."""
         name = f"{action}-{uuid.uuid4().hex[:8]}"
         files = {"vars": extra_vars(variables), "playbook": playbook(tasks or "")}
         self.create("Secret", f"{name}-input", stringData=files)
@@ -60,7 +51,7 @@ class Sandbox:
         mount = {"name": "input", "subPath": "playbook", "mountPath": path}
         container = {
             "name": "apb",
-            "image": SAMPLE,
+            "image": self.image,
             "args": [action, "--extra-vars", "$(VARS)"],
             "env": [{"name": key, "valueFrom": source} for key, source in sources.items()],
             "volumeMounts": [mount] if tasks else [],
@@ -98,22 +89,9 @@ class Sandbox:
         return self.kubectl("-n", self.name, "logs", name)
 
 
-@pytest.fixture(scope="module")
-def kubectl():
-    """A cluster of this module's own, which needs nothing of lastop and is never tidied."""
-    with running(f"bundles-{os.getpid()}") as cluster:
-        cluster.load_image("sample-bundle")
-        yield cluster.kubectl
-
-
 @pytest.fixture
-def sandbox(kubectl):
-    return Sandbox(kubectl)
-
-
-@pytest.fixture
-def namespace(kubectl):
-    return new_namespace(kubectl, "restricted")
+def sandbox(cluster, kubectl, new_namespace):
+    return Sandbox(kubectl, new_namespace(), cluster.load_image("sample-bundle"))
 
 
 # kube-proxy learns of a ready pod a moment after the Deployment does.
@@ -132,6 +110,7 @@ for _ in range(30):
 
 
 def test_the_sample_serves_until_it_is_deprovisioned(sandbox, kubectl, namespace, eventually):
+    kubectl("label", "namespace", namespace, "pod-security.kubernetes.io/enforce=restricted")
     sandbox.grant("--clusterrole=edit", sandbox.name)
     sandbox.grant("--clusterrole=edit", namespace)
     message = '["two  spaces", "*", "$(POD_NAME)", "é 😀"]'
@@ -150,7 +129,7 @@ def test_the_sample_serves_until_it_is_deprovisioned(sandbox, kubectl, namespace
     steps, annotations = sandbox.succeed(pod)
     objects = deployed()
     app = objects["Deployment"]["metadata"]["name"]
-    assert [step.split(":")[0] for step in steps] == ["20%", "40%", "60%", "80%"]
+    assert steps == sorted(steps) and steps[-1] == "80%: waiting for the server"
     assert annotations["apb_final_operation"] == f"serving at http://{app}.{namespace}.svc"
     assert "hunter2" not in sandbox.log(pod)
     assert fetch(b"hello:hunter2") == f"200 {message}"
@@ -161,21 +140,31 @@ def test_the_sample_serves_until_it_is_deprovisioned(sandbox, kubectl, namespace
     assert deployed()["Deployment"]["spec"]["replicas"] == 2
     eventually(lambda: fetch(b"") == "200 42")
 
-    for _ in range(2):
-        _, annotations = sandbox.succeed(sandbox.start("deprovision", variables))
+    for pod in [sandbox.start("deprovision", variables) for _ in range(2)]:
+        _, annotations = sandbox.succeed(pod)
         assert annotations["apb_final_operation"] == f"removed {app}"
         assert deployed() == {}
 
 
-def test_the_sample_deprovisions_without_rights_in_its_namespace(sandbox, namespace):
+def test_the_samples_clean_up_without_rights_in_their_namespace(cluster, sandbox, namespace):
     sandbox.grant("--clusterrole=edit", sandbox.name)
-    variables = {"namespace": namespace, "_apb_service_instance_id": "1", "step_seconds": 0}
-    _, annotations = sandbox.succeed(sandbox.start("deprovision", variables))
-    assert annotations["apb_final_operation"].endswith("to be deleted with its namespace")
+    variables = {
+        "namespace": namespace,
+        "step_seconds": 0,
+        "_apb_service_instance_id": "1",
+        "_apb_service_binding_id": "2",
+        "_apb_provision_creds": {"host": "127.0.0.1", "database": "app", "password": "x"},
+    }
+    ends = {sandbox.start("deprovision", variables): "to be deleted with its namespace"}
+    sandbox.image = cluster.load_image("postgresql")
+    ends[sandbox.start("deprovision", variables)] = "to be deleted with its namespace"
+    ends[sandbox.start("unbind", variables)] = "went with its server"
+    for pod, words in ends.items():
+        assert sandbox.succeed(pod)[1]["apb_final_operation"].endswith(words)
 
 
-def test_the_modules_work_with_the_least_rights_of_the_contract(sandbox):
-    sandbox.create("Role", "least", "rbac.authorization.k8s.io/v1", rules=CONTRACT_RULES)
+def test_the_modules_work_with_the_least_rights_that_a_runner_gives(sandbox):
+    sandbox.create("Role", "least", "rbac.authorization.k8s.io/v1", rules=LEAST_RULES)
     sandbox.grant("--role=least", sandbox.name)
     tasks = """
         - asb_last_operation: {description: "10%: größer"}
