@@ -16,3 +16,5 @@ sources += files(
   'services.c',
   'step.c',
 )
+
+unit_tests += ['bundle_pods', 'binding_decisions']

@@ -220,6 +220,10 @@ int order_refresh(Reconcile *r, json_t *instance_terms)
         return 0;
 
     pin(instance_terms, &choice);
+    if (streq(operation_in(r->status.draft).type, "deprovision") &&
+        asks_for_upgrade(r, instance_terms))
+        json_put_text(instance_terms, "revision",
+                      json_text_at(instance_terms, "provider.revision"));
     if (choice_fixed_parameters(r, &choice, PLAN_CREATE, &fixed) < 0)
         return is_lasting(&r->error) ? 0 : -1;
     json_put(instance_terms, "fixed", fixed);

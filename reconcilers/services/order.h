@@ -32,5 +32,5 @@ void order_sign(const Reconcile *r, const json_t *instance_terms, json_t *terms)
 Outcome order_refuse(Reconcile *r, const Order *order);
 
 /* Brings what the administrator sets in an instance's terms up to date, as far as the catalog
- * still has it: keys rotate, and a mended bundle should mend a stuck deletion. */
+ * still has it: keys rotate. After a failed deprovision, spec.upgradeRequest still counts. */
 MUST_CHECK int order_refresh(Reconcile *r, json_t *instance_terms);

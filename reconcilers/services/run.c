@@ -49,7 +49,7 @@ static Outcome begin(Reconcile *r, const RunKind *kind, Record *record, const ch
     step_reset(operation);
     json_put(record->data, "operation", operation);
     if (record_save(r, record) < 0)
-        return outcome_retry(r, "CannotRecord");
+        return outcome_from_error(r, "CannotRecord");
 
     begin_in_draft(r, operation, generation);
     return take_off(r, kind, record, true);

@@ -19,7 +19,7 @@ typedef struct {
     int (*ended)(Reconcile *r, Record *record, Action action, const Report *report);
     /* Brings the kind's own fields of status in line with the record. */
     void (*show)(Reconcile *r, const Record *record);
-    bool has_sequel; /* a success alone does not make the resource ready */
+    bool has_sequel; /* the reconciler has more to do after each, and says when it is ready */
 } RunKind;
 
 /* Begins an operation whose job is to make `terms`, which it takes, the applied ones. */

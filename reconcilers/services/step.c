@@ -74,7 +74,7 @@ static Outcome publish(Step *step)
 
     if (more_is_due(step))
         return outcome_after(outcome_waiting(r, reason, "%s", description), 0);
-    return outcome_of_operation(r);
+    return outcome_after(outcome_of_operation(r), step->kind->has_sequel ? 0 : NEVER);
 }
 
 /* The cause of a failure comes first, so that no cut can take it away. */

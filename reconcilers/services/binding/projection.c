@@ -254,6 +254,7 @@ bool workload_has_rolled(const json_t *workload)
     }
     int64_t replicas = json_int_at(workload, "spec.replicas");
     return json_int_at(status, "replicas") == replicas &&
+           json_int_at(status, "terminatingReplicas") == 0 &&
            json_int_at(status, "updatedReplicas") == replicas &&
            json_int_at(status, "availableReplicas") == replicas;
 }

@@ -71,7 +71,9 @@ static int unproject(Reconcile *r, const json_t *named)
 
 int workload_unbind(Reconcile *r)
 {
-    const json_t *bound = json_at(r->status.draft, "workload");
+    /* A binding that was restored only to be deleted has no status to go by. */
+    const json_t *named = is_deleting(r->object) ? json_at(r->spec, "workload") : NULL;
+    const json_t *bound = json_at(r->status.draft, "workload") ?: named;
     if (bound && unproject(r, bound) < 0)
         return -1;
     json_put(r->status.draft, "workload", NULL);

@@ -71,11 +71,9 @@ def workload(name, image, kind="Deployment", **container):
 
 def ready(item):
     """The Ready condition, if it is about the present generation."""
-    for condition in item["status"].get("conditions", []):
-        if condition["observedGeneration"] == item["metadata"]["generation"]:
-            if condition["type"] == "Ready":
-                return condition
-    return {}
+    wanted = {"type": "Ready", "observedGeneration": item["metadata"]["generation"]}
+    conditions = item["status"].get("conditions", [])
+    return next((c for c in conditions if wanted.items() <= c.items()), {})
 
 
 def last(item):
