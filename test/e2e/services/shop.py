@@ -132,7 +132,7 @@ class Shop:
 
         eventually(check, PATIENCE, f"{kind} {name} to go")
 
-    def change(self, name, kind=INSTANCE, **spec):
+    def change(self, name, kind=INSTANCE, /, **spec):
         return self.kubectl.patch(kind, name, {"spec": spec})
 
     def annotate(self, name, key, value, kind=INSTANCE):
