@@ -282,7 +282,16 @@ TEST(key_and_hooks_surround_the_work_and_a_preview_has_none)
     assert_owned_equal(outline(&w, "{'type':'RefreshNodes'}"), "inspect |");
 }
 
-RUN_TESTS(CASE(versions_compare_by_number),
+/* With no step at all, cancelling a queued action would count as its success. */
+TEST(an_action_has_its_first_step_before_it_has_its_turn)
+{
+    AUTO(json_t) *spec = tree(UPGRADE);
+    AUTO(json_t) *lists = action_expand(spec, NULL, "");
+    assert_non_null(json_find(json_at(lists, "steps"), "name", STEP_INSPECT));
+}
+
+RUN_TESTS(CASE(an_action_has_its_first_step_before_it_has_its_turn),
+          CASE(versions_compare_by_number),
           CASE(nodes_are_matched_by_machine_id_and_a_silent_minion_is_remembered),
           CASE(a_listing_that_is_missing_or_malformed_is_refused),
           CASE(an_upgrade_takes_control_planes_first_and_a_repeat_skips_finished_nodes),

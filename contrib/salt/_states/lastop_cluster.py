@@ -13,7 +13,8 @@ from typing import Any
 
 Result = dict[str, Any]
 
-# Salt's loader provides these.
+# Salt's loader provides these, which ruff cannot see.
+# ruff: noqa: F821
 __context__: dict[str, Any]
 __env__: str
 __pillar__: dict[str, Any]

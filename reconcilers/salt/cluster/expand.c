@@ -45,9 +45,9 @@ static json_t *make_context(const json_t *spec, const json_t *status)
     json_t *context = json_pack(
         "{ss ss ss so so so so}", "id", json_text_at(status, "id"), "type",
         json_text_at(spec, "type"), "clusterName", json_text_at(spec, "clusterRef.name"), "cluster",
-        json_deep_copy(cluster), "minionTimeout", seconds_at(cluster, "minionTimeout"),
-        "drainTimeout", seconds_at(spec, "drainTimeout"), "keyLifetime",
-        seconds_at(cluster, "ssh.keyLifetime"));
+        json_deep_copy(cluster) ?: json_object(), "minionTimeout",
+        seconds_at(cluster, "minionTimeout"), "drainTimeout", seconds_at(spec, "drainTimeout"),
+        "keyLifetime", seconds_at(cluster, "ssh.keyLifetime"));
     for (size_t i = 0; i < COUNT(planned); i++)
         json_put(context, planned[i], json_deep_copy(json_at(plan, planned[i])));
     return context;

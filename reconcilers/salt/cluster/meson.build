@@ -4,6 +4,9 @@ sources += files(
   'expand.c',
   'inventory.c',
   'plan.c',
+  'plan_members.c',
+  'plan_newcomers.c',
+  'planner.c',
   'release.c',
   'turn.c',
 )
