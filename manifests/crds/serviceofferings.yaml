@@ -79,6 +79,10 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         description: For display.
                       removed: {type: boolean, description: 'It has left its catalog, and stays only for the instances that use it.'}
+                      formerNames:
+                        type: array
+                        items: {type: string}
+                        description: What its broker used to call it. Its instances may go on naming it so.
                       updatesTo: {type: array, items: {type: string}, description: The names of the plans that it can change to.}
                       updatesToAny: {type: boolean, description: 'Whether it can change to any other plan, as a broker''s may.'}
                       bindingRotatable: {type: boolean, description: Whether its broker takes a binding's predecessor.}

@@ -144,13 +144,10 @@ int offering_choose(Reconcile *r, Choice *choice)
         return fail(&r->error, ERROR_NOT_FOUND, "waiting for %s %s to be ready",
                     source_of(choice->offering).resource->kind, name_of(source));
 
-    /* By id, so that a plan that the catalog renames stays the same plan. */
-    const char *wanted = json_text_at(r->spec, "plan");
     bool provisioned = json_bool_at(status, "provisioned");
     const json_t *current = provisioned ? pinned_plan(choice->offering, status) : NULL;
-    if (current && (!*wanted || streq(wanted, json_text_at(status, "plan.name")) ||
-                    streq(wanted, json_text_at(current, "name")) ||
-                    streq(wanted, json_text_at(current, "id")))) {
+    const char *wanted = json_text_at(r->spec, "plan");
+    if (current && (!*wanted || plan_answers_to(current, wanted))) {
         choice->plan = current;
         return 0;
     }

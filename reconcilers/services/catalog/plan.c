@@ -19,6 +19,12 @@ static json_t *property_of(const json_t *plan, PlanSchema which, const char *nam
     return json_object_get(json_at(plan_schema(plan, which), "properties"), name);
 }
 
+bool plan_answers_to(const json_t *plan, const char *name)
+{
+    return streq(json_text_at(plan, "id"), name) || streq(json_text_at(plan, "name"), name) ||
+           json_contains(json_at(plan, "formerNames"), name);
+}
+
 bool plan_is_bindable(const json_t *offering, const json_t *plan)
 {
     return json_is_true(json_at(plan, "bindable") ?: json_at(offering, "spec.bindable"));

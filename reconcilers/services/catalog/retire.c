@@ -1,20 +1,21 @@
 /* ServiceOffering: says whether it can be used, and removes what nobody offers or uses. */
 
-#include "base/text.h"
 #include "reconcilers/services/catalog/offering.h"
 #include "reconcilers/services/catalog/source.h"
 
 /* An instance that has just chosen what is now removed gets this long to show that in status. */
 #define REMOVAL_GRACE (3 * SECONDS)
 
-static bool is_used(Reconcile *r, const char *plan_id)
+/* An instance that is changing to a plan has not pinned it yet. */
+static bool is_used(Reconcile *r, const json_t *plan)
 {
     AUTO(Objects) users =
         cache_select(manager_cache(r->manager, &SERVICE_INSTANCE), &BY_OFFERING, r->name);
     for (size_t i = 0; i < users.count; i++) {
         AUTO(char) *text = object_text(users.items[i]);
         AUTO(char) *pinned = scan_string(scan_path(span_of(text), "status.plan.id"));
-        if (streq(pinned, plan_id))
+        AUTO(char) *wanted = scan_string(scan_path(span_of(text), "spec.plan"));
+        if (plan_answers_to(plan, pinned) || plan_answers_to(plan, wanted))
             return true;
     }
     return false;
@@ -33,8 +34,7 @@ static int drop_unused_plans(Reconcile *r)
     AUTO(json_t) *kept = json_array();
     JSON_EACH(plan, plans)
         if (!json_bool_at(plan, "removed") ||
-            (reconcile_count(r, &SERVICE_INSTANCE, &BY_OFFERING, r->name) > 0 &&
-             is_used(r, json_text_at(plan, "id"))))
+            (reconcile_count(r, &SERVICE_INSTANCE, &BY_OFFERING, r->name) > 0 && is_used(r, plan)))
             json_array_append(kept, plan);
     return json_array_size(kept) == json_array_size(plans) ? 0
                                                            : replace(r, "spec.plans", TAKE(kept));

@@ -135,9 +135,25 @@ static void keep_removed_plans(json_t *wanted, const json_t *stored)
         }
 }
 
+/* Instances go on naming a plan as it was called when they chose it. */
+static void keep_former_names(json_t *wanted, const json_t *stored)
+{
+    JSON_EACH(plan, json_at(wanted, "spec.plans")) {
+        const json_t *old =
+            json_find(json_at(stored, "spec.plans"), "id", json_text_at(plan, "id"));
+        AUTO(json_t) *names = json_deep_copy(json_at(old, "formerNames")) ?: json_array();
+        if (old && !json_equal(json_at(old, "name"), json_at(plan, "name")) &&
+            !json_contains(names, json_text_at(old, "name")))
+            json_array_append(names, json_at(old, "name"));
+        if (json_array_size(names) > 0)
+            json_put(plan, "formerNames", TAKE(names));
+    }
+}
+
 /* `stored` may be NULL. It keeps its name, even if the catalog has renamed the service. */
 static int store(Reconcile *r, json_t *wanted, json_t *stored)
 {
+    keep_former_names(wanted, stored);
     keep_removed_plans(wanted, stored);
     if (source_is_reflected(r->object, stored) &&
         schema_values_equal(json_at(stored, "spec"), json_at(wanted, "spec")))
