@@ -6,8 +6,11 @@ import logging
 import signal
 import ssl
 import sys
+import threading
 from contextlib import suppress
+from urllib.parse import urlsplit
 
+from .client import Simulator, SimulatorError
 from .control import Control
 from .nbi import Nbi
 from .options import Options
@@ -46,6 +49,13 @@ def _arguments() -> argparse.Namespace:
         default = getattr(Options, flag.replace("-", "_"))
         meaning += " (default: %(default)s)"
         add(f"--{flag}", type=seconds, default=default, metavar="SECONDS", help=meaning)
+    add(
+        "--vim",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="start with this VIM account, and a cluster on it; repeats",
+    )
     add("--no-lcm", dest="lcm", action="store_false", help="leave every operation PROCESSING")
     add("-v", "--verbose", action="store_true", help="log each request to standard error")
     arguments = parser.parse_args()
@@ -63,6 +73,17 @@ def _tls(certificate: str, key: str) -> ssl.SSLContext:
     return context
 
 
+def _announce(url: str, vims: list[str]) -> None:
+    client = Simulator()
+    client.url, client.port = url, urlsplit(url).port or 0
+    for name in vims:
+        try:
+            client.add_vim(name)
+        except SimulatorError as error:
+            logging.error("cannot add the VIM account %s: %s", name, error)
+    print(f"listening on {url}", flush=True)
+
+
 def main() -> int:
     arguments = _arguments()
     level = logging.DEBUG if arguments.verbose else logging.WARNING
@@ -75,6 +96,6 @@ def main() -> int:
         sys.exit(f"osm-sim: cannot listen on {arguments.bind} port {arguments.port}: {error}")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with server, suppress(KeyboardInterrupt):
-        print(f"listening on {server.url}", flush=True)
+        threading.Thread(target=_announce, args=(server.url, arguments.vim), daemon=True).start()
         server.serve_forever()
     return 0
