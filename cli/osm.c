@@ -3,15 +3,18 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "cli/terminal.h"
 
 #define CONNECTION_FILE_MAX MIB
+#define OWNER_LENGTH_MAX 128
+#define CLEAR_LINE "\r\033[K"
 
 int command_osm(int argc, char **argv)
 {
     static const Command commands[] = {
-        {"plan", "Show a repository's packages in order, its problems, and what would change",
+        {"plan", "Show what a repository holds, its problems, and what would change",
          command_osm_plan},
-        {"apply", "Sync a repository's packages with OSM once", command_osm_apply},
+        {"apply", "Sync a repository with OSM once", command_osm_apply},
         {"pack", "Write one package's archive", command_osm_pack},
         {0},
     };
@@ -27,6 +30,29 @@ void workspace_done(Workspace *w)
     http_free(w->http);
     repository_free(w->repository);
     tree_free(w->tree);
+    json_decref(w->variables);
+    json_decref(w->take_over_from);
+    values_done(&w->assignments);
+    values_done(&w->former_owners);
+}
+
+int workspace_check(Workspace *w, const char *command)
+{
+    if (strpbrk(w->owner, ",'\"[]") || strlen(w->owner) > OWNER_LENGTH_MAX)
+        return command_misused(command, "--owner takes up to %d bytes, without , [ ] or quotes",
+                               OWNER_LENGTH_MAX);
+
+    w->variables = json_object();
+    for (size_t i = 0; i < w->assignments.count; i++) {
+        const char *text = w->assignments.items[i], *equals = strchr(text, '=');
+        AUTO(char) *name = xstrndup(text, strcspn(text, "="));
+        if (!equals || !*name || json_object_set_new(w->variables, name, json_string(equals + 1)))
+            return command_misused(command, "--var takes NAME=VALUE, in UTF-8");
+    }
+    w->take_over_from = json_array();
+    for (size_t i = 0; i < w->former_owners.count; i++)
+        json_array_append_new(w->take_over_from, json_string(w->former_owners.items[i]));
+    return EXIT_SUCCESS;
 }
 
 int workspace_read(Workspace *w, Error *error)
@@ -35,7 +61,7 @@ int workspace_read(Workspace *w, Error *error)
     if (tree_open(w->directory, stop, &w->tree, error) < 0)
         return -1;
     w->http = http_new(stop);
-    w->repository = repository_read(w->tree, text_or(w->path, ""));
+    w->repository = repository_read(w->tree, &(ReadOptions){w->path, w->target_dir, w->variables});
 
     if (stop_requested(stop))
         return fail(error, ERROR_CANCELLED, "interrupted");
@@ -69,8 +95,18 @@ int workspace_plan(Workspace *w, Error *error)
         return -1;
 
     w->nbi = nbi_new(w->http, &connection);
-    SyncOptions options = {.owner = text_or(w->owner, OSM_DEFAULT_OWNER)};
+    SyncOptions options = {{text_or(w->owner, OSM_DEFAULT_OWNER), w->take_over_from}};
     return sync_plan(w->repository, w->nbi, &options, &w->sync, error);
+}
+
+int workspace_leftovers(const Workspace *w, json_t **ret, Error *error)
+{
+    if (ns_list_owned(w->nbi, w->sync->options.owner.name, ret, error) < 0)
+        return -1;
+    for (size_t i = json_array_size(*ret); i-- > 0;)
+        if (ops_find(&w->repository->services, json_text_at(json_array_get(*ret, i), "name")))
+            json_array_remove(*ret, i);
+    return 0;
 }
 
 void print_problems(const Problems *problems)
@@ -81,4 +117,32 @@ void print_problems(const Problems *problems)
         AUTO(char) *text = problem_text(problem);
         fprintf(stderr, "%s: %s\n", problem->severity == PROBLEM_ERROR ? "error" : "warning", text);
     }
+}
+
+bool live_show(int progress, const char *text)
+{
+    int columns = terminal_screen().columns;
+    if (columns == 0)
+        return false;
+    AUTO(char) *bar = terminal_bar(progress);
+    AUTO(char) *whole = format("%s  %s", bar, text);
+    AUTO(char) *line = terminal_line(whole, MAX(columns - 1, 1));
+    printf(CLEAR_LINE "%s", line);
+    fflush(stdout);
+    return true;
+}
+
+void live_print(bool is_error, const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    AUTO(char) *text = vformat(pattern, arguments);
+    va_end(arguments);
+
+    AUTO(char) *line = terminal_line(text, 0);
+    if (terminal_screen().columns)
+        fputs(CLEAR_LINE, stdout);
+    fflush(stdout);
+    fprintf(is_error ? stderr : stdout, "%s\n", line);
+    fflush(stdout);
 }

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "reconcilers/osm/sync.h"
+#include "reconcilers/osm/ns_step.h"
+#include "reconcilers/osm/prune.h"
 
 #define OSM_DEFAULT_OWNER "cli"
 
@@ -10,10 +11,13 @@ int command_osm_plan(int argc, char **argv);
 int command_osm_apply(int argc, char **argv);
 int command_osm_pack(int argc, char **argv);
 
-/* A repository on disk, and once it is connected, its sync. The first four come from flags. */
+/* A repository on disk, and once it is connected, its sync. The first group comes from flags. */
 typedef struct {
-    const char *directory, *path, *connection_file, *owner;
+    const char *directory, *path, *target_dir, *connection_file, *owner, *secrets_dir;
+    Values assignments, former_owners;
+    bool allow_empty;
 
+    json_t *variables, *take_over_from;
     Tree *tree;
     Repository *repository;
     Http *http;
@@ -21,12 +25,68 @@ typedef struct {
     Sync *sync;
 } Workspace;
 
+// clang-format off
+#define WORKSPACE_FLAGS(w)                                                                         \
+    {"path", "DIR", "Where in the source the config file is", .text = &(w).path},                  \
+    {"target-dir", "DIR", "In place of the config's targetDir", .text = &(w).target_dir},          \
+    {"var", "NAME=VALUE", "For ${NAME} in ops files; repeats", .values = &(w).assignments},        \
+    {"secrets", "DIR", "Holds the Secrets that ops files name, as files NAME/KEY",                 \
+     .text = &(w).secrets_dir},                                                                    \
+    {"owner", "NAME", "The mark of what this repository has in OSM", .text = &(w).owner},          \
+    {"take-over-from", "OWNER", "Adopt what has this other mark; repeats",                         \
+     .values = &(w).former_owners},                                                                \
+    {"allow-empty", NULL, "Let pruning remove everything", .on = &(w).allow_empty}
+// clang-format on
+
 void workspace_done(Workspace *w);
 DEFINE_AUTO_VALUE(Workspace, workspace_done)
 
+/* Checks the flags' values, and returns an exit status. */
+int workspace_check(Workspace *w, const char *command);
 MUST_CHECK int workspace_read(Workspace *w, Error *error);
 /* Connects by the flag, or else by the config's connectionFile, and plans. */
 MUST_CHECK int workspace_plan(Workspace *w, Error *error);
 
+/* The instances with the owner's mark that no ops file names, as `[{_id, name}]`. */
+MUST_CHECK int workspace_leftovers(const Workspace *w, json_t **ret, Error *error);
+
 /* To standard error, as compilers write them. */
 void print_problems(const Problems *problems);
+
+/* One instance, and the next step for it. */
+typedef struct {
+    const char *name;
+    const char *leftover_id; /* if it is to be removed; otherwise NULL */
+    NsOrder order;
+    char *known_id, *forgiven_id;
+    NsFacts facts;
+    NsStep step; /* its message is masked */
+} Survey;
+
+void survey_done(Survey *survey);
+DEFINE_AUTO_VALUE(Survey, survey_done)
+
+/* Reads the service's Secrets. */
+MUST_CHECK int survey_start(Survey *survey, const Workspace *w, const OpsService *service,
+                            Error *error);
+/* Reads OSM and decides. What failed before the first look may be tried again. `recreate` names the
+ * instances to replace, and may be NULL. */
+MUST_CHECK int survey_look(Survey *survey, const Workspace *w, const Values *recreate,
+                           Error *error);
+/* The first of the packages that a new instance would be made from that the sync has not found or
+ * brought in line, or NULL. */
+const SyncItem *survey_awaited(const Survey *survey, const Workspace *w);
+
+typedef struct {
+    const Values *recreate;
+    Usec deadline;
+} Patience;
+
+/* These carry every step out, side by side, and return how many instances failed. */
+size_t apply_services(const Workspace *w, const Patience *patience);
+size_t apply_removals(const Workspace *w, const json_t *leftovers, const Patience *patience);
+
+/* A terminal's last line says what is going on, until the next line is printed. Returns false,
+ * having done nothing, if standard output is no terminal. */
+bool live_show(int progress, const char *text);
+void live_print(bool is_error, const char *pattern, ...) PRINTF(2, 3);

@@ -1,23 +1,29 @@
 #include <stdio.h>
 
+#include "base/text.h"
 #include "cli/osm.h"
 
 static void print_failure(const SyncItem *item)
 {
-    fflush(stdout);
-    fprintf(stderr, "error: %s %s: %s\n", package_kind_name(item->package->kind), item->package->id,
-            item->message);
+    live_print(true, "error: %s %s: %s", package_kind_name(item->package->kind), item->package->id,
+               item->message);
 }
 
 static void print_change(void *data, const SyncItem *item)
 {
     const Sync *sync = data;
     if (item->state == ITEM_WRITTEN)
-        printf("%s %s %s (%zu of %zu)\n", item->message, package_kind_name(item->package->kind),
-               item->package->id, sync->finished, sync->planned);
+        live_print(false, "%s %s %s (%zu of %zu)", item->message,
+                   package_kind_name(item->package->kind), item->package->id, sync->finished,
+                   sync->planned);
     else if (item->state != ITEM_UPLOADING)
         print_failure(item);
-    fflush(stdout);
+
+    const SyncItem *current = sync_first(sync, ITEM_UPLOADING);
+    AUTO(char) *text =
+        current ? format("%s %s", sync_item_activity(current), current->package->id) : NULL;
+    if (text)
+        live_show((int)(100 * sync->finished / sync->planned), text);
 }
 
 /* Those with a problem in their files have been printed with the other problems. */
@@ -30,8 +36,11 @@ static void print_planned_failures(const Sync *sync)
     }
 }
 
-static int run(Sync *sync)
+static size_t apply_packages(Sync *sync)
 {
+    AUTO(Problems) warnings = {0};
+    sync_warn(sync, &warnings);
+    print_problems(&warnings);
     print_planned_failures(sync);
     sync->options.on_change = print_change;
     sync->options.data = sync;
@@ -39,34 +48,87 @@ static int run(Sync *sync)
 
     size_t written = sync_count(sync, ITEM_WRITTEN), unchanged = sync_count(sync, ITEM_IN_SYNC);
     size_t failed = sync->count - written - unchanged;
-    printf("%zu uploaded, %zu unchanged, %zu failed\n", written, unchanged, failed);
+    live_print(false, "%zu uploaded, %zu unchanged, %zu failed", written, unchanged, failed);
+    return failed;
+}
+
+static int prune(const Workspace *w, const Patience *patience, Error *error)
+{
+    AUTO(Prune) packages = prune_find(w->sync);
+    AUTO(json_t) *instances = NULL;
+    if (workspace_leftovers(w, &instances, error) < 0)
+        return -1;
+    AUTO(char) *objection = prune_objection(&packages, w->allow_empty);
+    if (objection && packages.count + json_array_size(instances) > 0)
+        return fail(error, ERROR_INVALID, "nothing is pruned: %s", objection);
+    if (apply_removals(w, instances, patience) > 0)
+        return fail(error, ERROR_FAILED, "no package is pruned, since an instance has stayed");
+
+    bool failed = prune_check(&packages, NULL, error) < 0 || prune_run(&packages, error) < 0;
+    for (const Leftover *item = packages.items; item && item < packages.items + packages.count;
+         item++) {
+        const char *kind = package_kind_name(item->record->kind);
+        if (item->deleted)
+            live_print(false, "deleted %s %s", kind, item->record->id);
+        if (item->obstacle)
+            live_print(true, "error: %s %s: %s", kind, item->record->id, item->obstacle);
+    }
+    if (!failed && prune_first_obstacle(&packages))
+        return fail(error, ERROR_FAILED, "not everything could be pruned");
+    return failed ? -1 : 0;
+}
+
+static int apply(Workspace *w, bool prunes, const Patience *patience)
+{
+    Error error;
+    if (workspace_read(w, &error) < 0)
+        return command_failed(&error);
+    print_problems(&w->repository->problems);
+    if (w->repository->unreadable)
+        return EXIT_FAILURE;
+    if (workspace_plan(w, &error) < 0 || sync_spool(w->sync, &error) < 0)
+        return command_failed(&error);
+
+    size_t failed = problems_count(&w->repository->problems, PROBLEM_ERROR);
+    failed += apply_packages(w->sync);
+    failed += apply_services(w, patience);
+    if (prunes && prune(w, patience, &error) < 0)
+        return command_failed(&error);
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 int command_osm_apply(int argc, char **argv)
 {
     AUTO(Workspace) w = {.owner = OSM_DEFAULT_OWNER};
+    AUTO(Values) recreate = {0};
+    Usec timeout = 2 * HOURS;
+    bool prunes = false;
     const Flag flags[] = {
         {"connection", "FILE",
          "Names the OSM and its login, in place of the config's connectionFile",
          .text = &w.connection_file},
-        {"owner", "NAME", "The mark of this repository's packages in OSM", .text = &w.owner},
-        {"path", "DIR", "Where in the source the config file is", .text = &w.path},
+        WORKSPACE_FLAGS(w),
+        {"prune", NULL, "Delete what has the owner's mark and has left the repository",
+         .on = &prunes},
+        {"recreate", "ID", "Destroy this instance and create it anew; repeats",
+         .values = &recreate},
+        {"timeout", "DURATION", "How long to wait for instances", .duration = &timeout},
         {0},
     };
-    Usage usage = {"lastop osm apply", "Upload what has changed in a repository's packages to OSM.",
-                   "DIR", &w.directory, flags};
+    Usage usage = {
+        "lastop osm apply",
+        "Bring OSM's packages and instances in line with a repository.",
+        "DIR",
+        &w.directory,
+        flags,
+        "lastop osm apply . --connection osm.yaml\n"
+        "# One environment of several, removing what has left it\n"
+        "lastop osm apply . --connection osm.yaml --target-dir staging --var VIM=lab \\\n"
+        "  --owner staging --prune"};
     int status;
-    if (!command_parse(&usage, argc, argv, &status))
+    if (!command_parse(&usage, argc, argv, &status) || (status = workspace_check(&w, usage.path)))
         return status;
-
-    Error error;
-    if (workspace_read(&w, &error) < 0)
-        return command_failed(&error);
-    print_problems(&w.repository->problems);
-    if (w.repository->unreadable)
-        return EXIT_FAILURE;
-    if (workspace_plan(&w, &error) < 0 || sync_spool(w.sync, &error) < 0)
-        return command_failed(&error);
-    return run(w.sync);
+    if (prunes && streq(text_or(w.owner, OSM_DEFAULT_OWNER), OSM_DEFAULT_OWNER))
+        return command_misused(usage.path, "--prune needs an --owner that no other repository has");
+    return apply(&w, prunes, &(Patience){&recreate, clock_now() + timeout});
 }

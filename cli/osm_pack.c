@@ -50,10 +50,12 @@ static int read_package(Tree *tree, const char *dir, Problems *problems, Package
 {
     AUTO(json_t) *submodules = checkout_submodules(tree);
     AUTO(TreeListing) listing = {0};
-    if (tree_list(tree, dir, &listing, error) < 0)
+    AUTO(Ignore) *ignore = ignore_new(tree);
+    if (ignore_list(ignore, dir, &listing, error) < 0)
         return -1;
 
-    Package *package = package_read(&(PackageReader){tree, submodules, problems}, dir, &listing);
+    Package *package =
+        package_read(&(PackageReader){tree, submodules, ignore, problems}, dir, &listing);
     AUTO(char) *whole = path_join(tree_location(tree), dir);
     if (!package)
         return fail(error, ERROR_NOT_FOUND, "%s holds no descriptor", whole);
@@ -92,8 +94,12 @@ int command_osm_pack(int argc, char **argv)
          .text = &source},
         {0},
     };
-    Usage usage = {"lastop osm pack", "Write the archive that a sync would upload for one package.",
-                   "DIR", &directory, flags};
+    Usage usage = {"lastop osm pack",
+                   "Write the archive that a sync would upload for one package.",
+                   "DIR",
+                   &directory,
+                   flags,
+                   "lastop osm pack osm-pkgs/web_knf -o web_knf.tar.gz"};
     int status;
     if (!command_parse(&usage, argc, argv, &status))
         return status;

@@ -2,37 +2,134 @@
 
 #include "base/text.h"
 #include "cli/osm.h"
+#include "cli/osm_output.h"
 
-#define PATH_SHOWN_MAX 4096
+#define TEXT_SHOWN_MAX 4096
 
-static const char *action_of(const SyncItem *item)
+static void put_action(json_t *entry, const char *action, const char *message)
 {
-    return item->state == ITEM_STALLED   ? "refuse"
-           : item->state == ITEM_BLOCKED ? "wait"
-                                         : step_name(item->step);
+    json_put_text(entry, "action", action);
+    json_put(entry, "message", message ? json_clean_string(message, TEXT_SHOWN_MAX) : NULL);
 }
 
-/* What only OSM could tell joins what the files told. */
-static void add_sync_problems(Problems *problems, const Sync *sync)
+static json_t *package_json(const Package *package)
 {
-    for (size_t i = 0; i < sync->count; i++) {
-        const SyncItem *item = &sync->items[i];
-        if (item->state == ITEM_STALLED && !item->package->problem)
-            problems_add(problems, PROBLEM_ERROR, item->package->descriptor_path, 0, "%s: %s",
-                         item->package->id, item->message);
+    json_t *ids = json_array(), *kinds = json_array();
+    for (size_t i = 0; i < package->dependency_count; i++) {
+        json_array_append_new(ids, json_string(package->dependencies[i].id));
+        json_array_append_new(kinds, json_string(package_kind_name(package->dependencies[i].kind)));
     }
+    return json_pack("{so ss ss so so ss*}", "dir",
+                     json_clean_string(text_or(package->dir, "."), TEXT_SHOWN_MAX), "kind",
+                     package_kind_name(package->kind), "id", package->id, "dependsOn", ids,
+                     "dependencyKinds", kinds, "digest", package->digest);
 }
 
-static json_t *package_json(const Package *package, const SyncItem *item)
+static int compare_package(const Workspace *w, const SyncItem *item, json_t *entry, Error *error)
 {
-    json_t *needs = json_array();
-    for (size_t i = 0; i < package->dependency_count; i++)
-        json_array_append_new(needs, json_string(package->dependencies[i].id));
+    const Package *package = item->package;
+    AUTO(json_t) *users = NULL;
+    if (item->upload.live.uuid && catalog_users(w->nbi, &item->upload.live, &users, error) < 0)
+        return -1;
+    json_put(entry, "inUse", json_boolean(json_array_size(users) > 0));
 
-    return json_pack("{so ss ss so ss* ss*}", "dir",
-                     json_clean_string(text_or(package->dir, "."), PATH_SHOWN_MAX), "kind",
-                     package_kind_name(package->kind), "id", package->id, "dependsOn", needs,
-                     "digest", package->digest, "action", item ? action_of(item) : NULL);
+    if (item->state == ITEM_STALLED || item->state == ITEM_BLOCKED)
+        put_action(entry, item->state == ITEM_STALLED ? "refuse" : "wait", item->message);
+    else
+        put_action(entry, step_name(item->step), NULL);
+    if (item->state == ITEM_STALLED && !package->problem)
+        problems_add(&w->repository->problems, PROBLEM_ERROR, package->descriptor_path, 0, "%s: %s",
+                     package->id, item->message);
+    return 0;
+}
+
+static int add_packages(const Workspace *w, json_t *entries, Error *error)
+{
+    for (size_t i = 0; i < w->repository->count; i++) {
+        if (!w->repository->packages[i]->id)
+            continue;
+        json_t *entry = package_json(w->repository->packages[i]);
+        json_array_append_new(entries, entry);
+        if (w->sync && compare_package(w, &w->sync->items[i], entry, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int compare_service(const Workspace *w, const OpsService *service, json_t *entry,
+                           Error *error)
+{
+    static const char *const actions[] = {
+        [NS_NONE] = "none",     [NS_FOLLOW] = "wait",   [NS_WAIT] = "wait",
+        [NS_STALL] = "refuse",  [NS_CREATE] = "create", [NS_UPGRADE] = "upgrade",
+        [NS_REMOVE] = "create",
+    };
+    Error problem;
+    Problems *problems = &w->repository->problems;
+    AUTO(Survey) survey = {0};
+    if (service->invalid || survey_start(&survey, w, service, &problem) < 0) {
+        put_action(entry, service->invalid ? "refuse" : "unknown",
+                   service->invalid ? NULL : problem.message);
+        return 0;
+    }
+    if (survey_look(&survey, w, NULL, error) < 0)
+        return -1;
+
+    const SyncItem *awaited = survey_awaited(&survey, w);
+    NsAction action = survey.step.action;
+    if (awaited)
+        put_action(entry, awaited->state == ITEM_PENDING ? "create" : "wait", "after its packages");
+    else
+        put_action(entry, actions[action], survey.step.message);
+    if (!awaited && (action == NS_STALL || action == NS_WAIT))
+        problems_add(problems, PROBLEM_ERROR, service->path, service->line, "%s: %s", service->name,
+                     survey.step.message);
+    JSON_EACH(warning, survey.step.warnings)
+        problems_add(problems, PROBLEM_WARNING, service->path, service->line, "%s: %s",
+                     service->name, json_text(warning));
+    return 0;
+}
+
+static int add_services(const Workspace *w, json_t *entries, Error *error)
+{
+    for (size_t i = 0; i < w->repository->services.count; i++) {
+        const OpsService *service = &w->repository->services.items[i];
+        json_t *entry =
+            json_pack("{so sO}", "path", json_clean_string(service->path, TEXT_SHOWN_MAX), "spec",
+                      service->spec);
+        json_array_append_new(entries, entry);
+        if (w->sync && compare_service(w, service, entry, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static void add_leftover(json_t *entries, const char *kind, const char *id, const char *obstacle)
+{
+    json_t *entry = json_pack("{ss ss}", "kind", kind, "id", id);
+    put_action(entry, obstacle ? "keep" : "delete", obstacle ?: "if pruning is on");
+    json_array_append_new(entries, entry);
+}
+
+static int add_leftovers(const Workspace *w, json_t *entries, Error *error)
+{
+    AUTO(Prune) packages = prune_find(w->sync);
+    AUTO(char) *objection = prune_objection(&packages, w->allow_empty);
+    AUTO(json_t) *instances = NULL;
+    AUTO(json_t) *ending = json_array();
+    if (workspace_leftovers(w, &instances, error) < 0)
+        return -1;
+    JSON_EACH(instance, instances) {
+        add_leftover(entries, "ns", json_text_at(instance, "name"), objection);
+        json_array_append(ending, json_at(instance, "_id"));
+    }
+
+    if (prune_check(&packages, ending, error) < 0)
+        return -1;
+    for (size_t i = 0; i < packages.count; i++)
+        add_leftover(entries, package_kind_name(packages.items[i].record->kind),
+                     packages.items[i].record->id, objection ?: packages.items[i].obstacle);
+    return 0;
 }
 
 static json_t *problems_json(const Problems *problems, Severity severity)
@@ -48,62 +145,40 @@ static json_t *problems_json(const Problems *problems, Severity severity)
     return list;
 }
 
-static json_t *plan_json(const Workspace *w)
+/* What only OSM can tell joins the problems that the files tell. */
+static int make_plan(const Workspace *w, json_t **ret, Error *error)
 {
-    const Repository *repository = w->repository;
-    json_t *packages = json_array();
-    for (size_t i = 0; i < repository->count; i++)
-        if (repository->packages[i]->id)
-            json_array_append_new(packages, package_json(repository->packages[i],
-                                                         w->sync ? &w->sync->items[i] : NULL));
+    Problems *problems = &w->repository->problems;
+    AUTO(json_t) *plan = json_pack("{s[] s[] so*}", "packages", "services", "leftovers",
+                                   w->sync ? json_array() : NULL);
+    if (add_packages(w, json_at(plan, "packages"), error) < 0 ||
+        add_services(w, json_at(plan, "services"), error) < 0 ||
+        (w->sync && add_leftovers(w, json_at(plan, "leftovers"), error) < 0))
+        return -1;
 
-    return json_pack("{so so so}", "packages", packages, "errors",
-                     problems_json(&repository->problems, PROBLEM_ERROR), "warnings",
-                     problems_json(&repository->problems, PROBLEM_WARNING));
+    if (w->sync)
+        sync_warn(w->sync, problems);
+    json_put(plan, "errors", problems_json(problems, PROBLEM_ERROR));
+    json_put(plan, "warnings", problems_json(problems, PROBLEM_WARNING));
+    *ret = TAKE(plan);
+    return 0;
 }
 
-static int width_of(const json_t *packages, const char *key, const char *heading)
+static void print_plan(const Workspace *w, const json_t *plan, const char *output)
 {
-    size_t width = strlen(heading);
-    JSON_EACH(package, packages)
-        width = MAX(width, strlen(json_text_at(package, key)));
-    return (int)width;
-}
-
-static char *needs_text(const json_t *package)
-{
-    AUTO(Buf) names = buf_make(BUF_UNLIMITED);
-    JSON_EACH(id, json_at(package, "dependsOn"))
-        buf_printf(&names, "%s%s", names.size ? ", " : "", json_text(id));
-    return text_clean(text_or(names.data, "-"), PATH_SHOWN_MAX);
-}
-
-static void print_table(const json_t *packages, bool connected)
-{
-    int action = connected ? (int)strlen("restore  ") : 0;
-    int id = width_of(packages, "id", "ID"), dir = width_of(packages, "dir", "DIRECTORY");
-    if (json_array_size(packages))
-        printf("%-*sKIND  %-*s  %-*s  DEPENDS ON\n", action, connected ? "ACTION" : "", id, "ID",
-               dir, "DIRECTORY");
-
-    JSON_EACH(package, packages) {
-        AUTO(char) *needs = needs_text(package);
-        printf("%-*s%-4s  %-*s  %-*s  %s\n", action, json_text_at(package, "action"),
-               json_text_at(package, "kind"), id, json_text_at(package, "id"), dir,
-               json_text_at(package, "dir"), needs);
-    }
-}
-
-static void print_plan(const Workspace *w, const char *output)
-{
-    AUTO(json_t) *plan = plan_json(w);
     if (streq(output, "json")) {
         json_dumpf(plan, stdout, JSON_INDENT(2));
         putchar('\n');
-    } else {
-        print_table(json_at(plan, "packages"), w->sync);
-        print_problems(&w->repository->problems);
+        return;
     }
+    if (streq(output, "dot"))
+        plan_print_graph(plan);
+    else
+        plan_print_table(plan);
+    if (streq(output, "github"))
+        plan_print_annotations(plan, w->directory);
+    else
+        print_problems(&w->repository->problems);
 }
 
 int command_osm_plan(int argc, char **argv)
@@ -114,29 +189,35 @@ int command_osm_plan(int argc, char **argv)
     const Flag flags[] = {
         {"connection", "FILE", "Compare with the OSM that this file names",
          .text = &w.connection_file},
-        {"owner", "NAME", "The mark of this repository's packages in OSM", .text = &w.owner},
-        {"path", "DIR", "Where in the source the config file is", .text = &w.path},
-        {"output", "FORMAT", "text or json", 'o', .text = &output},
+        WORKSPACE_FLAGS(w),
+        {"output", "FORMAT", "text, json, github or dot", 'o', .text = &output},
         {"strict", NULL, "Fail on warnings too", .on = &strict},
         {0},
     };
     Usage usage = {"lastop osm plan",
-                   "Show a repository's packages in the order of upload, and its problems.", "DIR",
-                   &w.directory, flags};
+                   "Show a repository's packages and instances in order, and its problems.",
+                   "DIR",
+                   &w.directory,
+                   flags,
+                   "# Check a pull request\n"
+                   "lastop osm plan . --strict -o github\n"
+                   "# See what a sync would change\n"
+                   "lastop osm plan . --connection osm.yaml --owner team/edge\n"
+                   "lastop osm plan . -o dot | dot -Tsvg > graph.svg"};
     int status;
-    if (!command_parse(&usage, argc, argv, &status))
+    if (!command_parse(&usage, argc, argv, &status) || (status = workspace_check(&w, usage.path)))
         return status;
-    if (!streq(output, "text") && !streq(output, "json"))
-        return command_misused(usage.path, "--output must be text or json");
+    if (!list_contains("text,json,github,dot", output))
+        return command_misused(usage.path, "--output must be text, json, github or dot");
 
     Error error;
-    if (workspace_read(&w, &error) < 0 || (w.connection_file && workspace_plan(&w, &error) < 0))
+    AUTO(json_t) *plan = NULL;
+    if (workspace_read(&w, &error) < 0 || (w.connection_file && workspace_plan(&w, &error) < 0) ||
+        make_plan(&w, &plan, &error) < 0)
         return command_failed(&error);
 
-    Problems *problems = &w.repository->problems;
-    if (w.sync)
-        add_sync_problems(problems, w.sync);
-    print_plan(&w, output);
+    print_plan(&w, plan, output);
+    const Problems *problems = &w.repository->problems;
     size_t faults = strict ? problems->count : problems_count(problems, PROBLEM_ERROR);
     return faults ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -1,8 +1,11 @@
 """Repositories and OSM states that the tests of OSM packages start from."""
 
+import io
 import shutil
+import tarfile
 
 from harness.checkout import ROOT
+from harness.waiting import eventually
 
 EXAMPLE = ROOT / "examples" / "osm-repo"
 GATEWAY = "osm-pkgs/functions/gateway_vnf"
@@ -11,6 +14,7 @@ CLOUD_INIT = f"{GATEWAY}/cloud_init/proxy.cfg"
 CACHE_VNFD = "osm-pkgs/functions/cache_knf/cache_vnfd.yaml"
 EDGE_NSD = "osm-pkgs/services/edge_ns/edge_nsd.yaml"
 EDGE_NST = "osm-pkgs/slices/edge_nst/edge_nst.yaml"
+OPS = (ROOT / "examples" / "edge.osmops.yaml").read_text()
 EXAMPLE_IDS = {"cache_knf", "gateway_vnf", "edge_ns", "gateway_ns", "edge_nst"}
 
 
@@ -64,3 +68,64 @@ def instantiate(osm, nsd):
     """Creates an instance, which puts its packages in use. Returns its id."""
     body = {"nsName": nsd, "nsdId": osm.package("nsd", nsd)["_id"], "vimAccountId": osm.add_vim()}
     return osm.api("POST", "/nslcm/v1/ns_instances", body).ok().json()["id"]
+
+
+def calls(osm):
+    return [(write["method"], write["status"]) for write in osm.writes()]
+
+
+def connection_to(osm, directory, password="admin"):
+    text = f"hostname: 127.0.0.1:{osm.port}\nproject: admin\nuser: admin\npassword: {password}\n"
+    put(directory, {"connection.yaml": text})
+    return directory / "connection.yaml"
+
+
+def archive_of(directory):
+    """As OSM Ops packs: regular files only, with their times, and a checksums.txt."""
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+        for path in sorted(directory.rglob("*")):
+            if path.is_file():
+                archive.add(path, path.relative_to(directory.parent))
+        archive.addfile(tarfile.TarInfo(f"{directory.name}/checksums.txt"))
+    return buffer.getvalue()
+
+
+def upload_example(osm):
+    """Unmarked, as another client would."""
+    for kind, path in ("vnfd", GATEWAY_VNFD), ("vnfd", CACHE_VNFD), ("nsd", EDGE_NSD):
+        osm.upload(kind, archive_of((EXAMPLE / path).parent)).ok()
+    osm.upload("nsd", archive_of(EXAMPLE / "osm-pkgs/services/gateway_ns")).ok()
+
+
+def settle(osm):
+    eventually(lambda: all(o["operationState"] != "PROCESSING" for o in osm.operations()))
+
+
+def create_instance(osm, name, nsd, vim, member=None, kdu=None, params=None):
+    """The call that OSM Ops makes for a new ops file. Returns the instance's id once it runs."""
+    body = {"nsName": name, "nsdId": osm.package("nsd", nsd)["_id"], "vimAccountId": vim}
+    if params:
+        entry = {"kdu_name": kdu, "additionalParams": params}
+        body["additionalParamsForVnf"] = [
+            {"member-vnf-index": member, "additionalParamsForKdu": [entry]}
+        ]
+    body["nsDescription"] = "made by another client"
+    id = osm.api("POST", "/nslcm/v1/ns_instances_content", body).ok().json()["id"]
+    settle(osm)
+    return id
+
+
+def upgrade(osm, id, member, kdu, params):
+    """The call that OSM Ops makes for an ops file at each later commit."""
+    body = {"member_vnf_index": member, "kdu_name": kdu, "primitive": "upgrade"}
+    osm.api("POST", f"/nslcm/v1/ns_instances/{id}/action", body | {"primitive_params": params}).ok()
+
+
+def release(osm, name):
+    (found,) = [release for release in osm.releases() if release["nsName"] == name]
+    return found
+
+
+def instance_names(osm):
+    return sorted(instance["name"] for instance in osm.instances())

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from harness.gitsync import GitSync
 from harness.kubectl import Kubectl
 from harness.waiting import eventually
+from osm_samples import calls
 from osmsim.client import Simulator
 
 REPOSITORY, PACKAGE, SERVICE = "osmrepository", "osmpackage", "osmnetworkservice"
@@ -93,10 +94,19 @@ class Site:
         eventually(lambda: reads() >= before + count)
 
     def calls(self):
-        return [(write["method"], write["status"]) for write in self.osm.writes()]
+        return calls(self.osm)
 
     def reports(self):
         return {p["spec"].get("id", p["spec"]["dir"]): p for p in self.kubectl.list(PACKAGE)}
+
+    def generated(self, ns_name):
+        """The name of the OsmNetworkService for an ops file's instance."""
+        services = self.kubectl.list(SERVICE)
+        (name,) = [s["metadata"]["name"] for s in services if s["spec"]["nsName"] == ns_name]
+        return name
+
+    def running(self, ns_name):
+        return self.until(SERVICE, self.generated(ns_name), "Running", "the instance is READY")
 
     def event(self, reason, words=""):
         def found():

@@ -357,6 +357,15 @@ bool tree_changed(const Tree *tree)
     return false;
 }
 
+Usec tree_last_change(const Tree *tree)
+{
+    Usec latest = 0;
+    for (const Sighting *seen = tree->sightings; seen; seen = seen->hh.next)
+        if (seen->listed || !S_ISDIR(seen->mode))
+            latest = MAX(latest, seen->changed.tv_sec * SECONDS + seen->changed.tv_nsec / 1000);
+    return latest;
+}
+
 void tree_each_directory(const Tree *tree, void (*visit)(void *data, const char *path), void *data)
 {
     for (const Sighting *seen = tree->sightings; seen; seen = seen->hh.next)

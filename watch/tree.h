@@ -67,6 +67,8 @@ MUST_CHECK int tree_check_limits(const Tree *tree, Error *error);
 
 /* Whether anything that was looked at, or looked for, is different now. */
 bool tree_changed(const Tree *tree);
+/* When the latest of it was last changed, by the wall clock. */
+Usec tree_last_change(const Tree *tree);
 
 /* Gives the absolute path of each directory that was listed or passed through. */
 void tree_each_directory(const Tree *tree, void (*visit)(void *data, const char *path), void *data);

@@ -57,6 +57,9 @@ spec:
               default: {observedGeneration: -1}
               properties:
                 osmId: {type: string, description: The package's _id in OSM.}
+                osmModifiedAt:
+                  type: string
+                  description: OSM's time of its last change, when it was last in sync. Another time makes lastop compare it again.
                 refusal:
                   type: string
                   description: Set while OSM's refusal stands. It is a hash of all that could change OSM's answer.

@@ -133,7 +133,39 @@ spec:
                   type: string
                   pattern: ^[A-Za-z0-9][A-Za-z0-9._/:@-]*$
                   maxLength: 128
-                  description: The mark of this repository's packages in OSM. The default is NAMESPACE/NAME.
+                  description: The mark of this repository's packages and instances in OSM. The default is NAMESPACE/NAME.
+                takeOverFrom:
+                  type: array
+                  maxItems: 16
+                  description: Other owners, whose packages and instances are adopted where the source names them.
+                  items: {type: string, minLength: 1, maxLength: 320}
+                targetDir:
+                  type: string
+                  maxLength: 1024
+                  description: Stands in for the config file's targetDir, so that one commit can serve several sites.
+                variables:
+                  type: object
+                  maxProperties: 256
+                  description: Values for ${NAME} in ops files. Without any, those files are read as they are.
+                  additionalProperties: {type: string, maxLength: 65536}
+                allowedSecrets:
+                  type: array
+                  maxItems: 64
+                  description: The Secrets that ops files may take values from. Whoever can push can use them.
+                  items: {type: string, minLength: 1, maxLength: 253}
+                prune:
+                  type: boolean
+                  description: Delete from OSM what has left the source, as far as this repository owns it.
+                allowEmpty:
+                  type: boolean
+                  description: Let prune act on a revision that has no packages, or lacks one of its packageDirs.
+                deletionPolicy:
+                  type: string
+                  enum: [Delete, Orphan]
+                  default: Orphan
+                  description: >-
+                    Orphan leaves OSM alone when this resource is deleted; Delete removes its instances and
+                    packages. It can be changed while a deletion is stuck.
                 interval:
                   type: string
                   default: 1m
@@ -152,6 +184,7 @@ spec:
               description: What lastop has seen and done.
               default: {observedGeneration: -1}
               properties:
+                id: {type: string, description: Its identity across backups. It has one only under deletionPolicy Delete.}
                 revision:
                   type: string
                   description: What the last finished sync read. It is a commit, or else a digest of the files.

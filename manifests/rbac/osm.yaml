@@ -3,9 +3,16 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: lastop-osm}
 rules:
-  - {apiGroups: [lastop.dev], resources: [osmrepositories], verbs: [get, list, watch]}
+  - {apiGroups: [lastop.dev], resources: [osmrepositories], verbs: [get, list, watch, patch]}
   - {apiGroups: [lastop.dev], resources: [osmpackages], verbs: [get, list, watch, create, update, delete]}
-  - {apiGroups: [lastop.dev], resources: [osmrepositories/status, osmpackages/status], verbs: [patch]}
+  - apiGroups: [lastop.dev]
+    resources: [osmnetworkservices]
+    verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [lastop.dev]
+    resources: [osmrepositories/status, osmpackages/status, osmnetworkservices/status]
+    verbs: [patch]
+  # To tell whether a service goes with its whole namespace.
+  - {apiGroups: [""], resources: [namespaces], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -31,6 +31,8 @@ void osm_record_done(Record *record)
     free(record->uuid);
     free((char *)record->marks.owner);
     free((char *)record->marks.digest);
+    for (PackageKind kind = 0; kind < PACKAGE_KINDS; kind++)
+        json_decref(record->needs[kind]);
     *record = (Record){0};
 }
 
@@ -41,20 +43,37 @@ Record record_copy(const Record *record)
     copy.uuid = xstrdup(record->uuid);
     copy.marks.owner = xstrdup(record->marks.owner);
     copy.marks.digest = xstrdup(record->marks.digest);
+    for (PackageKind kind = 0; kind < PACKAGE_KINDS; kind++)
+        copy.needs[kind] = json_deep_copy(record->needs[kind]);
     return copy;
+}
+
+static json_t *needs_of(PackageKind kind, const json_t *json, PackageKind needed)
+{
+    AUTO(Mentions) ids =
+        descriptor_dependencies(&(Descriptor){kind, .body = (json_t *)json}, needed);
+    json_t *needs = ids.count ? json_array() : NULL;
+    for (size_t i = 0; i < ids.count; i++)
+        json_array_append_new(needs, json_string(ids.items[i].text));
+    return needs;
 }
 
 Record record_make(PackageKind kind, const json_t *json)
 {
     const json_t *marks = json_at(json, MARKS);
-    return (Record){
+    double modified = json_number_value(json_at(json, "_admin.modified"));
+    Record record = {
         .kind = kind,
         .id = xstrdup(json_text_at(json, "id")),
         .uuid = xstrdup(json_text_at(json, "_id")),
         .revision = json_int_at(json, "_admin.revision"),
+        .modified = time_text_micro((Usec)(MIN(MAX(modified, 0), UINT32_MAX) * SECONDS)),
         .marks = {xstrdup(json_text_at(marks, OWNER)), xstrdup(json_text_at(marks, DIGEST)),
                   strtoll(json_text_at(marks, REVISION), NULL, 10)},
     };
+    for (PackageKind needed = 0; needed < PACKAGE_KINDS; needed++)
+        record.needs[needed] = needs_of(kind, json, needed);
+    return record;
 }
 
 void catalog_done(Catalog *catalog)
@@ -123,6 +142,22 @@ int catalog_get(Nbi *nbi, PackageKind kind, const char *uuid, json_t **ret, Erro
     return nbi_call(nbi, &(NbiCall){.path = path}, ret, error);
 }
 
+int catalog_get_by_id(Nbi *nbi, PackageKind kind, const char *id, json_t **ret, Error *error)
+{
+    AUTO(json_t) *found = NULL;
+    if (nbi_select(nbi, routes[kind].collection, "id", id, &found, error) < 0)
+        return -1;
+    *ret = json_incref(json_array_get(found, 0));
+    return 0;
+}
+
+int catalog_download(Nbi *nbi, const Record *record, int fd, Error *error)
+{
+    AUTO(char) *package = path_of(record->kind, "", record->uuid);
+    AUTO(char) *path = format("%s/%s", package, routes[record->kind].archive);
+    return nbi_call(nbi, &(NbiCall){.path = path, .download = &fd}, NULL, error);
+}
+
 /* OSM lets a query override any field of what is uploaded, which is no part of SOL005. */
 static char *query_of(const Marks *marks)
 {
@@ -175,19 +210,21 @@ int catalog_delete(Nbi *nbi, PackageKind kind, const char *uuid, Error *error)
     return nbi_call(nbi, &(NbiCall){"DELETE", path}, NULL, error);
 }
 
-static void note_user(void *data, UNUSED const json_t *instance)
+static void add_user(void *users, const json_t *record)
 {
-    *(bool *)data = true;
+    const char *id = text_or(json_text_at(record, "nsr-id-ref"), json_text_at(record, "_id"));
+    if (!json_contains(users, id))
+        json_array_append_new(users, json_string(id));
 }
 
-int catalog_is_in_use(Nbi *nbi, const Record *record, bool *ret, Error *error)
+int catalog_users(Nbi *nbi, const Record *record, json_t **ret, Error *error)
 {
     AUTO(char) *uuid = url_escape(record->uuid);
     AUTO(char) *path = format("%s%s", routes[record->kind].users, uuid);
-    bool used = false;
-    if (nbi_each(nbi, path, note_user, &used, error) < 0)
+    AUTO(json_t) *users = json_array();
+    if (nbi_each(nbi, path, add_user, users, error) < 0)
         return -1;
-    *ret = used;
+    *ret = TAKE(users);
     return 0;
 }
 

@@ -21,7 +21,9 @@ typedef struct {
     char *id;
     char *uuid; /* OSM's _id */
     int64_t revision;
+    TimeText modified; /* by OSM's clock; any write to it changes this */
     Marks marks;
+    json_t *needs[PACKAGE_KINDS]; /* the ids that it refers to; NULL for none */
     size_t twins; /* other packages of this id, which only a forced upload can make */
 } Record;
 
@@ -48,6 +50,12 @@ const Record *catalog_find(const Catalog *catalog, PackageKind kind, const char 
 MUST_CHECK int catalog_get(Nbi *nbi, PackageKind kind, const char *uuid, json_t **ret,
                            Error *error);
 
+/* The same by the descriptor's id; NULL if there is none. */
+MUST_CHECK int catalog_get_by_id(Nbi *nbi, PackageKind kind, const char *id, json_t **ret,
+                                 Error *error);
+/* Writes the archive that was last uploaded. */
+MUST_CHECK int catalog_download(Nbi *nbi, const Record *record, int fd, Error *error);
+
 /* These set the marks in the same write as the files, on the releases that allow it. */
 MUST_CHECK int catalog_create(Nbi *nbi, PackageKind kind, const HttpFile *archive,
                               const Marks *marks, char **ret_uuid, Error *error);
@@ -59,7 +67,7 @@ MUST_CHECK int catalog_edit(Nbi *nbi, PackageKind kind, const char *uuid, const 
                             const Marks *marks, Error *error);
 MUST_CHECK int catalog_delete(Nbi *nbi, PackageKind kind, const char *uuid, Error *error);
 
-/* Asks for instances, because a record's usageState can be wrong. */
-MUST_CHECK int catalog_is_in_use(Nbi *nbi, const Record *record, bool *ret, Error *error);
+/* Gives the ids of the NS or slice instances that use it. A record's usageState can be wrong. */
+MUST_CHECK int catalog_users(Nbi *nbi, const Record *record, json_t **ret, Error *error);
 /* Whether catalog_replace was refused because an instance uses the package. */
 bool catalog_refused_in_use(const Error *error);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/unicode.h"
+#include "reconcilers/osm/ignore.h"
 
 #define LFS_POINTER "version https://git-lfs.github.com/spec/"
 #define LFS_POINTER_SIZE_MAX 1024
@@ -11,15 +12,9 @@
 bool checkout_is_litter(const char *name)
 {
     static const char *const patterns[] = {
-        ".gitignore",  ".gitattributes",
-        ".gitmodules", ".gitkeep",
-        ".DS_Store",   "._*",
-        "__MACOSX",    "Thumbs.db",
-        "desktop.ini", ".idea",
-        ".vscode",     "*~",
-        ".*.sw[a-p]",  "#*#",
-        ".#*",         "..[0-9][0-9]*",
-        "..data*",
+        ".gitignore", ".gitattributes", ".gitmodules", ".gitkeep",    IGNORE_NAME,     ".DS_Store",
+        "._*",        "__MACOSX",       "Thumbs.db",   "desktop.ini", ".idea",         ".vscode",
+        "*~",         ".*.sw[a-p]",     "#*#",         ".#*",         "..[0-9][0-9]*", "..data*",
     };
     for (size_t i = 0; i < COUNT(patterns); i++)
         if (fnmatch(patterns[i], name, 0) == 0)

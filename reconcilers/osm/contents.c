@@ -45,10 +45,10 @@ static bool is_left_out(const char *name)
     return checkout_is_litter(path_name(name));
 }
 
-static bool is_packed(const char *name)
+bool contents_is_packed(const char *name)
 {
     AUTO(char) *parent = path_parent(name);
-    return !*name || (!is_left_out(name) && is_packed(parent));
+    return !*name || (!is_left_out(name) && contents_is_packed(parent));
 }
 
 static int add_entry(Collector *c, const char *name, const TreeNode *node, const char *text)
@@ -91,7 +91,8 @@ static bool works_in_archive(const Collector *c, const Graft *graft, const char 
     if (!reached || !streq(reached, resolved->path) || resolved->type == TREE_SPECIAL)
         return false;
     AUTO(char) *name = path_join(graft->name, path_below(reached, graft->origin));
-    return is_packed(name) && !streq(name, c->source->descriptor_name);
+    return contents_is_packed(name) && !streq(name, c->source->descriptor_name) &&
+           !ignore_covers(c->source->ignore, resolved);
 }
 
 static int add_node(Collector *c, const Graft *graft, const char *name, const TreeNode *node,
@@ -128,7 +129,7 @@ static int add_built_charms(Collector *c, const char *dir, const TreeListing *ch
     AUTO(TreeNode) node = {0};
     AUTO(TreeListing) builds = {0};
     if (tree_resolve(c->tree, path, &node, c->error) < 0 ||
-        tree_list(c->tree, node.path, &builds, c->error) < 0)
+        ignore_list(c->source->ignore, node.path, &builds, c->error) < 0)
         return -1;
 
     for (size_t i = 0; i < builds.count; i++) {
@@ -151,7 +152,7 @@ static int add_children(Collector *c, const Graft *graft, const char *name, cons
                     CONTENTS_DEPTH_MAX);
 
     AUTO(TreeListing) listing = {0};
-    if (tree_list(c->tree, dir, &listing, c->error) < 0 ||
+    if (ignore_list(c->source->ignore, dir, &listing, c->error) < 0 ||
         checkout_check_directory(c->source->submodules, dir, &listing, c->error) < 0)
         return -1;
 

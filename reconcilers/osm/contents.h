@@ -3,7 +3,7 @@
 
 #include "base/digest.h"
 #include "base/json.h"
-#include "watch/tree.h"
+#include "reconcilers/osm/ignore.h"
 
 #define CONTENTS_ENTRIES_MAX 20000
 #define CONTENTS_BYTES_MAX (512 * MIB)
@@ -32,6 +32,7 @@ typedef struct {
     const char *descriptor_name; /* in `dir` */
     const char *descriptor_text; /* as it is to be packed */
     const json_t *submodules;    /* from checkout_submodules */
+    Ignore *ignore;
 } ContentsSource;
 
 /* Reads and hashes every file. A link stays a link if it works within the archive, and is
@@ -39,6 +40,8 @@ typedef struct {
 MUST_CHECK int contents_read(Contents *contents, Tree *tree, const ContentsSource *source,
                              Error *error);
 
+/* Whether a path below the top directory is one that archives are made with. */
+bool contents_is_packed(const char *name);
 /* NULL if there is none. */
 const Entry *contents_find(const Contents *contents, const char *name);
 /* The name that a descriptor file has in the archive. OSM cannot read one that ends in ".json". */

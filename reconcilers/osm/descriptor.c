@@ -64,6 +64,18 @@ const char *descriptor_local_name(const char *key)
     return colon ? colon + 1 : key;
 }
 
+const json_t *descriptor_member(const json_t *mapping, const char *wanted)
+{
+    const char *key;
+    json_t *value;
+    if ((value = json_object_get(mapping, wanted)))
+        return value;
+    json_object_foreach((json_t *)mapping, key, value)
+        if (streq(descriptor_local_name(key), descriptor_local_name(wanted)))
+            return value;
+    return NULL;
+}
+
 /* The mapping's key, with whatever prefix, whose local name is in a comma-separated list. */
 static const char *find_key(json_t *mapping, const char *names)
 {
@@ -75,8 +87,7 @@ static const char *find_key(json_t *mapping, const char *names)
     return NULL;
 }
 
-/* What Python's str gives, or NULL for a value that is no scalar. */
-static char *scalar_text(const json_t *value)
+char *descriptor_scalar_text(const json_t *value)
 {
     if (json_is_string(value))
         return xstrdup(json_text(value));
@@ -125,7 +136,8 @@ static int unwrap(Descriptor *d, json_t *root, Error *error)
 static int read_id(Descriptor *d, Error *error)
 {
     const char *key = find_key(d->body, "id");
-    d->id = (Mention){scalar_text(json_object_get(d->body, key)), yaml_line(d->yaml, d->body, key)};
+    d->id = (Mention){descriptor_scalar_text(json_object_get(d->body, key)),
+                      yaml_line(d->yaml, d->body, key)};
     if (is_empty(d->id.text))
         return fail_at(error, d->id.line, "id must be a name");
 
@@ -158,7 +170,7 @@ int descriptor_parse(const char *text, size_t size, Descriptor **ret, Error *err
 
 static void mention(Mentions *mentions, const json_t *value, int line)
 {
-    AUTO(char) *text = scalar_text(value);
+    AUTO(char) *text = descriptor_scalar_text(value);
     if (is_empty(text) || mentions->count == MENTIONS_MAX)
         return;
     for (size_t i = 0; i < mentions->count; i++)
@@ -170,7 +182,8 @@ static void mention(Mentions *mentions, const json_t *value, int line)
 static void collect(const Yaml *yaml, json_t *node, int line, const char *path, Mentions *into)
 {
     for (size_t i = 0; i < json_array_size(node); i++)
-        collect(yaml, json_array_get(node, i), yaml_item_line(yaml, node, i), path, into);
+        collect(yaml, json_array_get(node, i), yaml ? yaml_item_line(yaml, node, i) : 0, path,
+                into);
     if (!*path) {
         mention(into, node, line);
         return;
@@ -180,8 +193,8 @@ static void collect(const Yaml *yaml, json_t *node, int line, const char *path, 
     AUTO(char) *name = xstrndup(path, end - path);
     const char *key = find_key(node, name);
     if (key)
-        collect(yaml, json_object_get(node, key), yaml_line(yaml, node, key), *end ? end + 1 : end,
-                into);
+        collect(yaml, json_object_get(node, key), yaml ? yaml_line(yaml, node, key) : 0,
+                *end ? end + 1 : end, into);
 }
 
 void descriptor_collect(const Descriptor *descriptor, const char *path, Mentions *into)

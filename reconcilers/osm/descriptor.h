@@ -31,7 +31,7 @@ typedef struct {
     PackageKind kind;
     Mention id;
     bool old_form;
-    Yaml *yaml;
+    Yaml *yaml;   /* NULL if the body is a record of OSM's */
     json_t *body; /* without its envelope; borrowed from `yaml` */
 } Descriptor;
 
@@ -43,6 +43,11 @@ MUST_CHECK int descriptor_parse(const char *text, size_t size, Descriptor **ret,
 
 /* A key without its YANG module: "vnfd" for "etsi-nfv-vnfd:vnfd". */
 const char *descriptor_local_name(const char *key);
+/* A mapping's value, or NULL. OSM may add or drop a key's module, so that does not count. */
+const json_t *descriptor_member(const json_t *mapping, const char *wanted);
+
+/* What Python's str gives, as a new string, or NULL for a value that is no scalar. */
+char *descriptor_scalar_text(const json_t *value);
 
 /* Adds the values at a dotted path that `into` lacks, looking through every list on the way. */
 void descriptor_collect(const Descriptor *descriptor, const char *path, Mentions *into);

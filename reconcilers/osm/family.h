@@ -1,12 +1,17 @@
-/* What the family's reconcilers share. It is their `data`. */
+/* What the family's reconcilers share. */
 #pragma once
 
-#include "controller/reconcile.h"
+#include "controller/in_use.h"
 #include "reconcilers/osm/fetcher.h"
 #include "reconcilers/osm/osm.h"
 #include "reconcilers/osm/sessions.h"
+#include "reconcilers/osm/step.h"
 #include "watch/notifier.h"
 
+/* Secrets are not watched, so one that is wrong is read again this often. */
+#define SECRET_INTERVAL (1 * MINUTES)
+
+/* Their `data`. */
 typedef struct {
     const SourceRoots *roots;
     Sessions *sessions;
@@ -15,4 +20,20 @@ typedef struct {
     Controller *repositories;
 } OsmFamily;
 
+/* OsmPackages by "namespace/kind/id", and OsmNetworkServices by their instance's id. */
+extern const Index BY_PACKAGE_ID, BY_OSM_INSTANCE;
+/* The connection's Secret, while deleting its user would need that. */
+extern const Use REPOSITORY_CONNECTION, NETWORK_SERVICE_CONNECTION;
+
 Outcome osmrepository_reconcile(Reconcile *r);
+Outcome osmnetworkservice_reconcile(Reconcile *r);
+
+/* These read fields that both kinds have. */
+Owner osm_owner_of(const Reconcile *r);
+Usec osm_interval_of(const Reconcile *r);
+bool osm_deletes(const json_t *object);
+
+/* An object for a repository to create, or to update if it is `known`. */
+json_t *osm_child_make(const Reconcile *r, Ref ref, const json_t *known, json_t *owned_spec);
+/* Whether a write of one failed because it was based on a stale cache. */
+bool osm_cache_was_behind(const Error *error);

@@ -1,12 +1,16 @@
 #include "reconcilers/osm/nbi.h"
 
 #include <stdatomic.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "base/thread.h"
+#include "base/url.h"
 
 #define TOKENS "/admin/v1/tokens"
 #define REPLY_MAX (64 * MIB)
+#define DOWNLOAD_MAX (1024 * MIB)
+#define DOWNLOAD_TIMEOUT (10 * MINUTES)
 #define DETAIL_MAX 700
 #define LOGOUT_TIMEOUT (2 * SECONDS)
 /* A write may wait behind others for the NBI's one lock. */
@@ -59,9 +63,26 @@ static Usec timeout_of(const NbiCall *call)
 {
     if (call->archive)
         return WRITE_TIMEOUT + call->archive->size / UPLOAD_BYTES_PER_SECOND_MIN * SECONDS;
+    if (call->download)
+        return DOWNLOAD_TIMEOUT;
     if (streq(call->path, TOKENS))
         return call->body ? 0 : LOGOUT_TIMEOUT;
     return call->method ? WRITE_TIMEOUT : 0;
+}
+
+typedef struct {
+    int fd;
+    size_t size;
+    bool failed;
+} Download;
+
+/* One that is too large is cut short, which its reader notices. */
+static bool save_bytes(void *data, const char *bytes, size_t size)
+{
+    Download *download = data;
+    download->size += size;
+    download->failed = write(download->fd, bytes, size) != (ssize_t)size;
+    return !download->failed && download->size <= DOWNLOAD_MAX;
 }
 
 static int send_call(Nbi *nbi, const NbiCall *call, const char *token, HttpReply *reply,
@@ -73,13 +94,15 @@ static int send_call(Nbi *nbi, const NbiCall *call, const char *token, HttpReply
     AUTO(char) *bearer = token ? format("Bearer %s", token) : NULL;
 
     const HttpHeader headers[] = {
-        {"Accept", "application/json"}, /* anything more, and OSM answers in YAML */
+        /* With any type allowed, OSM answers in YAML. */
+        {"Accept", call->download ? "application/gzip, application/json" : "application/json"},
         {"Authorization", bearer},
         {"Content-Type", call->archive ? "application/gzip"
                          : body        ? "application/json"
                                        : NULL},
         {0},
     };
+    Download download = {call->download ? *call->download : -1};
     HttpRequest request = {
         .method = call->method,
         .url = url,
@@ -90,8 +113,12 @@ static int send_call(Nbi *nbi, const NbiCall *call, const char *token, HttpReply
         .timeout = timeout_of(call),
         .max_reply = REPLY_MAX,
         .once = call->method && streq(call->method, "POST"),
+        .sink = call->download ? save_bytes : NULL,
+        .sink_data = &download,
     };
-    return http_perform(nbi->http, &request, reply, error);
+    if (http_perform(nbi->http, &request, reply, error) < 0)
+        return -1;
+    return download.failed ? fail(error, ERROR_FAILED, "no room on disk for a download") : 0;
 }
 
 /* OSM's explanation on one line, or NULL if the reply is not OSM's, as a proxy's page is not. */
@@ -261,4 +288,30 @@ int nbi_each(Nbi *nbi, const char *path, void (*visit)(void *data, const json_t 
             return 0;
     }
     return fail(error, ERROR_FAILED, "%s%s is not a JSON list", nbi->connection.url, path);
+}
+
+typedef struct {
+    const char *field, *value;
+    json_t *found;
+} Selection;
+
+static void add_if_selected(void *data, const json_t *record)
+{
+    const Selection *selection = data;
+    if (streq(json_text_at(record, selection->field), selection->value))
+        json_array_append(selection->found, (json_t *)record);
+}
+
+/* In a filter a comma separates alternatives, and cannot be escaped. */
+int nbi_select(Nbi *nbi, const char *collection, const char *field, const char *value, json_t **ret,
+               Error *error)
+{
+    AUTO(char) *escaped = url_escape(value);
+    AUTO(char) *path =
+        strchr(value, ',') ? xstrdup(collection) : format("%s?%s=%s", collection, field, escaped);
+    AUTO(json_t) *found = json_array();
+    if (nbi_each(nbi, path, add_if_selected, &(Selection){field, value, found}, error) < 0)
+        return -1;
+    *ret = TAKE(found);
+    return 0;
 }

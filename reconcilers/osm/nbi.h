@@ -25,6 +25,7 @@ typedef struct {
     const char *path;        /* below /osm, escaped, with its query */
     const json_t *body;      /* or */
     const HttpFile *archive; /* a tar.gz */
+    const int *download;     /* a descriptor, to which the tar.gz that is asked for is written */
 } NbiCall;
 
 /* Fails unless the reply is 2xx, with OSM's own words and one of these codes:
@@ -41,3 +42,7 @@ MUST_CHECK int nbi_call(Nbi *nbi, const NbiCall *call, json_t **ret, Error *erro
 /* GETs a list. OSM cannot page or trim one, so records are parsed and visited one at a time. */
 MUST_CHECK int nbi_each(Nbi *nbi, const char *path, void (*visit)(void *data, const json_t *record),
                         void *data, Error *error);
+
+/* Gives the records of a collection whose string `field` is `value`, as an array. */
+MUST_CHECK int nbi_select(Nbi *nbi, const char *collection, const char *field, const char *value,
+                          json_t **ret, Error *error);

@@ -1,7 +1,75 @@
 #include "reconcilers/osm/family.h"
 
+#include "base/text.h"
+#include "controller/names.h"
+
+#define DEFAULT_INTERVAL (1 * MINUTES)
+
 const Resource OSM_REPOSITORY = {LASTOP_API, "OsmRepository", "osmrepositories"};
 const Resource OSM_PACKAGE = {LASTOP_API, "OsmPackage", "osmpackages"};
+const Resource OSM_NETWORK_SERVICE = {LASTOP_API, "OsmNetworkService", "osmnetworkservices"};
+
+static char *package_id_in(Span object)
+{
+    AUTO(char) *namespace = scan_string(scan_path(object, "metadata.namespace"));
+    AUTO(char) *kind = scan_string(scan_path(object, "spec.kind"));
+    AUTO(char) *id = scan_string(scan_path(object, "spec.id"));
+    return format("%s/%s/%s", namespace, kind, id);
+}
+
+static char *instance_in(Span object)
+{
+    return scan_string(scan_path(object, "status.instanceId"));
+}
+
+static char *needed_connection_in(Span object)
+{
+    AUTO(char) *policy = scan_string(scan_path(object, "spec.deletionPolicy"));
+    AUTO(char) *namespace = scan_string(scan_path(object, "metadata.namespace"));
+    AUTO(char) *name = scan_string(scan_path(object, "spec.connectionRef.name"));
+    return streq(policy, "Delete") ? ref_key((Ref){&SECRET, namespace, name}) : xstrdup("");
+}
+
+const Index BY_PACKAGE_ID = {"package-id", package_id_in};
+const Index BY_OSM_INSTANCE = {"osm-instance", instance_in};
+static const Index BY_CONNECTION = {"connection", needed_connection_in};
+
+const Use REPOSITORY_CONNECTION = {&OSM_REPOSITORY, &SECRET, &BY_CONNECTION};
+const Use NETWORK_SERVICE_CONNECTION = {&OSM_NETWORK_SERVICE, &SECRET, &BY_CONNECTION};
+
+Owner osm_owner_of(const Reconcile *r)
+{
+    return (Owner){text_or(json_text_at(r->spec, "owner"), r->key),
+                   json_at(r->spec, "takeOverFrom")};
+}
+
+Usec osm_interval_of(const Reconcile *r)
+{
+    Usec interval = DEFAULT_INTERVAL;
+    (void)duration_parse(json_text_at(r->spec, "interval"), &interval);
+    return MAX(interval, SECONDS);
+}
+
+bool osm_deletes(const json_t *object)
+{
+    return streq(json_text_at(object, "spec.deletionPolicy"), "Delete");
+}
+
+json_t *osm_child_make(const Reconcile *r, Ref ref, const json_t *known, json_t *owned_spec)
+{
+    json_t *child = known ? json_deep_copy(known) : object_make(ref);
+    json_put(child, "spec", owned_spec);
+    json_put(child, "metadata.ownerReferences", NULL);
+    set_owner(child, &OSM_REPOSITORY, r->object);
+    set_label(child, MANAGED_BY_LABEL, MANAGED_BY);
+    return child;
+}
+
+bool osm_cache_was_behind(const Error *error)
+{
+    return error->code == ERROR_EXISTS || error->code == ERROR_CONFLICT ||
+           error->code == ERROR_NOT_FOUND;
+}
 
 static void on_source_change(void *data, const char *key)
 {
@@ -31,6 +99,16 @@ void osm_install(Manager *manager, const SourceRoots *roots)
     family->repositories = manager_control(
         manager, &(ControllerSpec){"osmrepository", &OSM_REPOSITORY, osmrepository_reconcile,
                                    forget_repository, family});
-    cache_add_index(manager_watch(manager, &(Watch){&OSM_PACKAGE}), &BY_OWNER);
+    manager_control(manager, &(ControllerSpec){"osmnetworkservice", &OSM_NETWORK_SERVICE,
+                                               osmnetworkservice_reconcile, .data = family});
+
+    Cache *packages = manager_watch(manager, &(Watch){&OSM_PACKAGE});
+    Cache *services = manager_watch(manager, &(Watch){&OSM_NETWORK_SERVICE});
+    cache_add_index(packages, &BY_OWNER);
+    cache_add_index(packages, &BY_PACKAGE_ID);
+    cache_add_index(services, &BY_OWNER);
+    cache_add_index(services, &BY_OSM_INSTANCE);
+    in_use_track(manager, &REPOSITORY_CONNECTION);
+    in_use_track(manager, &NETWORK_SERVICE_CONNECTION);
     manager_on_exit(manager, family_free, family);
 }

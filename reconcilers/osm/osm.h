@@ -4,7 +4,7 @@
 #include "controller/manager.h"
 #include "watch/directory.h"
 
-extern const Resource OSM_REPOSITORY, OSM_PACKAGE;
+extern const Resource OSM_REPOSITORY, OSM_PACKAGE, OSM_NETWORK_SERVICE;
 
 /* `roots` must outlive the manager. */
 void osm_install(Manager *manager, const SourceRoots *roots);

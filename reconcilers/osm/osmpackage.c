@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "controller/names.h"
-#include "reconcilers/osm/osm.h"
+#include "reconcilers/osm/family.h"
 
 #define WRITE_ATTEMPTS 3
 #define PATH_SHOWN_MAX 1024
@@ -29,11 +29,12 @@ json_t *osmpackage_find(Reconcile *r, const Package *package)
     return streq(owner_of(report), uid_of(r->object)) ? TAKE(report) : NULL;
 }
 
-Refusal osmpackage_refusal(const json_t *report)
+Memory osmpackage_memory(const json_t *report)
 {
     const json_t *ready = json_find(json_at(report, "status.conditions"), "type", "Ready");
-    return (Refusal){json_text_at(report, "status.refusal"), json_text_at(ready, "reason"),
-                     json_text_at(ready, "message")};
+    return (Memory){json_text_at(report, "status.refusal"), json_text_at(ready, "reason"),
+                    json_text_at(ready, "message"), json_text_at(report, "status.osmId"),
+                    json_text_at(report, "status.osmModifiedAt")};
 }
 
 static json_t *spec_for(const Reconcile *r, const Package *package)
@@ -64,35 +65,41 @@ static int store_spec(Reconcile *r, Ref ref, json_t *known, const Package *packa
         return 0;
     }
 
-    AUTO(json_t) *wanted = known ? json_deep_copy(known) : object_make(ref);
-    json_put(wanted, "spec", TAKE(spec));
-    json_put(wanted, "metadata.ownerReferences", NULL);
-    set_owner(wanted, &OSM_REPOSITORY, r->object);
-    set_label(wanted, MANAGED_BY_LABEL, MANAGED_BY);
+    AUTO(json_t) *wanted = osm_child_make(r, ref, known, TAKE(spec));
     return known ? kube_update(r->kube, &OSM_PACKAGE, wanted, ret, error)
                  : kube_create(r->kube, &OSM_PACKAGE, wanted, ret, error);
 }
 
 static void draft_status(Status *status, const SyncItem *item)
 {
-    bool running = operation_in(status->draft).running, succeeded = sync_item_succeeded(item);
+    Operation last = operation_in(status->draft);
+    const Record *live = &item->upload.live;
+    bool succeeded = sync_item_succeeded(item);
+    bool refused_anew =
+        !streq(json_text_at(status->draft, "refusal"), item->refusal.hex) && *item->refusal.hex;
+
+    /* A quick upload is over before its beginning could be reported. */
+    if (!last.running &&
+        (item->state == ITEM_UPLOADING || refused_anew ||
+         (item->state == ITEM_WRITTEN &&
+          !streq(json_text_at(status->draft, "osmModifiedAt"), live->modified.text))))
+        operation_begin(status, step_name(item->step), sync_item_activity(item));
     json_put_text(status->draft, "refusal", item->refusal.hex);
-
-    if (item->state == ITEM_UPLOADING) {
-        if (!running)
-            operation_begin(status, step_name(item->step), "uploading");
+    if (item->state == ITEM_UPLOADING)
         return;
-    }
 
-    json_put_text(status->draft, "osmId", item->upload.live.uuid);
-    if (running)
+    if (operation_in(status->draft).running)
         operation_finish(status, succeeded ? OPERATION_SUCCEEDED : OPERATION_FAILED, item->reason,
                          item->message);
-    if (succeeded)
-        status_mark(status, HEALTH_READY, item->reason, "in sync");
-    else
+    if (!succeeded) {
         status_mark(status, item->state == ITEM_STALLED ? HEALTH_STALLED : HEALTH_RECONCILING,
                     item->reason, item->message);
+        return;
+    }
+    json_put_text(status->draft, "osmId", live->uuid);
+    json_put_text(status->draft, "osmModifiedAt", live->modified.text);
+    status_mark(status, HEALTH_READY, item->stale_files ? "StaleFiles" : "InSync",
+                item->stale_files ? STALE_FILES_WARNING : "in sync");
 }
 
 static int write_report(Reconcile *r, Ref ref, json_t *known, const SyncItem *item, Error *error)
@@ -103,12 +110,6 @@ static int write_report(Reconcile *r, Ref ref, json_t *known, const SyncItem *it
     AUTO(Status) status = status_open(r->manager, &OSM_PACKAGE, report);
     draft_status(&status, item);
     return status_save(&status, error);
-}
-
-static bool cache_was_behind(const Error *error)
-{
-    return error->code == ERROR_EXISTS || error->code == ERROR_CONFLICT ||
-           error->code == ERROR_NOT_FOUND;
 }
 
 int osmpackage_report(Reconcile *r, const SyncItem *item, Error *error)
@@ -122,7 +123,7 @@ int osmpackage_report(Reconcile *r, const SyncItem *item, Error *error)
             return -1;
         if (write_report(r, ref, known, item, error) == 0)
             return 0;
-        if (attempt == WRITE_ATTEMPTS || !cache_was_behind(error))
+        if (attempt == WRITE_ATTEMPTS || !osm_cache_was_behind(error))
             return fail_within(error, "cannot write the OsmPackage %s", name);
     }
 }
@@ -152,4 +153,33 @@ int osmpackage_report_all(Reconcile *r, const Sync *sync, Error *error)
             return -1;
     }
     return delete_others(r, wanted, error);
+}
+
+static json_t *find_sibling(Reconcile *r, PackageKind kind, const char *id)
+{
+    AUTO(char) *key = format("%s/%s/%s", r->namespace, package_kind_name(kind), id);
+    AUTO(json_t) *reports = reconcile_select(r, &OSM_PACKAGE, &BY_PACKAGE_ID, key);
+    JSON_EACH(report, reports)
+        if (streq(owner_of(report), owner_of(r->object)))
+            return json_incref(report);
+    return NULL;
+}
+
+static char *wait_for(const json_t *report)
+{
+    if (!report || is_ready(report))
+        return NULL;
+    return format("waiting for the %s %s: %s", json_text_at(report, "spec.kind"),
+                  json_text_at(report, "spec.id"), text_or(ready_message(report), "uploading"));
+}
+
+char *osmpackage_awaited(Reconcile *r, const char *nsd_id)
+{
+    AUTO(json_t) *nsd = find_sibling(r, PACKAGE_NSD, nsd_id);
+    char *awaited = wait_for(nsd);
+    JSON_EACH(id, json_at(nsd, "spec.dependsOn")) {
+        AUTO(json_t) *vnfd = find_sibling(r, PACKAGE_VNFD, json_text(id));
+        awaited = awaited ?: wait_for(vnfd);
+    }
+    return awaited;
 }

@@ -1,5 +1,5 @@
 /* OsmPackage: a repository's report on one of its packages. It has no reconciler of its own; `r` is
- * always the repository's.
+ * the repository's, except in the last function.
  *
  * These read the cache without asking to be woken. A repository that its own reports woke would
  * retry a failing upload with no backoff. */
@@ -15,5 +15,9 @@ MUST_CHECK int osmpackage_report_all(Reconcile *r, const Sync *sync, Error *erro
 
 /* The package's report from the cache, as a new object, or NULL. */
 json_t *osmpackage_find(Reconcile *r, const Package *package);
-/* The refusal that a report records. Its hash is "" if there is none. */
-Refusal osmpackage_refusal(const json_t *report);
+/* What a report, which may be NULL, records. */
+Memory osmpackage_memory(const json_t *report);
+
+/* For an OsmNetworkService's `r`, which is woken when the answer changes: what keeps the NSD, or
+ * one of its VNFDs, from being in OSM as the service's repository has it. A new string, or NULL. */
+char *osmpackage_awaited(Reconcile *r, const char *nsd_id);

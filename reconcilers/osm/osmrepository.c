@@ -1,4 +1,5 @@
-/* OsmRepository: keeps OSM's packages in line with a source.
+/* OsmRepository: keeps OSM's packages, and the OsmNetworkServices of ops files, in line with a
+ * source.
  *
  * Every run reads the source and OSM's lists, and decides afresh. What OSM holds is in OSM's own
  * marks, so status is only ever a report, and a run that finds nothing to do writes nothing. */
@@ -7,13 +8,12 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "controller/finalizer.h"
+#include "reconcilers/osm/generated.h"
 #include "reconcilers/osm/osmpackage.h"
-#include "reconcilers/osm/source.h"
+#include "reconcilers/osm/removal.h"
+#include "reconcilers/osm/sync_status.h"
 
-#define OPERATION "sync"
-#define DEFAULT_INTERVAL (1 * MINUTES)
-/* Secrets are not watched, so one that is wrong is read again this often. */
-#define SECRET_INTERVAL (1 * MINUTES)
 #define WARNINGS_MAX 20
 #define SHORT_REVISION 12
 
@@ -22,7 +22,10 @@ typedef struct {
     Source source;
     char *epoch;
     Sync *sync;
-    json_t *recalled; /* the report that the last Refusal is borrowed from */
+    json_t *recalled; /* the report that the last Memory is borrowed from */
+
+    const SyncItem **changed; /* during the uploads; the first `reported` have been written */
+    size_t changes, reported;
 } Run;
 
 static void run_done(Run *run)
@@ -31,97 +34,64 @@ static void run_done(Run *run)
     source_done(&run->source);
     free(run->epoch);
     json_decref(run->recalled);
+    free(run->changed);
 }
 DEFINE_AUTO_VALUE(Run, run_done)
-
-/* A sync that a restart cut short goes on under its id. */
-static void begin_sync(Reconcile *r, const char *description)
-{
-    Operation last = operation_in(r->status.draft);
-    if (last.running && last.generation == json_int_at(r->object, "metadata.generation"))
-        return;
-    if (last.running)
-        operation_finish(&r->status, OPERATION_CANCELLED, "Superseded", "the spec changed");
-    operation_begin(&r->status, OPERATION, description);
-}
-
-/* A result that is no news does not become another operation. */
-static Outcome end_sync(Reconcile *r, OperationState state, const char *reason, const char *text)
-{
-    AUTO(char) *description = text_clean(text, DESCRIPTION_MAX);
-    Operation last = operation_in(r->status.draft);
-    if (last.state != state || !streq(last.description, description) ||
-        last.generation != json_int_at(r->object, "metadata.generation")) {
-        begin_sync(r, description);
-        operation_finish(&r->status, state, reason, description);
-    }
-    return outcome_of_operation(r);
-}
-
-static Outcome stall(Reconcile *r, const char *reason)
-{
-    return end_sync(r, OPERATION_FAILED, reason, r->error.message);
-}
-
-/* The operation lasts through its retries, and says why it is not getting on. */
-static Outcome stall_or_retry(Reconcile *r, const char *reason)
-{
-    if (r->error.code == ERROR_INVALID)
-        return stall(r, reason);
-    bool routine = r->error.code == ERROR_CONFLICT || r->error.code == ERROR_CANCELLED;
-    if (!routine && operation_in(r->status.draft).running)
-        operation_describe(&r->status, reason, NO_PROGRESS, r->error.message);
-    status_answer_request(&r->status);
-    return outcome_retry(r, reason);
-}
 
 static Outcome source_failed(Reconcile *r, const char *reason)
 {
     if (r->error.code == ERROR_CONFLICT)
         return outcome_after(outcome_waiting(r, "SourceChanging", "%s", r->error.message),
                              NOTIFIER_PAUSE);
-    return stall_or_retry(r, reason);
+    return sync_status_fail(r, reason);
 }
 
-static Outcome osm_failed(Reconcile *r)
-{
-    if (r->error.code == ERROR_DENIED)
-        return outcome_after(stall(r, "AccessDenied"), SECRET_INTERVAL);
-    return stall_or_retry(r, "OsmUnavailable");
-}
-
-static bool recall_refusal(void *data, const Package *package, Refusal *ret_borrowed)
+static Memory recall(void *data, const Package *package)
 {
     Run *run = data;
     json_decref(run->recalled);
     run->recalled = osmpackage_find(run->r, package);
-    *ret_borrowed = osmpackage_refusal(run->recalled);
-    return run->recalled != NULL;
+    return osmpackage_memory(run->recalled);
 }
 
-/* OSM takes uploads in turn, so the first of those under way is the one that it is working on. */
 static void describe_upload(Reconcile *r, const Sync *sync, const SyncItem *item)
 {
-    AUTO(char) *text =
-        format("uploading %s (%zu of %zu)", item->package->id, sync->finished + 1, sync->planned);
-    begin_sync(r, text);
-    operation_describe(&r->status, "Uploading", (int)(100 * sync->finished / sync->planned), text);
+    AUTO(char) *text = format("%s %s (%zu of %zu)", sync_item_activity(item), item->package->id,
+                              sync->finished + 1, sync->planned);
+    sync_status_describe(r, "Uploading", (int)(100 * sync->finished / sync->planned), text);
+}
+
+static void note_change(void *data, const SyncItem *item)
+{
+    Run *run = data;
+    APPEND(run->changed, run->changes, item);
+    if (item->state == ITEM_WRITTEN && item->step == STEP_RESTORE)
+        reconcile_event(run->r, EVENT_WARNING, "Restored",
+                        "the %s %s was changed or deleted in OSM, and has been restored",
+                        package_kind_name(item->package->kind), item->package->id);
+
+    /* OSM takes uploads in turn, so the first of those under way is the one that it works on. */
+    const SyncItem *current = sync_first(run->sync, ITEM_UPLOADING);
+    if (current)
+        describe_upload(run->r, run->sync, current);
 }
 
 /* Uploads do not wait for Kubernetes to recover: whatever fails here is written again at the end.
  */
-static void show_progress(void *data, const SyncItem *item)
+static bool report_some(void *data)
 {
-    const Run *run = data;
+    Run *run = data;
     Reconcile *r = run->r;
-    const SyncItem *current = sync_first(run->sync, ITEM_UPLOADING);
     Error error;
     if (r->status.gone || run->sync->outage.code == ERROR_CANCELLED)
-        return;
-    if (current)
-        describe_upload(r, run->sync, current);
-    if (status_save(&r->status, &error) == 0 && osmpackage_report(r, item, &error) < 0)
+        return false;
+    if (status_save(&r->status, &error) < 0 ||
+        (run->reported < run->changes &&
+         osmpackage_report(r, run->changed[run->reported++], &error) < 0)) {
         log_debug("a report has to wait", "name", r->key, "error", error.message);
+        return false;
+    }
+    return run->reported < run->changes;
 }
 
 static int plan(Run *run, Nbi *nbi)
@@ -132,8 +102,7 @@ static int plan(Run *run, Nbi *nbi)
                         annotation_of(r->object, RECONCILE_AT_ANNOTATION), connection->url,
                         connection->project, connection->user);
 
-    SyncOptions options = {text_or(json_text_at(r->spec, "owner"), r->key), run->epoch,
-                           recall_refusal, show_progress, run};
+    SyncOptions options = {osm_owner_of(r), run->epoch, recall, note_change, report_some, run};
     return sync_plan(run->source.repository, nbi, &options, &run->sync, &r->error);
 }
 
@@ -147,10 +116,24 @@ static void record_warnings(Reconcile *r, const Problems *problems)
         json_array_append_new(warnings, json_clean_string(text, DESCRIPTION_MAX));
     }
 
-    const json_t *first = json_array_get(warnings, 0);
-    if (first && !json_contains(json_at(r->status.draft, "warnings"), json_text(first)))
-        reconcile_event(r, EVENT_WARNING, "SourceWarning", "%s", json_text(first));
-    json_put(r->status.draft, "warnings", first ? TAKE(warnings) : NULL);
+    JSON_EACH(warning, warnings)
+        if (!json_contains(json_at(r->status.draft, "warnings"), json_text(warning))) {
+            reconcile_event(r, EVENT_WARNING, "SourceWarning", "%s", json_text(warning));
+            break;
+        }
+    json_put(r->status.draft, "warnings", json_array_size(warnings) ? TAKE(warnings) : NULL);
+}
+
+static void warn_of_leftovers(Reconcile *r, Repository *repository)
+{
+    AUTO(json_t) *leftovers = generated_leftovers(r, repository);
+    if (json_bool_at(r->spec, "prune") || problems_first(&repository->problems, PROBLEM_ERROR))
+        return;
+    JSON_EACH(leftover, leftovers)
+        problems_add(&repository->problems, PROBLEM_WARNING, "", 0,
+                     "the instance %s has left the source, and stays as the OsmNetworkService %s "
+                     "since prune is off",
+                     json_text_at(leftover, "spec.nsName"), name_of(leftover));
 }
 
 static char *describe_failures(const Sync *sync, const SyncItem *first)
@@ -160,33 +143,45 @@ static char *describe_failures(const Sync *sync, const SyncItem *first)
                   package_label(first->package), first->message);
 }
 
-static char *describe_success(const Run *run)
+static Outcome succeed(const Run *run)
 {
-    const Problem *warning = problems_first(&run->source.repository->problems, PROBLEM_WARNING);
-    const char *revision = run->source.revision, *colon = strchr(revision, ':');
-    size_t count = run->sync->count;
-    if (count == 0 && warning)
-        return problem_text(warning);
-    return format("%zu package%s in sync at %.*s", count, count == 1 ? "" : "s", SHORT_REVISION,
-                  colon ? colon + 1 : revision);
+    const Repository *repository = run->source.repository;
+    const Problem *warning = problems_first(&repository->problems, PROBLEM_WARNING);
+    const char *revision = run->source.revision, *colon = strrchr(revision, ':');
+    size_t packages = repository->count, services = repository->services.count;
+    if (packages + services == 0 && warning) {
+        AUTO(char) *text = problem_text(warning);
+        return sync_status_end(run->r, OPERATION_SUCCEEDED, "NoPackages", text);
+    }
+
+    AUTO(char) *more = format(" and %zu service%s", services, services == 1 ? "" : "s");
+    AUTO(char) *text = format("%zu package%s%s in sync at %.*s", packages, packages == 1 ? "" : "s",
+                              services ? more : "", SHORT_REVISION, colon ? colon + 1 : revision);
+    return sync_status_end(run->r, OPERATION_SUCCEEDED, "InSync", text);
 }
 
-static Outcome summarise(const Run *run)
+/* A refused package does not hold pruning back: the instance that is in its way may be what goes.
+ */
+static Outcome conclude(const Run *run)
 {
     Reconcile *r = run->r;
     const Sync *sync = run->sync;
     const SyncItem *failed = sync_first(sync, ITEM_FAILED);
     const SyncItem *bad = failed ?: sync_first(sync, ITEM_STALLED);
-    AUTO(char) *text = bad ? describe_failures(sync, bad) : describe_success(run);
-
+    const Problem *error = problems_first(&run->source.repository->problems, PROBLEM_ERROR);
+    AUTO(char) *text = bad ? describe_failures(sync, bad) : error ? problem_text(error) : NULL;
     if (failed) {
         error_set(&r->error, sync->outage.code ?: ERROR_FAILED, "%s", text);
-        return stall_or_retry(r, failed->reason);
+        return sync_status_fail(r, failed->reason);
     }
+
+    Outcome outcome;
     json_put_text(r->status.draft, "revision", run->source.revision);
-    if (bad)
-        return end_sync(r, OPERATION_FAILED, bad->reason, text);
-    return end_sync(r, OPERATION_SUCCEEDED, sync->count ? "InSync" : "NoPackages", text);
+    if (json_bool_at(r->spec, "prune") && !error && removal_prune(r, &run->source, sync, &outcome))
+        return outcome;
+    if (text)
+        return sync_status_end(r, OPERATION_FAILED, bad ? bad->reason : "InvalidOpsFile", text);
+    return succeed(run);
 }
 
 static Outcome sync_source(Reconcile *r, Nbi *nbi)
@@ -195,15 +190,13 @@ static Outcome sync_source(Reconcile *r, Nbi *nbi)
     if (source_read(&run.source, r) < 0)
         return source_failed(r, "SourceUnavailable");
 
-    const Repository *repository = run.source.repository;
-    record_warnings(r, &repository->problems);
+    Repository *repository = run.source.repository;
     if (repository->unreadable) {
         AUTO(char) *text = problem_text(problems_first(&repository->problems, PROBLEM_ERROR));
-        return end_sync(r, OPERATION_FAILED, "InvalidSource", text);
+        return sync_status_end(r, OPERATION_FAILED, "InvalidSource", text);
     }
-
     if (plan(&run, nbi) < 0)
-        return osm_failed(r);
+        return sync_status_osm_failed(r);
     if (sync_spool(run.sync, &r->error) < 0)
         return source_failed(r, "CannotPack");
 
@@ -214,12 +207,16 @@ static Outcome sync_source(Reconcile *r, Nbi *nbi)
             return outcome_retry(r, "CannotReport");
         sync_run(run.sync);
     }
-
     if (r->status.gone)
         return outcome_unchanged();
-    if (osmpackage_report_all(r, run.sync, &r->error) < 0)
-        return stall_or_retry(r, "CannotReport");
-    return summarise(&run);
+
+    /* In this order, a new service finds the reports that it has to wait for. */
+    if (osmpackage_report_all(r, run.sync, &r->error) < 0 || generated_apply(r, repository) < 0)
+        return sync_status_fail(r, "CannotReport");
+    sync_warn(run.sync, &repository->problems);
+    warn_of_leftovers(r, repository);
+    record_warnings(r, &repository->problems);
+    return conclude(&run);
 }
 
 static Outcome suspend(Reconcile *r)
@@ -231,32 +228,35 @@ static Outcome suspend(Reconcile *r)
     return outcome_waiting(r, "Suspended", "suspended");
 }
 
-static Usec interval_of(const Reconcile *r)
+/* One that leaves OSM alone when it goes needs no finalizer. */
+static int claim(Reconcile *r)
 {
-    Usec interval = DEFAULT_INTERVAL;
-    (void)duration_parse(json_text_at(r->spec, "interval"), &interval);
-    return MAX(interval, SECONDS);
+    if (!osm_deletes(r->object))
+        return 0;
+    return in_use_hold(r, &REPOSITORY_CONNECTION) < 0 ? -1 : finalizer_claim(r);
 }
 
 Outcome osmrepository_reconcile(Reconcile *r)
 {
     const OsmFamily *family = r->data;
     if (is_deleting(r->object))
-        return outcome_unchanged();
+        return removal_finalize(r);
     if (json_bool_at(r->spec, "suspend"))
-        return suspend(r);
+        return claim(r) < 0 ? outcome_retry(r, "CannotClaim") : suspend(r);
 
     AUTO(Nbi) *nbi = NULL;
     if (sessions_open(family->sessions, r, &nbi) < 0)
-        return outcome_after(stall_or_retry(r, "InvalidConnection"),
-                             MIN(interval_of(r), SECRET_INTERVAL));
+        return outcome_after(sync_status_fail(r, "InvalidConnection"),
+                             MIN(osm_interval_of(r), SECRET_INTERVAL));
+    if (claim(r) < 0)
+        return outcome_retry(r, "CannotClaim");
 
-    Fetched fetched = fetcher_refresh(family->fetcher, r, interval_of(r));
+    Fetched fetched = fetcher_refresh(family->fetcher, r, osm_interval_of(r));
     if (fetched.state == FETCH_WAITING)
         return outcome_after(outcome_waiting(r, fetched.reason, "%s", r->error.message),
                              fetched.next);
     if (fetched.state == FETCH_FAILED)
-        return outcome_after(stall_or_retry(r, fetched.reason), fetched.next);
+        return outcome_after(sync_status_fail(r, fetched.reason), fetched.next);
     if (fetched.state == FETCH_IN_LINE || !reconcile_claim_peer(r, nbi_connection(nbi)->peer))
         return outcome_unchanged();
     return outcome_after(sync_source(r, nbi), fetched.next);

@@ -115,7 +115,8 @@ static void take_contents(Package *package, const PackageReader *reader, const C
 {
     Error error;
     AUTO(char) *text = descriptor_plain_text(found->text.data, found->text.size);
-    ContentsSource source = {package->dir, path_name(found->path), text, reader->submodules};
+    ContentsSource source = {package->dir, path_name(found->path), text, reader->submodules,
+                             reader->ignore};
     if (contents_read(&package->contents, reader->tree, &source, &error) < 0) {
         contents_done(&package->contents);
         package_fail(package, problems_add_error(reader->problems, package->dir, &error));

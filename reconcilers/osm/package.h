@@ -38,6 +38,7 @@ DEFINE_AUTO(Package, package_free)
 typedef struct {
     Tree *tree;
     const json_t *submodules;
+    Ignore *ignore;
     Problems *problems;
 } PackageReader;
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "reconcilers/osm/checkout.h"
 #include "reconcilers/osm/graph.h"
+#include "reconcilers/osm/ops_search.h"
 
 typedef struct {
     Repository *repository;
@@ -17,9 +18,21 @@ void repository_free(Repository *repository)
     for (size_t i = 0; i < repository->count; i++)
         package_free(repository->packages[i]);
     free(repository->packages);
+    ops_services_done(&repository->services);
+    free(repository->doubt);
+    free(repository->absent_dir);
     config_done(&repository->config);
     problems_done(&repository->problems);
     free(repository);
+}
+
+void repository_doubt(Repository *repository, const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    if (!repository->doubt)
+        repository->doubt = vformat(pattern, arguments);
+    va_end(arguments);
 }
 
 static void add_package(Finder *f, Package *package)
@@ -37,17 +50,21 @@ static int check_limits(const Repository *repository, Error *error)
     if (repository->count > REPOSITORY_PACKAGES_MAX)
         return fail(error, ERROR_INVALID, "the source has more than %d packages",
                     REPOSITORY_PACKAGES_MAX);
+    if (repository->services.count > OPS_SERVICES_MAX)
+        return fail(error, ERROR_INVALID, "the source has more than %d instances",
+                    OPS_SERVICES_MAX);
     return tree_check_limits(repository->tree, error);
 }
 
-static int open_directory(Finder *f, const char *dir, int depth, TreeListing *listing, Error *error)
+int repository_list(const PackageReader *reader, const char *dir, int depth, TreeListing *listing,
+                    Error *error)
 {
     if (depth > REPOSITORY_DEPTH_MAX)
         return fail(error, ERROR_INVALID, "%s is nested deeper than %d levels", dir,
                     REPOSITORY_DEPTH_MAX);
-    if (tree_list(f->reader.tree, dir, listing, error) < 0)
+    if (ignore_list(reader->ignore, dir, listing, error) < 0)
         return -1;
-    return checkout_check_directory(f->reader.submodules, dir, listing, error);
+    return checkout_check_directory(reader->submodules, dir, listing, error);
 }
 
 static void search(Finder *f, const char *dir, int depth);
@@ -77,16 +94,27 @@ static bool is_package_part(const char *name)
         "charms,cloud_init,helm-charts,helm-chart-v3s,juju-bundles,scripts,Scripts", name);
 }
 
-static void warn_of_stray_yaml(Finder *f, const TreeListing *listing)
+/* A directory without a package in or below it may be one that is half written. */
+static void look_for_remains(Finder *f, const char *dir, const TreeListing *listing)
 {
+    const char *yaml = NULL;
+    bool has_parts = false;
     for (size_t i = 0; i < listing->count; i++) {
-        const char *path = listing->nodes[i].path;
-        if (package_is_descriptor_name(path_name(path))) {
-            problems_add(f->reader.problems, PROBLEM_WARNING, path, 0,
-                         "no vnfd, nsd or nst at the top, so its directory is not a package");
-            return;
-        }
+        const char *path = listing->nodes[i].path, *name = path_name(path);
+        has_parts = has_parts || is_package_part(name);
+        if (!yaml && package_is_descriptor_name(name) &&
+            !config_is_ops_name(&f->repository->config, name))
+            yaml = path;
     }
+
+    if (yaml)
+        problems_add(f->reader.problems, PROBLEM_WARNING, yaml, 0,
+                     "no vnfd, nsd or nst at the top, so its directory is not a package");
+    if (yaml || has_parts || listing->count == 0)
+        repository_doubt(f->repository,
+                         "%s may be a package that lacks its descriptor; remove it, or list it "
+                         "in " IGNORE_NAME,
+                         dir);
 }
 
 static void search(Finder *f, const char *dir, int depth)
@@ -97,7 +125,7 @@ static void search(Finder *f, const char *dir, int depth)
     json_object_set_new_nocheck(f->visited, dir, json_true());
 
     AUTO(TreeListing) listing = {0};
-    if (open_directory(f, dir, depth, &listing, &error) < 0) {
+    if (repository_list(&f->reader, dir, depth, &listing, &error) < 0) {
         add_unreadable(f, dir, &error);
         return;
     }
@@ -113,7 +141,7 @@ static void search(Finder *f, const char *dir, int depth)
         if (!package || !is_package_part(path_name(listing.nodes[i].path)))
             search_below(f, &listing.nodes[i], depth + 1);
     if (f->repository->count == before && depth > 0)
-        warn_of_stray_yaml(f, &listing);
+        look_for_remains(f, dir, &listing);
 }
 
 static void search_package_dir(Finder *f, const char *written)
@@ -124,10 +152,12 @@ static void search_package_dir(Finder *f, const char *written)
     size_t before = f->repository->count;
 
     bool absent = tree_resolve(f->reader.tree, path, &node, &error) < 0;
-    if (!absent)
+    if (!absent && !ignore_covers(f->reader.ignore, &node))
         search(f, node.path, 0);
-    else if (error.code != ERROR_NOT_FOUND)
+    else if (absent && error.code != ERROR_NOT_FOUND)
         add_unreadable(f, path, &error);
+    else if (absent)
+        replace_string(&f->repository->absent_dir, xstrdup(path));
 
     if (f->repository->count == before)
         problems_add(f->reader.problems, PROBLEM_WARNING, path, 0,
@@ -136,19 +166,23 @@ static void search_package_dir(Finder *f, const char *written)
                      path, absent ? ", which does not exist" : "");
 }
 
-static void find_packages(Repository *repository)
+static void find_all(Repository *repository, const ReadOptions *options)
 {
     AUTO(json_t) *submodules = checkout_submodules(repository->tree);
+    AUTO(Ignore) *ignore = ignore_new(repository->tree);
     AUTO(json_t) *visited = json_object();
-    Finder f = {repository, {repository->tree, submodules, &repository->problems}, visited};
+    Finder f = {repository, {repository->tree, submodules, ignore, &repository->problems}, visited};
     JSON_EACH(dir, repository->config.package_dirs)
         search_package_dir(&f, json_text(dir));
+    graph_build(repository->packages, repository->count, &repository->problems);
+    ops_search(repository, &f.reader, options);
 }
 
 static Repository *give_up(Repository *repository, const Error *error)
 {
     while (repository->count)
         package_free(repository->packages[--repository->count]);
+    ops_services_done(&repository->services);
     if (error) {
         problems_done(&repository->problems);
         problems_add_error(&repository->problems, "", error);
@@ -157,25 +191,35 @@ static Repository *give_up(Repository *repository, const Error *error)
     return repository;
 }
 
-Repository *repository_read(Tree *tree, const char *root)
+Repository *repository_read(Tree *tree, const ReadOptions *options)
 {
     Error error;
     Repository *repository = NEW(Repository, .tree = tree);
     AUTO(TreeNode) top = {0};
-    if (tree_resolve(tree, root, &top, &error) < 0)
+    if (tree_resolve(tree, text_or(options->root, ""), &top, &error) < 0)
         return give_up(repository, &error);
-    if (config_read(&repository->config, tree, top.path, &repository->problems) < 0)
+    if (config_read(&repository->config, tree, top.path, options->target_dir,
+                    &repository->problems) < 0)
         return give_up(repository, NULL);
 
-    find_packages(repository);
+    find_all(repository, options);
     if (check_limits(repository, &error) < 0)
         return give_up(repository, &error);
-    graph_build(repository->packages, repository->count, &repository->problems);
 
     repository->complete = true;
     for (size_t i = 0; i < repository->count; i++)
         repository->complete &= repository->packages[i]->id != NULL;
     return repository;
+}
+
+const Package *repository_find(const Repository *repository, PackageKind kind, const char *id)
+{
+    for (size_t i = 0; i < repository->count; i++) {
+        const Package *package = repository->packages[i];
+        if (package->id && package->kind == kind && streq(package->id, id))
+            return package;
+    }
+    return NULL;
 }
 
 Digest repository_digest(const Repository *repository)
@@ -185,6 +229,10 @@ Digest repository_digest(const Repository *repository)
         const Package *package = repository->packages[i];
         AUTO(char) *line = format("%s %s\n", package->digest ?: package->problem, package->dir);
         hasher_add(hasher, line, strlen(line));
+    }
+    for (size_t i = 0; i < repository->services.count; i++) {
+        AUTO(char) *spec = json_print(repository->services.items[i].spec);
+        hasher_add(hasher, spec, strlen(spec));
     }
     return hasher_finish(hasher);
 }

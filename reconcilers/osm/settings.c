@@ -32,11 +32,13 @@ static const char *nearest_key(const char *key, const char *const *keys)
     return NULL;
 }
 
-static int check_keys(Settings *settings, const char *const *keys, Error *error)
+int settings_check_keys(Settings *settings, const char *const *keys, Error *error)
 {
     const char *key;
     json_t *value;
     json_object_foreach((json_t *)settings->root, key, value) {
+        if (starts_with(key, "x-") || *key == '.')
+            continue;
         const char *meant = nearest_key(key, keys);
         if (meant && !streq(meant, key))
             return fail_at(error, settings_line(settings, key), "unknown key %s; did you mean %s?",
@@ -44,8 +46,12 @@ static int check_keys(Settings *settings, const char *const *keys, Error *error)
         if (!meant && !settings->stranger)
             settings->stranger = key;
     }
+    return 0;
+}
 
-    const json_t *repeated = json_array_get(settings->yaml->repeated, 0);
+int settings_check_repeats(const Yaml *yaml, Error *error)
+{
+    const json_t *repeated = json_array_get(yaml->repeated, 0);
     if (repeated)
         return fail_at(error, (int)json_int_at(repeated, "line"), "%s is given twice",
                        json_text_at(repeated, "key"));
@@ -62,7 +68,9 @@ int settings_parse(Settings *settings, const char *text, size_t size, const char
         yaml_mapping(settings->yaml, &root, error) < 0)
         return -1;
     settings->root = root;
-    return check_keys(settings, keys, error);
+    if (settings_check_keys(settings, keys, error) < 0)
+        return -1;
+    return settings_check_repeats(settings->yaml, error);
 }
 
 int settings_line(const Settings *settings, const char *key)

@@ -12,9 +12,14 @@ typedef struct {
 void settings_done(Settings *settings);
 DEFINE_AUTO_VALUE(Settings, settings_done)
 
-/* `keys` ends with NULL. Refuses a key that is repeated, or is nearly one of `keys`. */
+/* Reads a file of one mapping, and makes the two checks below. */
 MUST_CHECK int settings_parse(Settings *settings, const char *text, size_t size,
                               const char *const *keys, Error *error);
+
+/* `keys` ends with NULL. Refuses a key of `root` that is nearly one of them, and sets `stranger`.
+ * Keys that start with "x-" or a dot are where people keep anchors, and pass. */
+MUST_CHECK int settings_check_keys(Settings *settings, const char *const *keys, Error *error);
+MUST_CHECK int settings_check_repeats(const Yaml *yaml, Error *error);
 
 int settings_line(const Settings *settings, const char *key);
 

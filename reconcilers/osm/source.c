@@ -9,7 +9,11 @@ void source_done(Source *source)
 
 static void read_repository(Source *source, const Reconcile *r)
 {
-    source->repository = repository_read(source->tree, json_text_at(r->spec, "path"));
+    AUTO(json_t) *no_secrets = json_array();
+    ReadOptions options = {json_text_at(r->spec, "path"), json_text_at(r->spec, "targetDir"),
+                           json_at(r->spec, "variables"),
+                           json_at(r->spec, "allowedSecrets") ?: no_secrets};
+    source->repository = repository_read(source->tree, &options);
 }
 
 /* git-sync deletes a worktree only after it has swapped the link, and the link is among what

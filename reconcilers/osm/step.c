@@ -8,19 +8,22 @@ static const struct {
     [STEP_NONE] = {"none", "in sync"},        [STEP_CREATE] = {"create", "created"},
     [STEP_UPDATE] = {"update", "updated"},    [STEP_ADOPT] = {"adopt", "adopted"},
     [STEP_RESTORE] = {"restore", "restored"}, [STEP_FOREIGN] = {"refuse", "refused"},
-    [STEP_AMBIGUOUS] = {"refuse", "refused"},
+    [STEP_REFRESH] = {"update", "updated"},   [STEP_AMBIGUOUS] = {"refuse", "refused"},
 };
 
-Step step_next(const char *owner, const char *digest, const Record *live)
+Step step_next(const Owner *owner, const char *digest, const Record *live)
 {
     if (!live)
         return STEP_CREATE;
     if (live->twins)
         return STEP_AMBIGUOUS;
-    if (!*live->marks.owner)
-        return STEP_ADOPT;
-    if (!streq(live->marks.owner, owner))
-        return STEP_FOREIGN;
+    if (!streq(live->marks.owner, owner->name))
+        return !*live->marks.owner || json_contains(owner->take_over_from, live->marks.owner)
+                   ? STEP_ADOPT
+                   : STEP_FOREIGN;
+    if (starts_with(live->marks.digest, STALE_MARK) &&
+        streq(live->marks.digest + strlen(STALE_MARK), digest))
+        return STEP_REFRESH;
     if (!streq(live->marks.digest, digest))
         return STEP_UPDATE;
     return live->revision && live->revision != live->marks.revision ? STEP_RESTORE : STEP_NONE;
@@ -28,7 +31,7 @@ Step step_next(const char *owner, const char *digest, const Record *live)
 
 bool step_uploads(Step step)
 {
-    return step == STEP_CREATE || step == STEP_UPDATE || step == STEP_ADOPT || step == STEP_RESTORE;
+    return step != STEP_NONE && step != STEP_FOREIGN && step != STEP_AMBIGUOUS;
 }
 
 const char *step_name(Step step)
@@ -41,26 +44,13 @@ const char *step_done_name(Step step)
     return names[step].done;
 }
 
-/* OSM may add or drop a key's module prefix. */
-static const json_t *counterpart(const json_t *mapping, const char *wanted)
-{
-    const char *key;
-    json_t *value;
-    if ((value = json_object_get(mapping, wanted)))
-        return value;
-    json_object_foreach((json_t *)mapping, key, value)
-        if (streq(descriptor_local_name(key), descriptor_local_name(wanted)))
-            return value;
-    return NULL;
-}
-
 /* Lists are replaced whole, so only mappings can hold anything stale. */
 static json_t *stale_in(const json_t *stored, const json_t *written)
 {
     json_t *patch = json_object(), *value;
     const char *key;
     json_object_foreach((json_t *)stored, key, value) {
-        const json_t *other = counterpart(written, key);
+        const json_t *other = descriptor_member(written, key);
         AUTO(json_t) *inner = json_is_object(other) ? stale_in(value, other) : NULL;
         if (!other)
             json_object_set_new(patch, key, json_null());

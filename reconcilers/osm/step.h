@@ -7,14 +7,24 @@ typedef enum {
     STEP_NONE,
     STEP_CREATE,
     STEP_UPDATE,
-    STEP_ADOPT,     /* it is there without an owner */
-    STEP_RESTORE,   /* it is ours and current by its marks, but someone uploaded over it */
+    STEP_ADOPT,     /* it is there without an owner, or with one to take it from */
+    STEP_RESTORE,   /* it was ours and current, but someone has changed or deleted it */
+    STEP_REFRESH,   /* it was adopted with stale files */
     STEP_FOREIGN,   /* it has another owner */
     STEP_AMBIGUOUS, /* several have its id */
 } Step;
 
+typedef struct {
+    const char *name;
+    const json_t *take_over_from; /* an array of other owners, or NULL */
+} Owner;
+
+/* Goes before the digest in the mark of a package whose record is current and whose files are not.
+ */
+#define STALE_MARK "stale-"
+
 /* `live` is NULL if OSM has no package of that id. */
-Step step_next(const char *owner, const char *digest, const Record *live);
+Step step_next(const Owner *owner, const char *digest, const Record *live);
 bool step_uploads(Step step);
 
 /* "create" and "created". */

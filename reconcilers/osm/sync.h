@@ -26,23 +26,28 @@ typedef struct {
     ItemState state;
     const char *reason; /* in CamelCase, once it is settled */
     char *message;
+    bool stale_files; /* it counts as in sync, but the files that OSM stores are older */
     /* If OSM refused the package: a hash of all that the refusal could depend on. Otherwise "". */
     Digest refusal;
 } SyncItem;
 
-/* An earlier sync's refusal of a package. */
+/* What an earlier sync found. A string is "" where it found nothing. */
 typedef struct {
-    const char *hash, *reason, *message;
-} Refusal;
+    const char *refusal, *reason, *message;
+    const char *uuid, *modified; /* of the record when it was last known to be in sync */
+} Memory;
 
 typedef struct {
-    const char *owner;
+    Owner owner;
     /* Refusals are forgotten when this text changes. May be NULL. */
     const char *epoch;
 
-    /* Both may be NULL. They run on the caller's thread. */
-    bool (*recall)(void *data, const Package *package, Refusal *ret_borrowed);
-    void (*on_change)(void *data, const SyncItem *item); /* during sync_run */
+    /* These may be NULL. They run on the caller's thread. */
+    Memory (*recall)(void *data, const Package *package); /* borrowed until the next call */
+    /* During sync_run. The first holds uploads up, and the second does only a small piece of work
+     * while they run, and returns whether it has more. */
+    void (*on_change)(void *data, const SyncItem *item);
+    bool (*on_idle)(void *data);
     void *data;
 } SyncOptions;
 
@@ -71,7 +76,16 @@ MUST_CHECK int sync_spool(Sync *sync, Error *error);
 /* Uploads, dependencies first, until every item is settled. */
 void sync_run(Sync *sync);
 
+#define STALE_FILES_WARNING                                                                        \
+    "OSM's record is current, but its stored files are not; they are uploaded once no instance "   \
+    "uses the package"
+
 size_t sync_count(const Sync *sync, ItemState state);
 /* NULL if there is none. */
 const SyncItem *sync_first(const Sync *sync, ItemState state);
 bool sync_item_succeeded(const SyncItem *item);
+/* "uploading", or "marking" for one whose files are not sent. */
+const char *sync_item_activity(const SyncItem *item);
+
+/* Adds a warning for each package with stale files. */
+void sync_warn(const Sync *sync, Problems *problems);

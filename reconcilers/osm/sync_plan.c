@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "reconcilers/osm/compare.h"
 
 #define MESSAGE_MAX 1024
 
@@ -39,6 +40,19 @@ const SyncItem *sync_first(const Sync *sync, ItemState state)
 bool sync_item_succeeded(const SyncItem *item)
 {
     return item->state == ITEM_IN_SYNC || item->state == ITEM_WRITTEN;
+}
+
+const char *sync_item_activity(const SyncItem *item)
+{
+    return item->upload.sending == SEND_ARCHIVE ? "uploading" : "marking";
+}
+
+void sync_warn(const Sync *sync, Problems *problems)
+{
+    for (size_t i = 0; i < sync->count; i++)
+        if (sync->items[i].stale_files)
+            problems_add(problems, PROBLEM_WARNING, sync->items[i].package->dir, 0,
+                         STALE_FILES_WARNING);
 }
 
 void item_settle(SyncItem *item, ItemState state, const char *reason, const char *pattern, ...)
@@ -84,8 +98,8 @@ bool item_block(const Sync *sync, SyncItem *item)
     return false;
 }
 
-/* Settles an item, and returns true, if a package that it needs is not to be had. */
-static bool lacks_outside_dependency(const Sync *sync, SyncItem *item)
+/* Settles an item if a package that it needs is not to be had. */
+static void check_outside_dependencies(const Sync *sync, SyncItem *item)
 {
     const Package *package = item->package;
     for (size_t i = 0; i < package->dependency_count && item->state == ITEM_PENDING; i++) {
@@ -95,7 +109,7 @@ static bool lacks_outside_dependency(const Sync *sync, SyncItem *item)
             continue;
 
         const Record *live = catalog_find(&sync->catalog, needed->kind, needed->id);
-        bool maybe_broken = !live || streq(live->marks.owner, sync->options.owner);
+        bool maybe_broken = !live || streq(live->marks.owner, sync->options.owner.name);
         if (maybe_broken && !sync->repository->complete)
             item_settle(item, ITEM_BLOCKED, "DependencyNotReady",
                         "waiting for the %s %s, which no readable package provides", kind,
@@ -105,7 +119,6 @@ static bool lacks_outside_dependency(const Sync *sync, SyncItem *item)
                         "%s:%d: the %s %s is neither in the repository nor in OSM",
                         package->descriptor_path, needed->line, kind, needed->id);
     }
-    return item->state != ITEM_PENDING;
 }
 
 static void describe_live(Buf *out, const Sync *sync, PackageKind kind, const char *id)
@@ -131,25 +144,99 @@ Digest item_refusal_hash(const Sync *sync, const SyncItem *item)
     return digest_of(DIGEST_SHA256, buf_text(&inputs));
 }
 
-/* Settles an item that OSM has refused before, unless something has changed since. */
-static int recall_refusal(const Sync *sync, SyncItem *item, Error *error)
+static int is_in_use(const Sync *sync, const SyncItem *item, bool *ret, Error *error)
 {
-    Refusal earlier;
+    AUTO(json_t) *users = NULL;
+    if (catalog_users(sync->nbi, &item->upload.live, &users, error) < 0)
+        return -1;
+    *ret = json_array_size(users) > 0;
+    return 0;
+}
+
+/* Settles an item that OSM has refused before, unless something has changed since. */
+static int recall_refusal(const Sync *sync, SyncItem *item, const Memory *earlier, Error *error)
+{
     Digest hash = item_refusal_hash(sync, item);
-    if (!sync->options.recall ||
-        !sync->options.recall(sync->options.data, item->package, &earlier) ||
-        !streq(earlier.hash, hash.hex))
+    if (!streq(earlier->refusal, hash.hex))
         return 0;
 
-    bool was_in_use = streq(earlier.reason, REASON_IN_USE) && item->upload.live.uuid, stands = true;
-    if (was_in_use && catalog_is_in_use(sync->nbi, &item->upload.live, &stands, error) < 0)
+    bool was_in_use = streq(earlier->reason, REASON_IN_USE) && item->upload.live.uuid,
+         stands = true;
+    if (was_in_use && is_in_use(sync, item, &stands, error) < 0)
         return -1;
     if (stands) {
         item_settle(item, ITEM_STALLED, was_in_use ? REASON_IN_USE : "Refused", "%s",
-                    earlier.message);
+                    earlier->message);
         item->refusal = hash;
     }
     return 0;
+}
+
+static int has_same_record(const Sync *sync, const SyncItem *item, bool *ret, Error *error)
+{
+    const Record *live = &item->upload.live;
+    AUTO(Descriptor) *descriptor = NULL;
+    AUTO(json_t) *record = NULL;
+    if (package_descriptor(item->package, &descriptor, error) < 0 ||
+        catalog_get(sync->nbi, live->kind, live->uuid, &record, error) < 0)
+        return -1;
+    *ret = compare_record(record, descriptor->body);
+    return 0;
+}
+
+/* An upload would make running instances look outdated, so what has the content is only marked. */
+static int inspect_unowned(const Sync *sync, SyncItem *item, Error *error)
+{
+    bool same_record = false, same_files = false, used = false;
+    if (has_same_record(sync, item, &same_record, error) < 0 ||
+        (same_record &&
+         compare_files(sync->nbi, &item->upload.live, item->package, &same_files, error) < 0) ||
+        (same_record && !same_files && is_in_use(sync, item, &used, error) < 0))
+        return -1;
+    item->upload.sending = same_files ? SEND_MARKS : used ? SEND_STALE_MARKS : SEND_ARCHIVE;
+    item->stale_files = used;
+    return 0;
+}
+
+static int inspect_stale(const Sync *sync, SyncItem *item, bool untouched, Error *error)
+{
+    bool same_record = true;
+    if (is_in_use(sync, item, &item->stale_files, error) < 0 ||
+        (item->stale_files && !untouched && has_same_record(sync, item, &same_record, error) < 0))
+        return -1;
+    if (item->stale_files) {
+        item->step = same_record ? STEP_NONE : STEP_RESTORE;
+        item->upload.sending = SEND_RECORD;
+    }
+    return 0;
+}
+
+/* An edit of the record leaves the marks as they are, and so does an upload to a release that does
+ * not count them. */
+static int inspect_current(const Sync *sync, SyncItem *item, Error *error)
+{
+    const Record *live = &item->upload.live;
+    bool same = false;
+    if (has_same_record(sync, item, &same, error) < 0 ||
+        (same && !live->revision &&
+         compare_files(sync->nbi, live, item->package, &same, error) < 0))
+        return -1;
+    item->upload.altered = !same;
+    item->step = upload_next_step(&item->upload);
+    return 0;
+}
+
+/* Looks closer where the marks alone do not say what has to be sent. */
+static int inspect(const Sync *sync, SyncItem *item, const Memory *earlier, Error *error)
+{
+    bool untouched = streq(earlier->modified, item->upload.live.modified.text);
+    if (item->step == STEP_CREATE && *earlier->uuid)
+        item->step = STEP_RESTORE;
+    if (item->step == STEP_ADOPT)
+        return inspect_unowned(sync, item, error);
+    if (item->step == STEP_REFRESH)
+        return inspect_stale(sync, item, untouched, error);
+    return item->step == STEP_NONE && !untouched ? inspect_current(sync, item, error) : 0;
 }
 
 static int plan_item(Sync *sync, SyncItem *item, Error *error)
@@ -161,15 +248,20 @@ static int plan_item(Sync *sync, SyncItem *item, Error *error)
     }
 
     const Record *live = catalog_find(&sync->catalog, package->kind, package->id);
-    item->upload = (Upload){package, sync->options.owner};
+    Memory earlier = sync->options.recall ? sync->options.recall(sync->options.data, package)
+                                          : (Memory){"", "", "", "", ""};
+    item->upload = (Upload){package, &sync->options.owner};
     if (live)
         item->upload.live = record_copy(live);
     item->step = upload_next_step(&item->upload);
 
-    if (!step_uploads(item->step))
+    if (recall_refusal(sync, item, &earlier, error) < 0 ||
+        (item->state == ITEM_PENDING && inspect(sync, item, &earlier, error) < 0))
+        return -1;
+    if (item->state == ITEM_PENDING && !step_uploads(item->step))
         item_settle_step(item);
-    else if (!item_block(sync, item) && !lacks_outside_dependency(sync, item))
-        return recall_refusal(sync, item, error);
+    else if (item->state == ITEM_PENDING && !item_block(sync, item))
+        check_outside_dependencies(sync, item);
     return 0;
 }
 

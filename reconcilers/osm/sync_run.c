@@ -42,7 +42,9 @@ static int spool_item(Sync *sync, SyncItem *item, Error *error)
 int sync_spool(Sync *sync, Error *error)
 {
     for (size_t i = 0; i < sync->count; i++) {
-        if (sync->items[i].state != ITEM_PENDING || spool_item(sync, &sync->items[i], error) == 0)
+        SyncItem *item = &sync->items[i];
+        if (item->state != ITEM_PENDING || item->upload.sending != SEND_ARCHIVE ||
+            spool_item(sync, item, error) == 0)
             continue;
         if (tree_changed(sync->repository->tree))
             return fail(error, ERROR_CONFLICT, "the source changed while it was read");
@@ -112,14 +114,17 @@ static void start_or_block(Runner *runner)
     }
 }
 
-static Lane *await_lane(Runner *runner)
+/* NULL if none has ended by the deadline. */
+static Lane *await_lane(Runner *runner, Usec deadline)
 {
     LOCKED(&runner->mutex);
     for (;;) {
         for (Lane *lane = runner->lanes; lane < runner->lanes + SYNC_UPLOADS_MAX; lane++)
             if (lane->item && lane->ended)
                 return lane;
-        cond_wait_until(&runner->some_ended, &runner->mutex, NEVER);
+        if (clock_now() >= deadline)
+            return NULL;
+        cond_wait_until(&runner->some_ended, &runner->mutex, deadline);
     }
 }
 
@@ -179,6 +184,10 @@ static void collect(Runner *runner, Lane *lane)
 void sync_run(Sync *sync)
 {
     Runner runner = {.sync = sync, .mutex = MUTEX_INIT, .some_ended = COND_INIT};
-    for (start_or_block(&runner); runner.busy; start_or_block(&runner))
-        collect(&runner, await_lane(&runner));
+    for (start_or_block(&runner); runner.busy; start_or_block(&runner)) {
+        bool has_more = sync->options.on_idle && sync->options.on_idle(sync->options.data);
+        for (Lane *lane = await_lane(&runner, has_more ? 0 : NEVER); lane;
+             lane = await_lane(&runner, 0))
+            collect(&runner, lane);
+    }
 }

@@ -8,7 +8,8 @@
 
 Step upload_next_step(const Upload *u)
 {
-    return step_next(u->owner, u->package->digest, u->live.uuid ? &u->live : NULL);
+    Step step = step_next(u->owner, u->package->digest, u->live.uuid ? &u->live : NULL);
+    return step == STEP_NONE && u->altered ? STEP_RESTORE : step;
 }
 
 static int look_up(Upload *u, Nbi *nbi, Error *error)
@@ -33,20 +34,36 @@ static int fetch(Upload *u, Nbi *nbi, const char *uuid, json_t **ret, Error *err
     return 0;
 }
 
-/* Does what the upload could not: removes stale keys, and sets marks that did not take. */
-static int finish(Upload *u, Nbi *nbi, const json_t *stale, Error *error)
+static int edit(Upload *u, Nbi *nbi, const json_t *patch, Error *error)
 {
-    if (json_object_size(stale) == 0 && upload_next_step(u) == STEP_NONE)
-        return 0;
-
     AUTO(json_t) *record = NULL;
-    Marks marks = {u->owner, u->package->digest, u->live.revision};
-    if (catalog_edit(nbi, u->live.kind, u->live.uuid, stale, &marks, error) < 0 ||
+    bool stale = u->sending == SEND_STALE_MARKS || u->sending == SEND_RECORD;
+    AUTO(char) *digest = format("%s%s", stale ? STALE_MARK : "", u->package->digest);
+    Marks marks = {u->owner->name, digest, u->live.revision};
+    if (catalog_edit(nbi, u->live.kind, u->live.uuid, patch, &marks, error) < 0 ||
         fetch(u, nbi, u->live.uuid, &record, error) < 0)
         return -1;
     if (!marks_equal(&marks, &u->live.marks))
         return fail(error, ERROR_INVALID, "OSM does not keep the package's userDefinedData");
     return 0;
+}
+
+/* The patch that makes a record say what the descriptor does. */
+static json_t *whole_patch(const Descriptor *descriptor, const json_t *stale)
+{
+    json_t *patch = json_deep_copy(descriptor->body);
+    json_object_update_recursive(patch, (json_t *)stale);
+    return patch;
+}
+
+/* Does what the upload could not: removes stale keys, and sets marks that did not take. */
+static int finish(Upload *u, Nbi *nbi, const json_t *stale, Error *error)
+{
+    u->altered = false;
+    if (json_object_size(stale) == 0 && upload_next_step(u) == STEP_NONE)
+        return 0;
+
+    return edit(u, nbi, stale, error);
 }
 
 /* A package under another id would never be found, and so be created again at every sync. */
@@ -64,7 +81,7 @@ static int create(Upload *u, Nbi *nbi, Error *error)
     AUTO(char) *uuid = NULL;
     AUTO(json_t) *record = NULL;
     AUTO(json_t) *nothing = json_object();
-    Marks marks = {u->owner, u->package->digest, 1};
+    Marks marks = {u->owner->name, u->package->digest, 1};
     if (catalog_create(nbi, u->package->kind, &u->archive, &marks, &uuid, error) < 0 ||
         fetch(u, nbi, uuid, &record, error) < 0)
         return -1;
@@ -80,8 +97,7 @@ static int replace_after_edit(Upload *u, Nbi *nbi, const Descriptor *descriptor,
                               const json_t *stale, const Marks *marks, Error *error)
 {
     Error edit_error;
-    AUTO(json_t) *patch = json_deep_copy(descriptor->body);
-    json_object_update_recursive(patch, (json_t *)stale);
+    AUTO(json_t) *patch = whole_patch(descriptor, stale);
     if (catalog_edit(nbi, u->live.kind, u->live.uuid, patch, marks, &edit_error) == 0)
         return catalog_replace(nbi, u->live.kind, u->live.uuid, &u->archive, marks, error);
     if (edit_error.code != ERROR_INVALID)
@@ -93,7 +109,8 @@ static int replace(Upload *u, Nbi *nbi, const Descriptor *descriptor, const json
                    Error *error)
 {
     bool has_stale = json_object_size(stale) > 0;
-    Marks marks = {u->owner, has_stale ? UNFINISHED : u->package->digest, u->live.revision + 1};
+    Marks marks = {u->owner->name, has_stale ? UNFINISHED : u->package->digest,
+                   u->live.revision + 1};
     if (catalog_replace(nbi, u->live.kind, u->live.uuid, &u->archive, &marks, error) == 0)
         return 0;
     if (has_stale && error->code == ERROR_INVALID && !catalog_refused_in_use(error))
@@ -113,6 +130,11 @@ static int update(Upload *u, Nbi *nbi, Error *error)
         return 0; /* it changed hands since the list was read */
 
     AUTO(json_t) *stale = step_stale_keys(before, descriptor->body);
+    if (u->sending != SEND_ARCHIVE) {
+        AUTO(json_t) *patch =
+            u->sending == SEND_RECORD ? whole_patch(descriptor, stale) : json_object();
+        return edit(u, nbi, patch, error);
+    }
     if (replace(u, nbi, descriptor, stale, error) < 0 ||
         fetch(u, nbi, u->live.uuid, &after, error) < 0)
         return -1;
@@ -129,7 +151,7 @@ static bool is_in_doubt(const Error *error)
 int upload_perform(Upload *u, Nbi *nbi, Error *error)
 {
     for (int attempt = 0; step_uploads(upload_next_step(u)); attempt++) {
-        if (attempt == ATTEMPTS_MAX)
+        if (attempt == ATTEMPTS_MAX || (u->sending != SEND_ARCHIVE && !u->live.uuid))
             return -1;
         if ((u->live.uuid ? update(u, nbi, error) : create(u, nbi, error)) == 0)
             return 0;

@@ -8,9 +8,18 @@
 #include "reconcilers/osm/package.h"
 #include "reconcilers/osm/step.h"
 
+typedef enum {
+    SEND_ARCHIVE,
+    SEND_MARKS,       /* OSM has the content already */
+    SEND_STALE_MARKS, /* it has the record, and an instance uses the files as they are */
+    SEND_RECORD,      /* the same, but someone has edited the record */
+} Sending;
+
 typedef struct {
     const Package *package;
-    const char *owner;
+    const Owner *owner;
+    Sending sending;
+    bool altered; /* it differs in OSM, though its marks say otherwise */
     HttpFile archive;
     Record live; /* as last seen, and owned; `uuid` is NULL while OSM has none */
 } Upload;

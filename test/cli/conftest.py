@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from osm_samples import EXAMPLE
+from osm_samples import EXAMPLE, connection_to
 
 
 @pytest.fixture
@@ -19,5 +19,17 @@ def plan(lastop):
         result = json.loads(done.stdout)
         assert done.returncode == (1 if result["errors"] else 0)
         return result
+
+    return run
+
+
+@pytest.fixture
+def apply(lastop, osm, repo, tmp_path):
+    def run(*flags, to=osm, source=repo, status=0, password="admin"):
+        to.clear_requests()
+        connection = connection_to(to, tmp_path, password)
+        done = lastop("osm", "apply", source, "--connection", connection, *flags)
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
 
     return run

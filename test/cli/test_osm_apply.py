@@ -13,6 +13,8 @@ from osm_samples import (
     EDGE_NST,
     EXAMPLE_IDS,
     GATEWAY_VNFD,
+    calls,
+    connection_to,
     copy_real_tree,
     edit,
     example,
@@ -23,28 +25,6 @@ from osm_samples import (
     put,
 )
 from osmsim.client import Simulator
-
-
-def connection_to(osm, directory, password="admin"):
-    text = f"hostname: 127.0.0.1:{osm.port}\nproject: admin\nuser: admin\npassword: {password}\n"
-    put(directory, {"connection.yaml": text})
-    return directory / "connection.yaml"
-
-
-@pytest.fixture
-def apply(lastop, osm, repo, tmp_path):
-    def run(*flags, to=osm, source=repo, status=0, password="admin"):
-        to.clear_requests()
-        connection = connection_to(to, tmp_path, password)
-        done = lastop("osm", "apply", source, "--connection", connection, *flags)
-        assert done.returncode == status, done.stdout + done.stderr
-        return done
-
-    return run
-
-
-def calls(osm):
-    return [(write["method"], write["status"]) for write in osm.writes()]
 
 
 def test_each_package_costs_one_write_and_then_none(apply, osm):

@@ -4,14 +4,14 @@
 
 static Step step_for(const char *owner, const char *digest, int64_t marked, int64_t revision)
 {
-    return step_next("us", "new",
+    return step_next(&(Owner){"us"}, "new",
                      &(Record){.revision = revision, .marks = {owner, digest, marked}});
 }
 
 TEST(the_marks_decide_the_step)
 {
-    assert_int_equal(step_next("us", "new", NULL), STEP_CREATE);
-    assert_int_equal(step_next("us", "new", &(Record){.twins = 1}), STEP_AMBIGUOUS);
+    assert_int_equal(step_next(&(Owner){"us"}, "new", NULL), STEP_CREATE);
+    assert_int_equal(step_next(&(Owner){"us"}, "new", &(Record){.twins = 1}), STEP_AMBIGUOUS);
     assert_int_equal(step_for("", "", 0, 1), STEP_ADOPT);
     assert_int_equal(step_for("them", "new", 1, 1), STEP_FOREIGN);
     assert_int_equal(step_for("us", "old", 1, 1), STEP_UPDATE);

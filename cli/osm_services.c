@@ -1,0 +1,237 @@
+/* NS instances for `lastop osm`. With nowhere to remember anything, it goes by OSM's records alone.
+ */
+
+#include "base/redact.h"
+#include "base/text.h"
+#include "cli/osm.h"
+#include "reconcilers/osm/history.h"
+
+#define SECRET_SIZE_MAX MIB
+#define POLL_FIRST (100 * MILLISECONDS)
+#define POLL_LONGEST (5 * SECONDS)
+/* Of one request without an answer, and of looks in a row that fail. */
+#define ATTEMPTS_MAX 3
+
+void survey_done(Survey *survey)
+{
+    ns_step_done(&survey->step);
+    ns_facts_done(&survey->facts);
+    ns_order_done(&survey->order);
+    free(survey->known_id);
+    free(survey->forgiven_id);
+}
+
+static bool is_file_name(const char *name)
+{
+    return !strchr(name, '/') && !starts_with(name, "..") && !streq(name, ".");
+}
+
+static int read_secret(void *data, const char *name, const char *key, json_t **ret, Error *error)
+{
+    const Workspace *w = data;
+    if (!w->secrets_dir)
+        return fail(error, ERROR_NOT_FOUND, "give --secrets for the key %s of Secret %s", key,
+                    name);
+    if (!is_file_name(name) || !is_file_name(key))
+        return fail(error, ERROR_INVALID, "%s and %s are no Secret's name and key", name, key);
+
+    AUTO(char) *path = format("%s/%s/%s", w->secrets_dir, name, key);
+    AUTO(Buf) file = buf_make(SECRET_SIZE_MAX);
+    if (file_read(path, &file, error) < 0)
+        return -1;
+    *ret = json_stringn_nocheck(buf_text(&file), file.size);
+    return 0;
+}
+
+int survey_start(Survey *survey, const Workspace *w, const OpsService *service, Error *error)
+{
+    survey->name = service->name;
+    return ns_order_make(&survey->order, service->spec, read_secret, (void *)w, error);
+}
+
+int survey_look(Survey *survey, const Workspace *w, const Values *recreate, Error *error)
+{
+    const char *known = survey->leftover_id ?: text_or(survey->known_id, "");
+    ns_facts_done(&survey->facts);
+    if (ns_gather(&survey->facts, w->nbi, survey->name, known, survey->order.nsd, error) < 0)
+        return -1;
+    if (!survey->forgiven_id)
+        survey->forgiven_id = xstrdup(ns_id(ns_newest(&survey->facts)));
+
+    NsIntent intent = {survey->leftover_id ? NULL : &survey->order,
+                       w->sync->options.owner.name,
+                       w->take_over_from,
+                       known,
+                       .forgiven_id = survey->forgiven_id,
+                       .wall = clock_wall()};
+    for (size_t i = 0; recreate && i < recreate->count; i++)
+        if (streq(recreate->items[i], ns_id(survey->facts.instance)))
+            intent.recreate_id = recreate->items[i];
+
+    ns_step_done(&survey->step);
+    survey->step = ns_step_next(&intent, &survey->facts);
+    replace_string(&survey->step.message, redact(survey->step.message, survey->order.secrets));
+    return 0;
+}
+
+static const SyncItem *unless_in_sync(const Workspace *w, const Package *package)
+{
+    const SyncItem *item = package ? &w->sync->items[package->position] : NULL;
+    return item && !sync_item_succeeded(item) ? item : NULL;
+}
+
+const SyncItem *survey_awaited(const Survey *survey, const Workspace *w)
+{
+    if (survey->leftover_id || json_array_size(survey->facts.namesakes))
+        return NULL;
+    const Package *nsd = repository_find(w->repository, PACKAGE_NSD, survey->order.nsd);
+    const SyncItem *awaited = unless_in_sync(w, nsd);
+    for (size_t i = 0; nsd && i < nsd->dependency_count; i++)
+        awaited = awaited ?: unless_in_sync(w, nsd->dependencies[i].package);
+    return awaited;
+}
+
+typedef struct {
+    Survey survey;
+    char *shown;
+    bool ended, failed;
+    int failed_looks, lost_requests;
+    Usec doubt_until; /* a request without an answer may arrive until then, */
+    char *after;      /* as an operation newer than this one */
+} Job;
+
+typedef struct {
+    const Workspace *w;
+    const Patience *patience;
+    Job *jobs;
+    size_t count;
+} Jobs;
+
+static void jobs_done(Jobs *all)
+{
+    for (size_t i = 0; i < all->count; i++) {
+        survey_done(&all->jobs[i].survey);
+        free(all->jobs[i].shown);
+        free(all->jobs[i].after);
+    }
+    free(all->jobs);
+}
+DEFINE_AUTO_VALUE(Jobs, jobs_done)
+
+static void show(Job *job, int progress, const char *text)
+{
+    AUTO(char) *line = format("instance %s: %s", job->survey.name, text);
+    if (!live_show(progress, line) && !streq(line, text_or(job->shown, "")))
+        live_print(false, "%s", line);
+    replace_string(&job->shown, TAKE(line));
+}
+
+static void end(Job *job, bool failed, const char *text)
+{
+    AUTO(char) *masked = redact(text, job->survey.order.secrets);
+    JSON_EACH(warning, job->survey.step.warnings)
+        live_print(true, "warning: instance %s: %s", job->survey.name, json_text(warning));
+    live_print(failed, "%sinstance %s: %s", failed ? "error: " : "", job->survey.name, masked);
+    job->ended = true;
+    job->failed = failed;
+}
+
+static void send_request(const Jobs *all, Job *job)
+{
+    Error error;
+    Survey *survey = &job->survey;
+    AUTO(json_t) *answer = NULL;
+    show(job, 0, survey->step.message);
+    if (ns_step_perform(&survey->step, &survey->facts, all->w->nbi, &answer, &error) == 0) {
+        replace_string(&survey->known_id, xstrdup(json_text_at(answer, "instance")));
+    } else if (!ns_is_in_doubt(&error) || ++job->lost_requests == ATTEMPTS_MAX) {
+        end(job, true, error.message);
+    } else {
+        job->doubt_until = clock_now() + NS_DOUBT;
+        replace_string(&job->after, xstrdup(ns_id(ns_newest(&survey->facts))));
+    }
+}
+
+static void give_up(Job *job)
+{
+    const NsStep *step = &job->survey.step;
+    bool replaceable = streq(step->reason, NS_BROKEN) || streq(step->reason, NS_CANNOT_CHANGE);
+    AUTO(char) *text =
+        format("%s%s%s", step->message,
+               replaceable ? "; to destroy it and create it anew, give --recreate " : "",
+               replaceable ? ns_id(job->survey.facts.instance) : "");
+    end(job, true, text);
+}
+
+static void advance(const Jobs *all, Job *job)
+{
+    Error error;
+    Survey *survey = &job->survey;
+    if (survey_look(survey, all->w, all->patience->recreate, &error) < 0) {
+        if (++job->failed_looks == ATTEMPTS_MAX || error.code == ERROR_DENIED)
+            end(job, true, error.message);
+        return;
+    }
+    job->failed_looks = 0;
+
+    const SyncItem *awaited = survey_awaited(survey, all->w);
+    AUTO(char) *wait = awaited
+                           ? format("waiting for the %s %s",
+                                    package_kind_name(awaited->package->kind), awaited->package->id)
+                           : NULL;
+    NsAction action = survey->step.action;
+    if (action != NS_NONE && clock_now() < job->doubt_until &&
+        streq(job->after, ns_id(ns_newest(&survey->facts))))
+        show(job, 0, "no answer from OSM; looking for the request's effect");
+    else if (wait || action == NS_NONE)
+        end(job, wait, wait ?: survey->step.message);
+    else if (action == NS_FOLLOW)
+        show(job, history_progress(ns_newest(&survey->facts)), survey->step.message);
+    else if (action == NS_WAIT || action == NS_STALL)
+        give_up(job);
+    else
+        send_request(all, job);
+}
+
+static size_t run_all(const Jobs *all)
+{
+    const Stop *stop = http_stop(all->w->http);
+    for (Usec started = clock_now();;) {
+        size_t open = 0, failed = 0;
+        bool over = stop_requested(stop) || clock_now() > all->patience->deadline;
+        for (Job *job = all->jobs; job && job < all->jobs + all->count; job++) {
+            if (!job->ended && over)
+                end(job, true, "stopped waiting; what OSM has begun goes on");
+            if (!job->ended)
+                advance(all, job);
+            open += !job->ended;
+            failed += job->failed;
+        }
+        if (open == 0)
+            return failed;
+        stop_sleep(stop, MIN(MAX((clock_now() - started) / 20, POLL_FIRST), POLL_LONGEST));
+    }
+}
+
+size_t apply_services(const Workspace *w, const Patience *patience)
+{
+    AUTO(Jobs) all = {w, patience};
+    for (size_t i = 0; i < w->repository->services.count; i++) {
+        Error error;
+        const OpsService *service = &w->repository->services.items[i];
+        if (service->invalid)
+            continue;
+        APPEND(all.jobs, all.count, (Job){0});
+        if (survey_start(&all.jobs[all.count - 1].survey, w, service, &error) < 0)
+            end(&all.jobs[all.count - 1], true, error.message);
+    }
+    return run_all(&all);
+}
+
+size_t apply_removals(const Workspace *w, const json_t *leftovers, const Patience *patience)
+{
+    AUTO(Jobs) all = {w, patience};
+    JSON_EACH(leftover, leftovers)
+        APPEND(all.jobs, all.count, (Job){{json_text_at(leftover, "name"), ns_id(leftover)}});
+    return run_all(&all);
+}

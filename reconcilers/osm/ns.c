@@ -1,0 +1,242 @@
+#include "reconcilers/osm/ns.h"
+
+#include "base/digest.h"
+#include "base/text.h"
+#include "base/url.h"
+#include "reconcilers/osm/catalog.h"
+#include "reconcilers/osm/layout.h"
+
+#define INSTANCES "/nslcm/v1/ns_instances"
+#define OPERATIONS "/nslcm/v1/ns_lcm_op_occs"
+#define MARK "[lastop "
+#define OWNER_SHOWN_MAX 128
+#define DESCRIPTION_LENGTH_MAX 255
+
+void ns_facts_done(NsFacts *facts)
+{
+    json_decref(facts->namesakes);
+    json_decref(facts->instance);
+    json_decref(facts->operations);
+    json_decref(facts->functions);
+    json_decref(facts->nsd);
+    json_decref(facts->vnfds);
+    json_decref(facts->vims);
+    *facts = (NsFacts){0};
+}
+
+const char *ns_id(const json_t *record)
+{
+    return json_text_at(record, "_id");
+}
+
+const json_t *ns_newest(const NsFacts *facts)
+{
+    return json_array_get(facts->operations, json_array_size(facts->operations) - 1);
+}
+
+static char *path_of(const char *collection, const char *id, const char *suffix)
+{
+    AUTO(char) *escaped = url_escape(id);
+    return format("%s/%s%s", collection, escaped, suffix);
+}
+
+static int get(Nbi *nbi, const char *collection, const char *id, json_t **ret, Error *error)
+{
+    Error problem;
+    AUTO(char) *path = path_of(collection, id, "");
+    *ret = NULL;
+    if (nbi_call(nbi, &(NbiCall){.path = path}, ret, &problem) == 0 ||
+        problem.code == ERROR_NOT_FOUND)
+        return 0;
+    *error = problem;
+    return -1;
+}
+
+int ns_get_instance(Nbi *nbi, const char *id, json_t **ret, Error *error)
+{
+    return get(nbi, INSTANCES, id, ret, error);
+}
+
+int ns_get_operation(Nbi *nbi, const char *id, json_t **ret, Error *error)
+{
+    return get(nbi, OPERATIONS, id, ret, error);
+}
+
+static double start_of(const json_t *operation)
+{
+    return json_number_value(json_at(operation, "startTime"));
+}
+
+/* By insertion, since they come nearly always in order. */
+static json_t *oldest_first(const json_t *operations)
+{
+    json_t *sorted = json_array();
+    JSON_EACH(operation, operations) {
+        size_t at = json_array_size(sorted);
+        while (at > 0 && start_of(json_array_get(sorted, at - 1)) > start_of(operation))
+            at--;
+        json_array_insert(sorted, at, operation);
+    }
+    return sorted;
+}
+
+/* OSM updates an instance before it ends the operation, so in this order the instance is never
+ * behind its operations. */
+static int gather_instance(NsFacts *facts, Nbi *nbi, const char *id, Error *error)
+{
+    AUTO(json_t) *operations = NULL;
+    if (nbi_select(nbi, OPERATIONS, "nsInstanceId", id, &operations, error) < 0 ||
+        nbi_select(nbi, "/nslcm/v1/vnf_instances", "nsr-id-ref", id, &facts->functions, error) <
+            0 ||
+        ns_get_instance(nbi, id, &facts->instance, error) < 0)
+        return -1;
+    facts->operations = facts->instance ? oldest_first(operations) : NULL;
+    return 0;
+}
+
+static void add_vim(void *vims, const json_t *account)
+{
+    json_object_set_new(vims, json_text_at(account, "name"), json_string(ns_id(account)));
+}
+
+static int gather_packages(NsFacts *facts, Nbi *nbi, const char *nsd_id, Error *error)
+{
+    facts->vnfds = json_object();
+    if (catalog_get_by_id(nbi, PACKAGE_NSD, nsd_id, &facts->nsd, error) < 0)
+        return -1;
+
+    AUTO(json_t) *members = layout_members(facts->nsd);
+    const char *index;
+    json_t *id;
+    json_object_foreach(members, index, id) {
+        json_t *vnfd = NULL;
+        if (!json_object_get(facts->vnfds, json_text(id)) &&
+            catalog_get_by_id(nbi, PACKAGE_VNFD, json_text(id), &vnfd, error) < 0)
+            return -1;
+        if (vnfd)
+            json_object_set_new(facts->vnfds, json_text(id), vnfd);
+    }
+    return 0;
+}
+
+int ns_gather(NsFacts *facts, Nbi *nbi, const char *name, const char *known_id, const char *nsd_id,
+              Error *error)
+{
+    if (nbi_select(nbi, INSTANCES, "name", name, &facts->namesakes, error) < 0)
+        return -1;
+    const json_t *chosen = json_array_size(facts->namesakes) == 1
+                               ? json_array_get(facts->namesakes, 0)
+                               : json_find(facts->namesakes, "_id", known_id);
+    if (chosen && gather_instance(facts, nbi, ns_id(chosen), error) < 0)
+        return -1;
+    if (!nsd_id)
+        return 0;
+
+    facts->vims = json_object();
+    if (nbi_each(nbi, "/admin/v1/vim_accounts", add_vim, facts->vims, error) < 0)
+        return -1;
+    return gather_packages(facts, nbi, nsd_id, error);
+}
+
+/* A default owner is a namespace and a name, which together may be longer than a description. */
+static char *mark_for(const char *owner)
+{
+    if (strlen(owner) <= OWNER_SHOWN_MAX)
+        return format(MARK "%s]", owner);
+    return format(MARK "%.*s%.16s]", OWNER_SHOWN_MAX - 16, owner,
+                  digest_of(DIGEST_SHA256, owner).hex);
+}
+
+bool ns_is_marked(const json_t *instance, const char *owner)
+{
+    AUTO(char) *mark = mark_for(owner);
+    return ends_with(json_text_at(instance, "description"), mark);
+}
+
+/* OSM refuses quotes in a description. */
+char *ns_describe(const char *description, const char *owner)
+{
+    AUTO(char) *mark = mark_for(owner);
+    AUTO(char) *no_single = text_replace(description, "'", "’");
+    AUTO(char) *unquoted = text_replace(no_single, "\"", "”");
+    AUTO(char) *text = text_clean(unquoted, DESCRIPTION_LENGTH_MAX - strlen(mark) - 1);
+    return format("%s%s%s", text, *text_trim(text) ? " " : "", mark);
+}
+
+char *ns_owner(const json_t *instance)
+{
+    const char *description = json_text_at(instance, "description");
+    const char *mark = strrchr(description, '[');
+    if (!mark || !starts_with(mark, MARK) || !ends_with(mark, "]"))
+        return xstrdup("");
+    return xstrndup(mark + strlen(MARK), strlen(mark) - strlen(MARK) - 1);
+}
+
+typedef struct {
+    const char *owner;
+    json_t *found;
+} Owned;
+
+static void add_if_owned(void *data, const json_t *instance)
+{
+    const Owned *owned = data;
+    if (ns_is_marked(instance, owned->owner))
+        json_array_append_new(owned->found, json_pack("{ss ss}", "_id", ns_id(instance), "name",
+                                                      json_text_at(instance, "name")));
+}
+
+int ns_list_owned(Nbi *nbi, const char *owner, json_t **ret, Error *error)
+{
+    AUTO(json_t) *found = json_array();
+    if (nbi_each(nbi, INSTANCES, add_if_owned, &(Owned){owner, found}, error) < 0)
+        return -1;
+    *ret = TAKE(found);
+    return 0;
+}
+
+static json_t *answer_of(const char *instance, const char *operation)
+{
+    return json_pack("{ss ss}", "instance", instance, "operation", operation);
+}
+
+int ns_create(Nbi *nbi, const json_t *request, json_t **ret, Error *error)
+{
+    AUTO(json_t) *reply = NULL;
+    if (nbi_call(nbi, &(NbiCall){"POST", INSTANCES "_content", request}, &reply, error) < 0)
+        return -1;
+    if (!*json_text_at(reply, "id"))
+        return fail(error, ERROR_FAILED, "OSM did not say which instance it created");
+    *ret = answer_of(json_text_at(reply, "id"), json_text_at(reply, "nslcmop_id"));
+    return 0;
+}
+
+int ns_act(Nbi *nbi, const json_t *instance, const json_t *request, json_t **ret, Error *error)
+{
+    AUTO(char) *path = path_of(INSTANCES, ns_id(instance), "/action");
+    AUTO(json_t) *reply = NULL;
+    if (nbi_call(nbi, &(NbiCall){"POST", path, request}, &reply, error) < 0)
+        return -1;
+    *ret = answer_of(ns_id(instance), json_text_at(reply, "id"));
+    return 0;
+}
+
+/* Asked to terminate and delete what is not instantiated, release 19 says yes and does nothing. */
+int ns_remove(Nbi *nbi, const json_t *instance, json_t **ret, Error *error)
+{
+    bool deployed = streq(json_text_at(instance, "_admin.nsState"), "INSTANTIATED");
+    AUTO(char) *path = path_of(INSTANCES, ns_id(instance), deployed ? "/terminate" : "");
+    AUTO(json_t) *request = deployed ? json_pack("{sb}", "autoremove", true) : NULL;
+    AUTO(json_t) *reply = NULL;
+    if (nbi_call(nbi, &(NbiCall){deployed ? "POST" : "DELETE", path, request},
+                 deployed ? &reply : NULL, error) < 0 &&
+        error->code != ERROR_NOT_FOUND)
+        return -1;
+    *ret = answer_of(ns_id(instance), json_text_at(reply, "id"));
+    return 0;
+}
+
+bool ns_is_in_doubt(const Error *error)
+{
+    return error->code == ERROR_NO_REPLY || error->code == ERROR_FAILED ||
+           error->code == ERROR_CANCELLED;
+}

@@ -1,0 +1,52 @@
+/* NS instances in OSM: what is known of one, and the calls that change it. Records are as OSM gives
+ * them, and may hold values that came from Secrets. */
+#pragma once
+
+#include "reconcilers/osm/nbi.h"
+
+/* For this long, a request that got no answer may still take effect, and is not sent again. */
+#define NS_DOUBT (20 * SECONDS)
+
+typedef struct {
+    json_t *namesakes;  /* the instances of the name */
+    json_t *instance;   /* the known one among them, or else the only one; or NULL */
+    json_t *operations; /* its operations, oldest first */
+    json_t *functions;  /* its VNF records */
+    json_t *nsd;        /* or NULL */
+    json_t *vnfds;      /* by id */
+    json_t *vims;       /* each VIM account's _id, by name */
+} NsFacts;
+
+void ns_facts_done(NsFacts *facts);
+DEFINE_AUTO_VALUE(NsFacts, ns_facts_done)
+
+/* `known_id` may be "". Without an `nsd_id`, packages and VIM accounts are not read. */
+MUST_CHECK int ns_gather(NsFacts *facts, Nbi *nbi, const char *name, const char *known_id,
+                         const char *nsd_id, Error *error);
+
+/* The instance's newest operation, or NULL. */
+const json_t *ns_newest(const NsFacts *facts);
+/* A record's _id, or "". */
+const char *ns_id(const json_t *record);
+
+/* These give NULL for one that is gone. */
+MUST_CHECK int ns_get_instance(Nbi *nbi, const char *id, json_t **ret, Error *error);
+MUST_CHECK int ns_get_operation(Nbi *nbi, const char *id, json_t **ret, Error *error);
+
+/* Gives `[{_id, name}]` for the instances that have an owner's mark. */
+MUST_CHECK int ns_list_owned(Nbi *nbi, const char *owner, json_t **ret, Error *error);
+
+/* An instance cannot be edited, so its mark is part of the description that it is created with. */
+char *ns_describe(const char *description, const char *owner);
+bool ns_is_marked(const json_t *instance, const char *owner);
+/* A new string; "" if it has no mark. */
+char *ns_owner(const json_t *instance);
+
+/* Each gives OSM's answer as `{instance, operation}`; no operation if nothing had to be ended. */
+MUST_CHECK int ns_create(Nbi *nbi, const json_t *request, json_t **ret, Error *error);
+MUST_CHECK int ns_act(Nbi *nbi, const json_t *instance, const json_t *request, json_t **ret,
+                      Error *error);
+MUST_CHECK int ns_remove(Nbi *nbi, const json_t *instance, json_t **ret, Error *error);
+
+/* Whether a failed call may have had its effect, or may still have it. */
+bool ns_is_in_doubt(const Error *error);

@@ -1,0 +1,298 @@
+#include "reconcilers/osm/ns_step.h"
+
+#include "base/text.h"
+#include "reconcilers/osm/history.h"
+#include "reconcilers/osm/layout.h"
+#include "reconcilers/osm/ns_request.h"
+#include "reconcilers/osm/values.h"
+
+#define LIST_SHOWN_MAX 600
+
+typedef struct {
+    const NsIntent *intent;
+    const NsFacts *facts;
+    NsStep *step;
+    bool is_known, is_marked; /* as the caller's */
+} Decision;
+
+void ns_step_done(NsStep *step)
+{
+    free(step->message);
+    json_decref(step->request);
+    json_decref(step->kept);
+    json_decref(step->warnings);
+}
+
+/* Returns true, so that a check can end with it. */
+PRINTF(4, 5)
+static bool decide(const Decision *d, NsAction action, const char *reason, const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    replace_string(&d->step->message, vformat(pattern, arguments));
+    va_end(arguments);
+    d->step->action = action;
+    d->step->reason = reason;
+    return true;
+}
+
+static void warn(const Decision *d, const char *what, const json_t *list, const char *path)
+{
+    AUTO(char) *names = values_join(list, path, LIST_SHOWN_MAX);
+    if (json_array_size(list))
+        json_array_append_new(d->step->warnings, json_sprintf("%s: %s", what, names));
+}
+
+static bool is_forgiven(const Decision *d, const json_t *failure)
+{
+    bool passed = false;
+    JSON_EACH(operation, d->facts->operations) {
+        passed = passed || operation == failure;
+        if (streq(ns_id(operation), text_or(d->intent->forgiven_id, "")))
+            return passed;
+    }
+    return false;
+}
+
+/* Makes the request, or decides on what stands in its way. */
+static bool cannot_create(const Decision *d)
+{
+    Error error;
+    const NsOrder *order = d->intent->order;
+    if (!d->facts->nsd)
+        return decide(d, NS_WAIT, "WaitingForPackage", "waiting for the nsd %s", order->nsd);
+    if (ns_request_make(order, d->facts, d->intent->owner, &d->step->request, &error) == 0)
+        return false;
+    if (error.code == ERROR_NOT_FOUND)
+        return decide(d, NS_WAIT, "WaitingForVim", "%s", error.message);
+    return decide(d, NS_STALL, "InvalidSpec", "%s", error.message);
+}
+
+static void decide_without_instance(const Decision *d)
+{
+    const json_t *namesakes = d->facts->namesakes;
+    bool matter = d->intent->order;
+    JSON_EACH(instance, namesakes)
+        matter = matter || ns_is_marked(instance, d->intent->owner);
+
+    AUTO(char) *ids = values_join(namesakes, "_id", LIST_SHOWN_MAX);
+    if (json_array_size(namesakes) > 1 && matter)
+        decide(d, NS_STALL, "Ambiguous", "OSM has several instances of this name: %s", ids);
+    else if (!d->intent->order)
+        decide(d, NS_NONE, "Terminated", "the instance is gone");
+    else if (!cannot_create(d))
+        decide(d, NS_CREATE, "Requested", "creating an instance of %s at %s", d->intent->order->nsd,
+               d->intent->order->vim);
+}
+
+static bool is_busy(const Decision *d)
+{
+    const json_t *newest = ns_newest(d->facts);
+    if (!history_is_running(newest, d->intent->wall))
+        return false;
+    AUTO(char) *text = history_describe(newest, d->facts->instance);
+    return decide(d, NS_FOLLOW, "Running", "%s", text);
+}
+
+static void decide_removal(const Decision *d, const char *message)
+{
+    const json_t *newest = ns_newest(d->facts);
+    if (is_busy(d))
+        return;
+    AUTO(char) *text = history_describe(newest, NULL);
+    if (streq(history_type(newest), "terminate") && !history_succeeded(newest) &&
+        !is_forgiven(d, newest))
+        decide(d, NS_STALL, "TerminateFailed", "%s", text);
+    else
+        decide(d, NS_REMOVE, "Requested", "%s", message);
+}
+
+static bool is_foreign(const Decision *d)
+{
+    AUTO(char) *mark = ns_owner(d->facts->instance);
+    if (d->step->owns || !*mark || json_contains(d->intent->take_over_from, mark))
+        return false;
+    return decide(d, NS_STALL, "OwnedElsewhere", "in OSM the instance %s belongs to %s",
+                  ns_id(d->facts->instance), mark);
+}
+
+/* Nothing is taken away unless its replacement can be asked for. */
+static bool is_replaced(const Decision *d, bool wanted, const char *message)
+{
+    if (wanted && !cannot_create(d)) {
+        d->step->owns = true;
+        decide_removal(d, message);
+    }
+    return wanted;
+}
+
+/* An instance that only shares the name is not adopted, so deleting the order cannot end it. */
+static bool cannot_change(const Decision *d)
+{
+    Error error;
+    AUTO(json_t) *extras = d->is_marked ? NULL : json_array();
+    if (ns_request_compare(d->intent->order, d->facts, extras, &error) < 0)
+        return decide(d, NS_STALL, NS_CANNOT_CHANGE, "%s", error.message);
+    warn(d, "it was created with more config than is given", extras, NULL);
+    d->step->owns = true;
+    return false;
+}
+
+static bool is_unfit(const Decision *d)
+{
+    Error error;
+    const json_t *instance = d->facts->instance;
+    const char *state = json_text_at(instance, "nsState");
+    AUTO(json_t) *layout = layout_of_records(d->facts->functions);
+
+    if (streq(state, "BROKEN"))
+        return decide(d, NS_STALL, NS_BROKEN, "the instance is broken: %s",
+                      text_or(json_text_at(instance, "errorDetail"),
+                              json_text_at(instance, "detailed-status")));
+    if (list_contains("BUILDING,TERMINATING", state))
+        return decide(d, NS_WAIT, NS_BROKEN, "the instance is %s, but no operation runs", state);
+    if (layout_check(layout, d->intent->order, &error) < 0)
+        return decide(d, NS_STALL, "InvalidSpec", "%s", error.message);
+    return false;
+}
+
+/* All values are sent, and Helm told to reset the rest, or a removed one would stay. A pin is lost
+ * unless it is sent again. */
+static json_t *upgrade_params(const json_t *values, const char *model, const json_t *kdu)
+{
+    json_t *params = json_deep_copy(values);
+    json_put_text(params, "kdu_reset_values", "true");
+    json_put_text(params, "kdu_model", model);
+    json_put_text(params, "kdu_atomic_upgrade", json_text_at(kdu, "atomic"));
+    return params;
+}
+
+static void decide_upgrade(const Decision *d, const char *member, const json_t *kdur)
+{
+    const char *name = json_text_at(kdur, "kdu-name");
+    const json_t *kdu = ns_order_kdu(d->intent->order, member, name);
+    AUTO(Release) release = history_release(d->facts->operations, member, kdur);
+    AUTO(json_t) *values = kdu ? json_deep_copy(json_at(kdu, "params")) : json_object();
+    AUTO(char) *prefix = format("%s/%s: ", member, name);
+    if (!d->is_marked)
+        values_keep(values, release.values, prefix, d->is_known ? d->intent->kept : NULL,
+                    d->step->kept);
+
+    AUTO(char) *model = layout_model(kdu, release.pin ?: release.model);
+    AUTO(char) *changed = values_changed_keys(values, release.values);
+    bool moves = model && !streq(model, release.model);
+    if (d->step->action == NS_UPGRADE || (!*changed && !moves && !release.uncertain))
+        return;
+
+    AUTO(json_t) *params = upgrade_params(values, model ?: release.pin, kdu);
+    AUTO(json_t) *failed = history_params(release.failure);
+    if (values_equal(params, failed) && !is_forgiven(d, release.failure)) {
+        AUTO(char) *text = history_describe(release.failure, NULL);
+        decide(d, NS_STALL, "UpgradeFailed", "%s", text);
+        return;
+    }
+    d->step->request = json_pack("{ss ss ss sO}", "member_vnf_index", member, "kdu_name", name,
+                                 "primitive", "upgrade", "primitive_params", params);
+    decide(d, NS_UPGRADE, "Requested", "upgrading %s%s%s%s%s", name, moves ? " to " : "",
+           moves ? model : "", *changed ? ": " : "", changed);
+}
+
+/* Every KDU is looked at, since one that has left the order loses its values. */
+static void decide_values(const Decision *d)
+{
+    AUTO(json_t) *outdated = ns_outdated_packages(d->facts);
+    AUTO(char) *names = values_join(outdated, NULL, LIST_SHOWN_MAX);
+    decide(d, NS_NONE, "Running", "the instance is %s%s%s",
+           json_text_at(d->facts->instance, "nsState"), *names ? ", at an older revision of " : "",
+           names);
+
+    d->step->kept = json_array();
+    JSON_EACH(function, d->facts->functions) {
+        AUTO(char) *member = layout_member_of(function);
+        JSON_EACH(kdur, json_at(function, "kdur"))
+            decide_upgrade(d, member, kdur);
+    }
+    warn(d, "it keeps values that are not given", d->step->kept, NULL);
+}
+
+static void decide_with_instance(const Decision *d)
+{
+    const json_t *instance = d->facts->instance;
+    bool asked = streq(ns_id(instance), text_or(d->intent->recreate_id, ""));
+    bool idle = streq(json_text_at(instance, "_admin.nsState"), "NOT_INSTANTIATED") &&
+                !streq(json_text_at(instance, "nsState"), "BROKEN");
+    if (json_array_size(d->facts->namesakes) > 1)
+        warn(d, "OSM has several instances of this name", d->facts->namesakes, "_id");
+
+    if (is_foreign(d) || is_replaced(d, asked, "removing the instance, to create it again") ||
+        (d->step->owns && is_busy(d)) || cannot_change(d) || is_busy(d) ||
+        is_replaced(d, idle, "removing the record of an instance that is not deployed") ||
+        is_unfit(d))
+        return;
+    decide_values(d);
+}
+
+NsStep ns_step_next(const NsIntent *intent, const NsFacts *facts)
+{
+    const json_t *instance = facts->instance;
+    NsStep step = {.warnings = json_array()};
+    Decision d = {intent, facts, &step};
+    d.is_known = instance && streq(ns_id(instance), text_or(intent->known_id, ""));
+    d.is_marked = instance && ns_is_marked(instance, intent->owner);
+    step.owns = d.is_known || d.is_marked;
+
+    if (!instance || (!intent->order && !step.owns))
+        decide_without_instance(&d);
+    else if (!intent->order)
+        decide_removal(&d, "removing the instance");
+    else
+        decide_with_instance(&d);
+    return step;
+}
+
+const char *ns_step_type(const NsStep *step)
+{
+    return step->action == NS_CREATE    ? "instantiate"
+           : step->action == NS_UPGRADE ? "upgrade"
+                                        : "terminate";
+}
+
+int ns_step_perform(const NsStep *step, const NsFacts *facts, Nbi *nbi, json_t **ret, Error *error)
+{
+    if (step->action == NS_CREATE)
+        return ns_create(nbi, step->request, ret, error);
+    if (step->action == NS_UPGRADE)
+        return ns_act(nbi, facts->instance, step->request, ret, error);
+    return ns_remove(nbi, facts->instance, ret, error);
+}
+
+json_t *ns_addresses(const NsFacts *facts)
+{
+    json_t *addresses = json_array();
+    JSON_EACH(function, facts->functions) {
+        AUTO(char) *member = layout_member_of(function);
+        if (*json_text_at(function, "ip-address"))
+            json_array_append_new(addresses, json_pack("{ss ss}", "memberIndex", member, "address",
+                                                       json_text_at(function, "ip-address")));
+    }
+    return addresses;
+}
+
+static void add_if_outdated(json_t *ids, const json_t *record, const json_t *package)
+{
+    int64_t running = json_int_at(record, "revision");
+    const char *id = json_text_at(package, "id");
+    if (running && running < json_int_at(package, "_admin.revision") && !json_contains(ids, id))
+        json_array_append_new(ids, json_string(id));
+}
+
+json_t *ns_outdated_packages(const NsFacts *facts)
+{
+    json_t *ids = json_array();
+    if (streq(json_text_at(facts->instance, "nsd-id"), ns_id(facts->nsd)))
+        add_if_outdated(ids, facts->instance, facts->nsd);
+    JSON_EACH(function, facts->functions)
+        add_if_outdated(ids, function,
+                        json_object_get(facts->vnfds, json_text_at(function, "vnfd-ref")));
+    return ids;
+}

@@ -1,0 +1,169 @@
+#include "reconcilers/osm/ops_search.h"
+
+#include "base/text.h"
+#include "base/unicode.h"
+#include "reconcilers/osm/checkout.h"
+#include "reconcilers/osm/layout.h"
+
+typedef struct {
+    Repository *repository;
+    const PackageReader *reader;
+    const ReadOptions *options;
+    json_t *visited, *package_dirs; /* sets of real paths */
+} Searcher;
+
+static bool is_first_visit(Searcher *s, const char *path)
+{
+    bool first = !json_object_get(s->visited, path);
+    json_object_set_new_nocheck(s->visited, path, json_true());
+    return first;
+}
+
+/* An ending such as ".yaml" also fits what a package holds. */
+static bool mentions_kind(const Buf *file)
+{
+    AUTO(char) *text = unicode_plain_text(buf_text(file), file->size);
+    return strcasestr(text, "NsInstance");
+}
+
+static void read_file(Searcher *s, const char *path, bool in_package)
+{
+    Error error;
+    Repository *repository = s->repository;
+    AUTO(Buf) file = buf_make(OPS_SIZE_MAX);
+    bool readable = tree_read(repository->tree, path, &file, &error) == 0 &&
+                    checkout_check_file(path, buf_text(&file), file.size, &error) == 0;
+    if (in_package && !mentions_kind(&file))
+        return;
+    if (readable)
+        ops_parse(&repository->services, path, buf_text(&file), file.size, s->options->variables,
+                  &repository->problems);
+    else
+        problems_add_error(&repository->problems, path, &error);
+}
+
+static void search(Searcher *s, const char *dir, int depth, bool in_package);
+
+static void search_node(Searcher *s, const TreeNode *node, int depth, bool in_package)
+{
+    Error error;
+    AUTO(TreeNode) resolved = {0};
+    const char *name = path_name(node->path);
+    if (checkout_is_litter(name))
+        return;
+    if (node->type == TREE_LINK &&
+        tree_resolve(s->repository->tree, node->path, &resolved, &error) == 0)
+        node = &resolved;
+
+    if (node->type == TREE_DIRECTORY)
+        search(s, node->path, depth + 1, in_package);
+    else if (config_is_ops_name(&s->repository->config, name) && is_first_visit(s, node->path))
+        read_file(s, node->path, in_package);
+}
+
+static void search(Searcher *s, const char *dir, int depth, bool in_package)
+{
+    Error error;
+    Repository *repository = s->repository;
+    if (!is_first_visit(s, dir) || tree_check_limits(repository->tree, &error) < 0)
+        return;
+    in_package = in_package || json_object_get(s->package_dirs, dir);
+
+    /* A package's own faults have been reported, and do not become the repository's. */
+    AUTO(TreeListing) listing = {0};
+    if (repository_list(s->reader, dir, depth, &listing, &error) < 0) {
+        if (!in_package) {
+            problems_add(&repository->problems, PROBLEM_WARNING, dir, 0,
+                         "not searched for ops files: %s", error.message);
+            repository_doubt(repository, "%s", error.message);
+        }
+        return;
+    }
+    for (size_t i = 0; i < listing.count; i++)
+        search_node(s, &listing.nodes[i], depth, in_package);
+}
+
+/* The package's descriptor as a new tree, or NULL. */
+static json_t *descriptor_of(const Package *package)
+{
+    Error ignored;
+    AUTO(Descriptor) *descriptor = NULL;
+    if (!package || !package->digest || package_descriptor(package, &descriptor, &ignored) < 0)
+        return NULL;
+    return json_incref(descriptor->body);
+}
+
+static json_t *layout_of(const Package *package)
+{
+    AUTO(json_t) *nsd = descriptor_of(package);
+    AUTO(json_t) *vnfds = json_object();
+    for (size_t i = 0; nsd && i < package->dependency_count; i++)
+        if (package->dependencies[i].kind == PACKAGE_VNFD)
+            json_object_set_new(vnfds, package->dependencies[i].id,
+                                descriptor_of(package->dependencies[i].package));
+    return nsd ? layout_of_descriptors(nsd, vnfds) : NULL;
+}
+
+static int check_secrets(const json_t *spec, const json_t *allowed, Error *error)
+{
+    JSON_EACH(source, json_at(spec, "valuesFrom")) {
+        const char *name = json_text_at(source, "secretKeyRef.name");
+        if (allowed && !json_contains(allowed, name))
+            return fail(error, ERROR_INVALID,
+                        "the Secret %s is not among the OsmRepository's allowedSecrets", name);
+    }
+    return 0;
+}
+
+/* Wrong names are only a warning here: a running instance may be of an older NSD, and it is checked
+ * against its own records. */
+static void check_service(const Searcher *s, OpsService *service, json_t *layouts)
+{
+    Error error;
+    Problems *problems = &s->repository->problems;
+    AUTO(NsOrder) order = {0};
+    if (check_secrets(service->spec, s->options->allowed_secrets, &error) < 0 ||
+        ns_order_make(&order, service->spec, NULL, NULL, &error) < 0) {
+        ops_reject(service, problems, error.message);
+        return;
+    }
+
+    const Package *nsd = repository_find(s->repository, PACKAGE_NSD, order.nsd);
+    if (!json_object_get(layouts, order.nsd))
+        json_object_set_new(layouts, order.nsd, layout_of(nsd));
+    const json_t *layout = json_object_get(layouts, order.nsd);
+    if (!nsd)
+        problems_add(problems, PROBLEM_WARNING, service->path, service->line,
+                     "%s needs the nsd %s, which is not in this repository", order.name, order.nsd);
+    else if (layout && layout_check(layout, &order, &error) < 0)
+        problems_add(problems, PROBLEM_WARNING, service->path, service->line, "%s", error.message);
+}
+
+static void reject_duplicates(OpsServices *services, Problems *problems)
+{
+    for (size_t i = 0; i < services->count; i++) {
+        OpsService *later = &services->items[i];
+        OpsService *first = (OpsService *)ops_find(services, later->name);
+        OpsService *const pair[] = {first, later};
+        for (int side = 0; side < 2 && first != later; side++) {
+            AUTO(char) *message = format("duplicate instance name %s: %s:%d has it too",
+                                         later->name, pair[!side]->path, pair[!side]->line);
+            ops_reject(pair[side], problems, message);
+        }
+    }
+}
+
+void ops_search(Repository *repository, const PackageReader *reader, const ReadOptions *options)
+{
+    AUTO(json_t) *visited = json_object();
+    AUTO(json_t) *package_dirs = json_object();
+    AUTO(json_t) *layouts = json_object();
+    for (size_t i = 0; i < repository->count; i++)
+        json_object_set_new_nocheck(package_dirs, repository->packages[i]->dir, json_true());
+
+    Searcher s = {repository, reader, options, visited, package_dirs};
+    search(&s, repository->config.target_dir, 0, false);
+    reject_duplicates(&repository->services, &repository->problems);
+    for (size_t i = 0; i < repository->services.count; i++)
+        check_service(&s, &repository->services.items[i], layouts);
+}

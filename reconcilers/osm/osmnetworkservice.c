@@ -1,0 +1,364 @@
+/* OsmNetworkService: keeps one NS instance in line with a spec. ns_step.c decides from OSM's own
+ * records; this file remembers what those cannot tell, and sends each request once. */
+
+#include <inttypes.h>
+
+#include "base/redact.h"
+#include "base/text.h"
+#include "controller/finalizer.h"
+#include "controller/secret.h"
+#include "reconcilers/osm/family.h"
+#include "reconcilers/osm/ns_status.h"
+#include "reconcilers/osm/osmpackage.h"
+
+#define RECREATE_ANNOTATION "lastop.dev/recreate"
+#define POLL_FIRST (100 * MILLISECONDS)
+#define POLL_LONGEST (5 * SECONDS)
+/* For a package or VIM account that someone else is to add. */
+#define WAIT_INTERVAL (10 * SECONDS)
+
+typedef struct {
+    Reconcile *r;
+    Nbi *nbi;
+    NsOrder order; /* for a deletion only its secrets count, and it may lack some */
+    Buf versions;  /* of all that was asked for: the spec, its Secrets and a re-creation */
+    NsFacts facts;
+    NsStep step;
+} Run;
+
+static void run_done(Run *run)
+{
+    ns_step_done(&run->step);
+    ns_facts_done(&run->facts);
+    buf_done(&run->versions);
+    ns_order_done(&run->order);
+    nbi_unref(run->nbi);
+}
+DEFINE_AUTO_VALUE(Run, run_done)
+
+static const char *remembered(const Run *run, const char *path)
+{
+    return json_text_at(run->r->status.draft, path);
+}
+
+static int read_secret(void *data, const char *name, const char *key, json_t **ret, Error *error)
+{
+    Run *run = data;
+    AUTO(json_t) *secret = NULL;
+    if (kube_get(run->r->kube, (Ref){&SECRET, run->r->namespace, name}, &secret, error) < 0)
+        return fail_within(error, "cannot read Secret %s", name);
+    AUTO(json_t) *values = secret_data(secret);
+    if (!json_object_get(values, key))
+        return fail(error, ERROR_NOT_FOUND, "Secret %s has no key %s", name, key);
+    buf_printf(&run->versions, " %s", json_text_at(secret, "metadata.resourceVersion"));
+    *ret = json_incref(json_object_get(values, key));
+    return 0;
+}
+
+static Outcome osm_failed(const Run *run)
+{
+    Reconcile *r = run->r;
+    AUTO(char) *text = redact(r->error.message, run->order.secrets);
+    error_set(&r->error, r->error.code, "%s", text);
+    if (r->error.code == ERROR_DENIED)
+        return outcome_after(outcome_stalled(r, "AccessDenied", "%s", text), SECRET_INTERVAL);
+    return outcome_retry(r, "OsmUnavailable");
+}
+
+/* Often at first, when stages are short and someone is watching. */
+static Outcome poll_again(Reconcile *r)
+{
+    Usec age = clock_wall() - operation_in(r->status.draft).started_at;
+    return outcome_after(outcome_of_operation(r), MIN(MAX(age / 20, POLL_FIRST), POLL_LONGEST));
+}
+
+static int poll_operation(const Run *run, bool *ret_running)
+{
+    Reconcile *r = run->r;
+    const char *id = remembered(run, "instanceId");
+    AUTO(json_t) *operation = NULL;
+    AUTO(json_t) *instance = NULL;
+    if (ns_get_operation(run->nbi, ns_status_followed(r), &operation, &r->error) < 0 ||
+        (*id && ns_get_instance(run->nbi, id, &instance, &r->error) < 0))
+        return -1;
+    *ret_running = ns_status_show(r, operation, instance, run->order.secrets);
+    return 0;
+}
+
+static void decide(Run *run)
+{
+    Reconcile *r = run->r;
+    if (status_has_request(&r->status))
+        json_put_text(r->status.draft, "retriedAfter", ns_id(ns_newest(&run->facts)));
+    status_answer_request(&r->status);
+
+    Owner owner = osm_owner_of(r);
+    NsIntent intent = {
+        .order = is_deleting(r->object) ? NULL : &run->order,
+        .owner = owner.name,
+        .take_over_from = owner.take_over_from,
+        .known_id = remembered(run, "instanceId"),
+        .kept = json_at(r->status.draft, "keptValues"),
+        .recreate_id = annotation_of(r->object, RECREATE_ANNOTATION),
+        .forgiven_id = remembered(run, "retriedAfter"),
+        .wall = clock_wall(),
+    };
+    run->step = ns_step_next(&intent, &run->facts);
+}
+
+/* Another resource that holds the instance, as a new key, or NULL. An adopted instance has no mark
+ * to tell by. Should two have adopted it at once, the first by name keeps it. */
+static char *find_rival(const Run *run)
+{
+    Reconcile *r = run->r;
+    const char *id = ns_id(run->facts.instance);
+    if (!run->step.owns)
+        return NULL;
+    AUTO(Objects) holders =
+        cache_select(manager_cache(r->manager, &OSM_NETWORK_SERVICE), &BY_OSM_INSTANCE, id);
+    bool holds = streq(remembered(run, "instanceId"), id);
+    for (size_t i = 0; i < holders.count; i++) {
+        const char *key = object_key(holders.items[i]);
+        if (!streq(key, r->key) && (!holds || strcmp(key, r->key) < 0))
+            return xstrdup(key);
+    }
+    return NULL;
+}
+
+/* Not over the values, which may be guessable secrets. */
+static Digest hash_inputs(const Run *run, bool with_osm)
+{
+    AUTO(Buf) text = buf_make(BUF_UNLIMITED);
+    buf_add_text(&text, buf_text(&run->versions));
+    if (with_osm) {
+        const char *id;
+        json_t *vnfd;
+        buf_printf(&text, " %s %s %s %s %s %" PRId64, ns_step_type(&run->step),
+                   annotation_of(run->r->object, RECONCILE_AT_ANNOTATION),
+                   ns_id(ns_newest(&run->facts)), json_text_at(run->step.request, "vimAccountId"),
+                   ns_id(run->facts.nsd), json_int_at(run->facts.nsd, "_admin.revision"));
+        json_object_foreach(run->facts.vnfds, id, vnfd)
+            buf_printf(&text, " %" PRId64, json_int_at(vnfd, "_admin.revision"));
+    }
+    return digest_of(DIGEST_SHA256, buf_text(&text));
+}
+
+static Outcome not_sent(const Run *run)
+{
+    Reconcile *r = run->r;
+    AUTO(char) *text = redact(r->error.message, run->order.secrets);
+    if (ns_is_in_doubt(&r->error)) {
+        AUTO(char) *doubt = format("looking for the request's effect in OSM: %s", text);
+        operation_describe(&r->status, "Unconfirmed", NO_PROGRESS, doubt);
+        json_put_text(r->status.draft, "request.sentAt", time_text_micro(clock_wall()).text);
+        return poll_again(r);
+    }
+
+    ns_status_resolve(r);
+    if (r->error.code == ERROR_UNREACHABLE || nbi_login_rejected(run->nbi))
+        return osm_failed(run);
+    operation_finish(&r->status, OPERATION_FAILED, "Refused", text);
+    json_put_text(r->status.draft, "refusal", hash_inputs(run, true).hex);
+    return outcome_of_operation(r);
+}
+
+static Outcome send_request(const Run *run)
+{
+    Reconcile *r = run->r;
+    if (streq(remembered(run, "refusal"), hash_inputs(run, true).hex))
+        return outcome_of_operation(r);
+
+    bool drifted = streq(remembered(run, "settled"), hash_inputs(run, false).hex);
+    json_put(r->status.draft, "settled", NULL);
+    ns_status_request(r, &run->step, &run->facts);
+    if (reconcile_save(r) < 0)
+        return outcome_retry(r, "CannotStart");
+    if (drifted)
+        reconcile_event(r, EVENT_WARNING, "Restored",
+                        "the instance was changed or deleted in OSM, and is being restored: %s",
+                        run->step.message);
+
+    AUTO(json_t) *answer = NULL;
+    if (ns_step_perform(&run->step, &run->facts, run->nbi, &answer, &r->error) < 0)
+        return not_sent(run);
+    ns_status_resolve(r);
+    ns_status_hold(r, json_text_at(answer, "instance"));
+    json_put_text(r->status.draft, "osmOperationId", json_text_at(answer, "operation"));
+    return poll_again(r);
+}
+
+/* A request may have had no operation to follow, or its operation may have come and gone unseen. */
+static void close_operation(const Run *run)
+{
+    Reconcile *r = run->r;
+    Operation last = operation_in(r->status.draft);
+    if (last.running && streq(last.type, "terminate") && !run->facts.instance)
+        (void)ns_status_show(r, NULL, NULL, NULL);
+    else if (last.running && run->step.action < NS_CREATE)
+        operation_finish(&r->status, OPERATION_CANCELLED, "Superseded", "no longer needed");
+}
+
+static Outcome stall(const Run *run)
+{
+    Reconcile *r = run->r;
+    const char *reason = run->step.reason;
+    Operation last = operation_in(r->status.draft);
+    AUTO(char) *masked = redact(run->step.message, run->order.secrets);
+    /* What was said when it failed was masked with the Secrets of that time. */
+    bool said = last.state == OPERATION_FAILED && streq(reason, NS_BROKEN) &&
+                streq(remembered(run, "osmOperationId"), ns_id(ns_newest(&run->facts)));
+    AUTO(char) *text = text_clean(said ? last.description : masked, DESCRIPTION_MAX * 3 / 4);
+
+    if (streq(reason, NS_BROKEN) || streq(reason, NS_CANNOT_CHANGE))
+        return outcome_stalled(
+            r, reason,
+            "%s; to destroy it and create it anew, annotate with " RECREATE_ANNOTATION "=%s", text,
+            ns_id(run->facts.instance));
+    if (ends_with(reason, "Failed"))
+        return outcome_stalled(r, reason,
+                               "%s; annotate with " RECONCILE_AT_ANNOTATION " to try again", text);
+    return outcome_stalled(r, reason, "%s", text);
+}
+
+static Outcome take_step(const Run *run)
+{
+    Reconcile *r = run->r;
+    const NsStep *step = &run->step;
+    bool would_create = !is_deleting(r->object) && json_array_size(run->facts.namesakes) == 0;
+    AUTO(char) *awaited = would_create ? osmpackage_awaited(r, run->order.nsd) : NULL;
+    if (awaited)
+        return outcome_after(outcome_waiting(r, "WaitingForPackage", "%s", awaited), WAIT_INTERVAL);
+
+    if (step->action == NS_WAIT)
+        return outcome_after(outcome_waiting(r, step->reason, "%s", step->message), WAIT_INTERVAL);
+    if (step->action == NS_STALL)
+        return stall(run);
+    if (step->action != NS_NONE)
+        return send_request(run);
+    if (is_deleting(r->object))
+        return finalizer_release(r);
+    json_put_text(r->status.draft, "settled", hash_inputs(run, false).hex);
+    return outcome_ready(r, step->reason, "%s", step->message);
+}
+
+/* Whether the newest operation is the effect of a request that got no answer. */
+static bool has_surfaced(const Run *run)
+{
+    const char *newest = ns_id(ns_newest(&run->facts));
+    return json_at(run->r->status.draft, "request") && run->step.owns && *newest &&
+           !streq(newest, remembered(run, "request.after"));
+}
+
+static Outcome survey_and_act(Run *run)
+{
+    Reconcile *r = run->r;
+    if (ns_gather(&run->facts, run->nbi, json_text_at(r->spec, "nsName"),
+                  remembered(run, "instanceId"), is_deleting(r->object) ? NULL : run->order.nsd,
+                  &r->error) < 0)
+        return osm_failed(run);
+    Usec doubt = ns_status_doubt(r, &run->facts);
+    if (doubt > 0)
+        return outcome_after(outcome_of_operation(r), MIN(doubt, SECONDS));
+
+    decide(run);
+    AUTO(char) *rival = find_rival(run);
+    if (rival) {
+        ns_status_hold(r, "");
+        return is_deleting(r->object)
+                   ? finalizer_release(r)
+                   : outcome_stalled(r, "OwnedElsewhere",
+                                     "the OsmNetworkService %s has this instance", rival);
+    }
+
+    bool surfaced = has_surfaced(run);
+    ns_status_resolve(r);
+    ns_status_observe(r, &run->step, &run->facts);
+    if (surfaced || run->step.action == NS_FOLLOW) {
+        ns_status_follow(r, ns_newest(&run->facts));
+        return outcome_after(outcome_of_operation(r), 0);
+    }
+    close_operation(run);
+    return take_step(run);
+}
+
+static Outcome advance(Run *run)
+{
+    Reconcile *r = run->r;
+    if (*ns_status_followed(r)) {
+        bool running = false;
+        if (poll_operation(run, &running) < 0)
+            return osm_failed(run);
+        if (running)
+            return poll_again(r);
+        if (reconcile_save(r) < 0)
+            return outcome_retry(r, "CannotReport");
+    }
+    if (json_bool_at(r->spec, "suspend") && !is_deleting(r->object)) {
+        status_answer_request(&r->status);
+        return outcome_waiting(r, "Suspended", "suspended");
+    }
+    return survey_and_act(run);
+}
+
+/* A generated service says Orphan. But when its repository is going and takes everything with it,
+ * the service may well be deleted first: by the garbage collector, or with the namespace. */
+static int goes_with_repository(Reconcile *r, bool *ret)
+{
+    const json_t *reference =
+        json_find(json_at(r->object, "metadata.ownerReferences"), "uid", owner_of(r->object));
+    AUTO(json_t) *repository = NULL;
+    AUTO(json_t) *namespace = NULL;
+    if (reference &&
+        kube_find(r->kube, (Ref){&OSM_REPOSITORY, r->namespace, json_text_at(reference, "name")},
+                  &repository, &r->error) < 0)
+        return -1;
+    bool deletes = osm_deletes(repository) && streq(uid_of(repository), owner_of(r->object));
+    if (deletes &&
+        kube_find(r->kube, (Ref){&NAMESPACE, NULL, r->namespace}, &namespace, &r->error) < 0)
+        return -1;
+    *ret = deletes && (is_deleting(repository) || is_deleting(namespace));
+    if (*ret)
+        json_decref(reconcile_get(r, ref_to(&OSM_REPOSITORY, repository)));
+    return 0;
+}
+
+static int has_cleanup(Reconcile *r, bool *ret)
+{
+    const json_t *status = r->status.draft;
+    bool holds_something = json_at(status, "instanceId") || json_at(status, "request");
+    *ret = holds_something && osm_deletes(r->object);
+    return holds_something && !*ret ? goes_with_repository(r, ret) : 0;
+}
+
+static Outcome connect_and_advance(Reconcile *r)
+{
+    const OsmFamily *family = r->data;
+    AUTO(Run) run = {r, .versions = buf_make(BUF_UNLIMITED)};
+    buf_printf(&run.versions, "%" PRId64 " %s", json_int_at(r->object, "metadata.generation"),
+               annotation_of(r->object, RECREATE_ANNOTATION));
+    if (sessions_open(family->sessions, r, &run.nbi) < 0)
+        return outcome_after(outcome_from_error(r, "InvalidConnection"), SECRET_INTERVAL);
+
+    bool stays = !is_deleting(r->object);
+    if (stays && (in_use_hold(r, &NETWORK_SERVICE_CONNECTION) < 0 || finalizer_claim(r) < 0))
+        return outcome_retry(r, "CannotClaim");
+    if (ns_order_make(&run.order, r->spec, read_secret, &run, &r->error) < 0 && stays)
+        return outcome_after(outcome_from_error(r, "InvalidValues"), SECRET_INTERVAL);
+    if (!reconcile_claim_peer(r, nbi_connection(run.nbi)->peer))
+        return outcome_unchanged();
+    return advance(&run);
+}
+
+Outcome osmnetworkservice_reconcile(Reconcile *r)
+{
+    if (is_deleting(r->object)) {
+        bool needed = false;
+        if (!has_finalizer(r->object, FINALIZER))
+            return outcome_unchanged();
+        if (has_cleanup(r, &needed) < 0)
+            return outcome_retry(r, "CannotReadOwner");
+        if (!needed)
+            return finalizer_release(r);
+    }
+    return outcome_after(connect_and_advance(r), osm_interval_of(r));
+}

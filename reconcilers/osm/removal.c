@@ -1,0 +1,114 @@
+#include "reconcilers/osm/removal.h"
+
+#include "base/text.h"
+#include "controller/finalizer.h"
+#include "reconcilers/osm/generated.h"
+#include "reconcilers/osm/sync_status.h"
+
+/* Nothing marks the end of a copy into a plain directory, but for this much quiet. */
+#define SETTLE_TIME (10 * SECONDS)
+
+static Outcome await_services(Reconcile *r, const json_t *services)
+{
+    const json_t *first = json_array_get(services, 0);
+    AUTO(char) *text = format("removing the instance %s%s%s", json_text_at(first, "spec.nsName"),
+                              is_deleting(first) && is_stalled(first) ? ": " : "",
+                              is_deleting(first) && is_stalled(first) ? ready_message(first) : "");
+    sync_status_describe(r, "Pruning", NO_PROGRESS, text);
+    if (reconcile_save(r) < 0 || generated_remove(r, services) < 0)
+        return sync_status_fail(r, "CannotPrune");
+    return outcome_of_operation(r);
+}
+
+static void announce_deletions(Reconcile *r, const Prune *prune)
+{
+    for (size_t i = 0; i < prune->count; i++) {
+        const Record *record = prune->items[i].record;
+        if (!prune->items[i].deleted)
+            continue;
+        AUTO(char) *text = format("deleted the %s %s", package_kind_name(record->kind), record->id);
+        sync_status_describe(r, "Pruning", NO_PROGRESS, text);
+        reconcile_event(r, EVENT_NORMAL, "Pruned", "%s", text);
+    }
+}
+
+/* Returns false once all is gone. */
+static bool remove_all(Reconcile *r, const json_t *services, Prune *prune, Outcome *ret)
+{
+    if (json_array_size(services)) {
+        *ret = await_services(r, services);
+        return true;
+    }
+
+    bool failed = prune_check(prune, NULL, &r->error) < 0 || prune_run(prune, &r->error) < 0;
+    const Leftover *stuck = prune_first_obstacle(prune);
+    announce_deletions(r, prune);
+    if (failed) {
+        *ret = sync_status_osm_failed(r);
+    } else if (stuck) {
+        AUTO(char) *text =
+            format("cannot delete the %s %s: %s%s", package_kind_name(stuck->record->kind),
+                   stuck->record->id, stuck->obstacle,
+                   is_deleting(r->object) ? "; set spec.deletionPolicy to Orphan to leave it" : "");
+        *ret = sync_status_end(r, OPERATION_FAILED, "PruneBlocked", text);
+    }
+    return failed || stuck;
+}
+
+static Usec time_to_settle(const Source *source)
+{
+    if (!starts_with(source->revision, "sha256:"))
+        return 0;
+    Usec quiet = clock_wall() - tree_last_change(source->tree);
+    return quiet < -SETTLE_TIME ? 0 : SETTLE_TIME - quiet; /* a file server's clock may be ahead */
+}
+
+bool removal_prune(Reconcile *r, const Source *source, const Sync *sync, Outcome *ret)
+{
+    AUTO(json_t) *services = generated_leftovers(r, source->repository);
+    AUTO(Prune) prune = prune_find(sync);
+    if (json_array_size(services) + prune.count == 0)
+        return false;
+
+    AUTO(char) *objection = prune_objection(&prune, json_bool_at(r->spec, "allowEmpty"));
+    Usec unsettled = time_to_settle(source);
+    if (objection) {
+        AUTO(char) *text = format("nothing is pruned: %s", objection);
+        *ret = sync_status_end(r, OPERATION_FAILED, "PruneRefused", text);
+    } else if (unsettled > 0) {
+        sync_status_describe(r, "SourceChanging", NO_PROGRESS,
+                             "waiting for the directory to rest before pruning");
+        *ret = outcome_after(outcome_of_operation(r), unsettled);
+    }
+    return objection || unsettled > 0 || remove_all(r, services, &prune, ret);
+}
+
+/* As a prune of a source that holds nothing. */
+static Outcome remove_everything(Reconcile *r, Nbi *nbi)
+{
+    Repository empty = {.complete = true};
+    AUTO(json_t) *services = generated_leftovers(r, &empty);
+    AUTO(Sync) *sync = NULL;
+    if (sync_plan(&empty, nbi, &(SyncOptions){osm_owner_of(r)}, &sync, &r->error) < 0)
+        return sync_status_osm_failed(r);
+
+    Outcome outcome;
+    AUTO(Prune) prune = prune_find(sync);
+    return remove_all(r, services, &prune, &outcome) ? outcome : finalizer_release(r);
+}
+
+Outcome removal_finalize(Reconcile *r)
+{
+    const OsmFamily *family = r->data;
+    if (!has_finalizer(r->object, FINALIZER))
+        return outcome_unchanged();
+    if (!osm_deletes(r->object))
+        return finalizer_release(r);
+
+    AUTO(Nbi) *nbi = NULL;
+    if (sessions_open(family->sessions, r, &nbi) < 0)
+        return outcome_after(sync_status_fail(r, "InvalidConnection"), SECRET_INTERVAL);
+    if (!reconcile_claim_peer(r, nbi_connection(nbi)->peer))
+        return outcome_unchanged();
+    return outcome_after(remove_everything(r, nbi), osm_interval_of(r));
+}

@@ -1,0 +1,15 @@
+/* A repository's syncs as operations in its status. */
+#pragma once
+
+#include "controller/reconcile.h"
+
+/* Says what is going on, and begins an operation unless one is running. */
+void sync_status_describe(Reconcile *r, const char *reason, int progress, const char *description);
+
+/* Ends the operation. A result that is no news does not become another one. */
+Outcome sync_status_end(Reconcile *r, OperationState state, const char *reason, const char *text);
+
+/* For r->error: ends the operation if trying again cannot help, and otherwise retries. */
+Outcome sync_status_fail(Reconcile *r, const char *reason);
+/* The same for an error from OSM. */
+Outcome sync_status_osm_failed(Reconcile *r);

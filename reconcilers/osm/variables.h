@@ -1,0 +1,24 @@
+/* `${NAME}` in ops files. `${NAME:=text}` gives a default, and `$${NAME}` stands for itself.
+ *
+ * A value must never change a file's structure. So only a plain word or number is written into the
+ * text, where YAML gives it a type; any other value gets a stand-in until the text is parsed. */
+#pragma once
+
+#include "base/json.h"
+
+typedef struct {
+    char *text;
+    json_t *stand_ins; /* [{name, line, value}]; no value if the variable has none */
+} Expansion;
+
+void expansion_done(Expansion *expansion);
+DEFINE_AUTO_VALUE(Expansion, expansion_done)
+
+/* `variables` maps names to strings. */
+MUST_CHECK int variables_expand(Expansion *expansion, const char *text, const json_t *variables,
+                                Error *error);
+
+/* A copy of part of the parsed text, with the values in place of their stand-ins. It fails, with
+ * the line, at a variable that has no value; one in a comment never gets here. */
+MUST_CHECK int variables_fill(const Expansion *expansion, const json_t *parsed, json_t **ret,
+                              Error *error);
