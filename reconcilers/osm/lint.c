@@ -100,15 +100,28 @@ static void check_charms(const Lint *l)
         check_charm(l, &charms.items[i]);
 }
 
+static bool is_label(const char *text, size_t length)
+{
+    return length > 0 && strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789-") >= length &&
+           text[0] != '-' && text[length - 1] != '-';
+}
+
+/* Release 19's pattern takes the first character apart, so it refuses "a/chart" and "a-chart". */
+static bool is_chart_name(const char *chart)
+{
+    const char *slash = strchr(chart, '/'), *rest = slash ? slash + 1 : chart + 1;
+    bool begins_well =
+        slash ? slash > chart + 1 && is_label(chart, slash - chart) : is_label(chart, 1);
+    return begins_well && (!*rest || is_label(rest, strlen(rest)));
+}
+
 static void check_charts(const Lint *l)
 {
     AUTO(Mentions) charts = {0};
     descriptor_collect(l->descriptor, "kdu.helm-chart", &charts);
     for (size_t i = 0; i < charts.count && !l->descriptor->old_form; i++) {
         const char *chart = charts.items[i].text;
-        bool plain = !chart[strspn(chart, "abcdefghijklmnopqrstuvwxyz0123456789-/")] &&
-                     strchr(chart, '/') == strrchr(chart, '/');
-        if (!plain && !strstr(chart, "://"))
+        if (!is_chart_name(chart) && !strstr(chart, "://"))
             warn(l, charts.items[i].line,
                  "OSM 19 refuses the helm-chart %s: it takes chart, repo/chart or a URL, and no "
                  "version",

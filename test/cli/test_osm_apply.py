@@ -171,6 +171,16 @@ def test_a_bad_package_fails_alone_with_its_dependents(apply, osm, repo, old, ne
     assert len(calls(osm)) <= 3
 
 
+def test_the_plan_warns_of_just_the_chart_names_that_osm_refuses(apply, plan, osm, tmp_path):
+    charts = ["a", "ab/c", "a/bc", "a-b", "ab-c/d-e", "ab/c-", "ab/c/d", "Ab", "oci://h/c:1"]
+    for number, chart in enumerate(charts):
+        text = knf(f"k{number}").replace("bitnami/redis", chart)
+        put(tmp_path, {f"charts/osm-pkgs/k{number}/vnfd.yaml": text})
+    warned = {w["path"].split("/")[1] for w in plan(tmp_path / "charts")["warnings"]}
+    apply(source=tmp_path / "charts", status=1)
+    assert warned == {f"k{number}" for number in range(len(charts))} - ids_in(osm)
+
+
 def test_a_dependency_may_be_in_osm_alone(apply, osm, repo):
     (repo / CACHE_VNFD).unlink()
     assert f"{EDGE_NSD}:7: the vnfd cache_knf is neither" in apply(status=1).stderr
