@@ -59,10 +59,10 @@ void source_remember(Reconcile *r, const json_t *fetched)
     Sources *sources = r->data;
     AUTO(char) *version = fetch_version(r);
     AUTO(char) *text = json_dumps(fetched, JSON_COMPACT);
+    json_int_t due = clock_now() + interval_of(r);
     LOCKED(&sources->mutex);
     json_object_set_new(sources->fetched, r->key,
-                        json_pack("{ss sI ss}", "version", version, "due",
-                                  (json_int_t)(clock_now() + interval_of(r)), "text", text));
+                        json_pack("{ss sI ss}", "version", version, "due", due, "text", text));
 }
 
 Outcome source_schedule(Reconcile *r, Outcome outcome)

@@ -117,7 +117,9 @@ def test_a_catalog_that_cannot_be_read_says_why(site, front, broker):
         "bad-html": answer(200, b"<html>"),
         "bad-huge": answer(200, b" " * (9 << 20)),
         "bad-version": answer(412),
-        "bad-echo": answer(500, {"description": f"no user with password {PASSWORD}"}),
+        "bad-echo": answer(
+            500, {"error": PASSWORD, "description": f"no user with password {PASSWORD}"}
+        ),
         "bad-moved": answer(302, Location=front.url("never") + "/v2/catalog"),
     }
     secrets = {
@@ -449,3 +451,4 @@ def test_a_settled_catalog_causes_no_writes(site, front, queue):
         lambda: site.kubectl.get("servicebroker", "main")["status"].get("lastHandledReconcileAt")
     )
     assert versions() == before
+    assert site.operator.metrics().total("rest_client_requests_total", method="PUT") == 0

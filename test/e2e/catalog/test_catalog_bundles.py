@@ -5,10 +5,12 @@ import json
 
 import pytest
 import yaml
+from broker_front import answer
 from catalog_support import plans_of, ready, resource
 
 from harness import registry
 from harness.checkout import ROOT
+from harness.proxy import Proxy
 from harness.waiting import eventually
 
 DEFINITION = """
@@ -304,6 +306,34 @@ def test_an_image_that_cannot_be_used_says_why(site, registries, pull_secret):
     site.kubectl(
         "delete", "servicebundle", *(f"bad-{i}" for i in range(len(cases))), "--wait=false"
     )
+
+
+def test_a_registry_that_misleads_is_not_followed(site, registries):
+    lies = {
+        "/v2/looping/manifests/1": answer(307, Location="/v2/looping/manifests/1"),
+        "/v2/plain/manifests/1": answer(307, Location=f"http://{registries.open}/v2/"),
+        "/v2/realm/manifests/1": answer(
+            401, WWW_Authenticate=f'Bearer realm="http://{registries.open}"'
+        ),
+        "/v2/huge/manifests/1": answer(200, b" " * (5 << 20)),
+    }
+    expected = {
+        "looping": ("redirects more than 5 times", "ImageUnreadable"),
+        "plain": ("an address without TLS", "ImageUnreadable"),
+        "realm": ("an address without TLS", "ImageUnreadable"),
+        "huge": ("larger than 4096 KiB", "ImageUnreadable"),
+    }
+    with Proxy(f"http://{registries.open}", tls=registries.tls.server()) as proxy:
+        proxy.intercept = lambda exchange: lies[exchange.call.path](exchange)
+        host, access = proxy.url.removeprefix("https://"), {"ca": registries.ca}
+        site.create(
+            *(
+                resource("ServiceBundle", n, image=f"{host}/{n}:1", registry=access)
+                for n in expected
+            )
+        )
+        site.all_say("servicebundles", expected)
+        site.kubectl("delete", "servicebundle", *expected, "--wait=false")
 
 
 def test_an_instance_runs_the_digest_with_the_fixed_parameters(

@@ -65,6 +65,7 @@ def outcomes(site, front, broker):
     offerings = {
         item["spec"]["brokerRef"]["name"]: name
         for name, item in site.settle("serviceofferings", "").items()
+        if "brokerRef" in item["spec"]
     }
 
     resources = []

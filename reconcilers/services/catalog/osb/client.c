@@ -64,15 +64,18 @@ static char *authorization_of(const json_t *secret)
     return format("Basic %s", encoded);
 }
 
-/* Tenants read descriptions, and a careless broker quotes the request in them. */
+/* Tenants read these texts, and a careless broker quotes the request in them. */
 static void mask_credentials(json_t *body, const json_t *secret, const char *authorization)
 {
-    if (!authorization || !json_is_string(json_at(body, "description")))
+    static const char *const shown[] = {"description", "error"};
+    if (!authorization || !body)
         return;
     AUTO(json_t) *secrets = json_pack("[s]", strchr(authorization, ' ') + 1) ?: json_array();
     secrets_add(secrets, json_at(secret, "password"));
-    AUTO(char) *masked = redact(json_text_at(body, "description"), secrets);
-    json_put_text(body, "description", masked);
+    for (size_t i = 0; i < COUNT(shown); i++) {
+        AUTO(char) *masked = redact(json_text_at(body, shown[i]), secrets);
+        json_put_text(body, shown[i], masked);
+    }
 }
 
 static json_t *object_in(const Buf *bytes)
