@@ -212,3 +212,47 @@ spec:
                       message: {type: string, description: 'Why, for people.'}
                       observedGeneration: {type: integer, format: int64, description: The generation it is about.}
                       lastTransitionTime: {type: string, format: date-time, description: When status last changed.}
+                lastOperation:
+                  type: object
+                  description: The running operation, or else the latest one.
+                  properties:
+                    id: {type: string, description: Names the operation and what it creates.}
+                    type: {type: string, description: What kind of operation it is.}
+                    generation: {type: integer, format: int64, description: The generation it was started for.}
+                    state:
+                      type: string
+                      enum: [Queued, InProgress, Succeeded, Failed, Cancelled, Unknown]
+                      description: How it stands.
+                    reason: {type: string, description: 'Why, in one word.'}
+                    description: {type: string, description: 'What it is doing, or how it ended.'}
+                    progress: {type: integer, description: 'A percentage, when one is known.'}
+                    startedAt: {type: string, format: date-time, description: When it started.}
+                    updatedAt: {type: string, format: date-time, description: When it last changed.}
+                    finishedAt: {type: string, format: date-time, description: When it ended.}
+                    timeline:
+                      type: array
+                      description: Its latest 20 descriptions, oldest first.
+                      items:
+                        type: object
+                        properties:
+                          at: {type: string, format: date-time, description: When it was seen.}
+                          description: {type: string, description: What was said.}
+                history:
+                  type: array
+                  description: The latest 5 earlier operations, newest first.
+                  items:
+                    type: object
+                    properties:
+                      id: {type: string, description: Names the operation and what it creates.}
+                      type: {type: string, description: What kind of operation it is.}
+                      generation: {type: integer, format: int64, description: The generation it was started for.}
+                      state:
+                        type: string
+                        enum: [Queued, InProgress, Succeeded, Failed, Cancelled, Unknown]
+                        description: How it stands.
+                      reason: {type: string, description: 'Why, in one word.'}
+                      description: {type: string, description: 'What it is doing, or how it ended.'}
+                      progress: {type: integer, description: 'A percentage, when one is known.'}
+                      startedAt: {type: string, format: date-time, description: When it started.}
+                      updatedAt: {type: string, format: date-time, description: When it last changed.}
+                      finishedAt: {type: string, format: date-time, description: When it ended.}
