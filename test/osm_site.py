@@ -73,9 +73,9 @@ class Site:
         self.git.commit(files)
         return self.synced("edge", reason, words)
 
-    def request(self, kind=REPOSITORY, name="edge"):
+    def request(self, kind=REPOSITORY, name="edge", prefix=""):
         """Asks for a reconcile by annotation, and returns the object once that is answered."""
-        token = secrets.token_hex(4)
+        token = prefix + secrets.token_hex(4)
         self.kubectl("annotate", "--overwrite", kind, name, f"lastop.dev/reconcile-at={token}")
 
         def answered():

@@ -17,13 +17,16 @@ void config_done(Config *config)
 }
 
 /* Leaves `text` empty if there is no file. */
-static int read_file(Tree *tree, const char *root, char **path, Buf *text, Error *error)
+static int read_file(Config *config, Tree *tree, const char *root, char **path, Buf *text,
+                     Error *error)
 {
     static const char *const names[] = {CONFIG_NAME, "osm_ops_config.yml"};
     for (size_t i = 0; i < COUNT(names); i++) {
         replace_string(path, path_join(root, names[i]));
-        if (tree_read(tree, *path, text, error) == 0)
+        if (tree_read(tree, *path, text, error) == 0) {
+            config->blank = text->size == 0;
             return 0;
+        }
         if (error->code != ERROR_NOT_FOUND)
             return -1;
     }
@@ -75,7 +78,7 @@ int config_read(Config *config, Tree *tree, const char *root, const char *target
     AUTO(char) *path = NULL;
     AUTO(Buf) text = buf_make(YAML_SIZE_MAX);
     AUTO(Settings) settings = {0};
-    if (read_file(tree, root, &path, &text, &error) < 0 ||
+    if (read_file(config, tree, root, &path, &text, &error) < 0 ||
         settings_parse(&settings, text.data, text.size, keys, &error) < 0 ||
         find_target(config, tree, root, target_dir, &settings, &error) < 0 ||
         read_settings(config, &settings, &error) < 0) {

@@ -12,6 +12,7 @@ typedef struct {
     json_t *package_dirs;    /* strings, relative to target_dir */
     json_t *file_extensions; /* strings: the endings of ops files */
     char *connection_file;   /* as written, or NULL */
+    bool blank;              /* the file is there, with nothing in it */
 } Config;
 
 void config_done(Config *config);

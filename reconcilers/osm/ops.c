@@ -284,10 +284,24 @@ static int parse(Reader *reader, const char *text, size_t size, const json_t *va
     return 0;
 }
 
+/* Text from a web page has them. Among values, one silently turns a mapping into a string. */
+static void warn_of_no_break_space(const Reader *reader, const char *text, size_t size)
+{
+    AUTO(char) *plain = unicode_plain_text(text, size);
+    const char *found = strstr(plain, ":\u00a0");
+    int line = 1;
+    for (const char *at = plain; found && at < found; at++)
+        line += *at == '\n';
+    if (found)
+        problems_add(reader->problems, PROBLEM_WARNING, reader->path, line,
+                     "a no-break space follows a colon, and YAML does not take it for a space");
+}
+
 void ops_parse(OpsServices *services, const char *path, const char *text, size_t size,
                const json_t *variables, Problems *problems)
 {
     AUTO(Reader) reader = {path, problems};
+    warn_of_no_break_space(&reader, text, size);
     if (parse(&reader, text, size, variables) < 0) {
         problems_add_error(problems, path, &reader.error);
         return;

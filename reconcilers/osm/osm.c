@@ -37,6 +37,12 @@ static const Index BY_CONNECTION = {"connection", needed_connection_in};
 const Use REPOSITORY_CONNECTION = {&OSM_REPOSITORY, &SECRET, &BY_CONNECTION};
 const Use NETWORK_SERVICE_CONNECTION = {&OSM_NETWORK_SERVICE, &SECRET, &BY_CONNECTION};
 
+const char *osm_manual_request(const json_t *object)
+{
+    const char *request = annotation_of(object, RECONCILE_AT_ANNOTATION);
+    return starts_with(request, OSM_PUSH_REQUEST) ? "" : request;
+}
+
 Owner osm_owner_of(const Reconcile *r)
 {
     return (Owner){text_or(json_text_at(r->spec, "owner"), r->key),

@@ -99,8 +99,8 @@ static int plan(Run *run, Nbi *nbi)
     Reconcile *r = run->r;
     const OsmConnection *connection = nbi_connection(nbi);
     run->epoch = format("%" PRId64 " %s %s %s %s", json_int_at(r->object, "metadata.generation"),
-                        annotation_of(r->object, RECONCILE_AT_ANNOTATION), connection->url,
-                        connection->project, connection->user);
+                        osm_manual_request(r->object), connection->url, connection->project,
+                        connection->user);
 
     SyncOptions options = {osm_owner_of(r), run->epoch, recall, note_change, report_some, run};
     return sync_plan(run->source.repository, nbi, &options, &run->sync, &r->error);

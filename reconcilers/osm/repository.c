@@ -202,6 +202,8 @@ Repository *repository_read(Tree *tree, const ReadOptions *options)
                     &repository->problems) < 0)
         return give_up(repository, NULL);
 
+    if (repository->config.blank)
+        repository_doubt(repository, CONFIG_NAME " is empty, and may be half written; delete it");
     find_all(repository, options);
     if (check_limits(repository, &error) < 0)
         return give_up(repository, &error);

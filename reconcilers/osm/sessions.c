@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/thread.h"
 #include "controller/secret.h"
+#include "reconcilers/osm/osm.h"
 
 /* By then its token has run out anyway. */
 #define IDLE_MAX (1 * HOURS)
@@ -83,6 +84,7 @@ int sessions_open(Sessions *sessions, Reconcile *r, Nbi **ret)
         return fail_within(&r->error, "Secret %s", name);
 
     AUTO(char) *secret = ref_key((Ref){&SECRET, r->namespace, name});
-    *ret = find_or_start(sessions, secret, r->http, &connection, status_has_request(&r->status));
+    bool asked = status_has_request(&r->status) && *osm_manual_request(r->object);
+    *ret = find_or_start(sessions, secret, r->http, &connection, asked);
     return 0;
 }

@@ -68,7 +68,7 @@ def test_a_mistake_in_an_ops_file_is_named_with_its_line(plan, repo):
         ("kdu:", "config: {nsName: x}\nkdu:", 3, "config may not set nsName"),
         ("kdu:", "valuesFrom: [{secretKeyRef: {name: a}}]\nkdu:", 8, "key is missing"),
         ("replication", "${ABSENT}", 12, "the variable ABSENT has no value"),
-        ("    replica:", "\0   replica:", 13, "invalid YAML"),
+        ("    replica:", "\0   replica:", 13, "control characters"),
     ]
     for number, (old, new, *_) in enumerate(mistakes):
         text = OPS.replace(old, new).replace("name: edge", f"name: n{number}")
@@ -83,6 +83,7 @@ def test_what_only_osm_can_settle_is_a_warning(plan, repo):
         ("vnfName: cache", "vnfName: cache_knf", 'no member "cache_knf"; it has gateway, cache'),
         ("name: redis", "name: db", 'no KDU "db"; it has redis'),
         ("nsdName: edge_ns", "nsdName: other", "needs the nsd other"),
+        ("Count: 1", "Count:\u00a01", "a no-break space follows a colon"),
         ("kind:", "team: ours\nkind:", "unknown key team is ignored"),
     ]
     for number, (old, new, _) in enumerate(doubts):

@@ -82,6 +82,7 @@ def test_a_damaged_source_deletes_nothing(site, osm, deployed):
         ({"edge.osmops.yaml": OPS.partition("nsdName")[0]}, "InvalidOpsFile", "is missing"),
         ({"edge.osmops.yaml": OPS, CACHE_VNFD: "vnfd: ["}, "InvalidPackage", CACHE_VNFD),
         ({CACHE_VNFD: example(CACHE_VNFD), GATEWAY_VNFD: None}, "PruneRefused", GATEWAY),
+        ({"osm_ops_config.yaml": ""}, "PruneRefused", "osm_ops_config.yaml is empty"),
     ]:
         site.commit(files, reason, words)
         assert site.calls() == []

@@ -178,7 +178,10 @@ def test_a_wrong_password_is_tried_once_and_a_connection_file_serves_too(site, o
     for name in "edge", "second":
         site.repository(name, interval="1s")
         item = site.until(REPOSITORY, name, "AccessDenied", "Invalid username/password")
+    site.request(prefix="push ")
     assert len(osm.requests()) == 1
+    site.request()
+    assert len(osm.requests()) == 2
     assert "marked-7f3c" not in f"{item}{site.operator.logs()}{site.kubectl.list('events')}"
 
     site.kubectl.delete(REPOSITORY, "second")
