@@ -1,7 +1,9 @@
 """One operator and one namespace serve all the tests of a module."""
 
+import concurrent.futures
 import contextlib
 import dataclasses
+import inspect
 import secrets
 
 import pytest
@@ -9,6 +11,8 @@ from shop import Shop, bundle
 
 from harness.operator import Operator
 from harness.sweeper import Sweeper
+
+OUTCOME = pytest.StashKey[concurrent.futures.Future]()
 
 
 @pytest.fixture(scope="module")
@@ -56,3 +60,24 @@ def pytest_runtest_makereport(item):
         tail = shop.operator.logs().splitlines()[-60:]
         report.sections.append(("Log of the shop's operator", "\n".join(tail)))
     return report
+
+
+def pytest_pyfunc_call(pyfuncitem):
+    """Most of a test's time goes on waiting for pods. So in a module with SIDE_BY_SIDE, the first
+    test starts all the chosen ones in threads. Their fixtures must last for the module."""
+    if not getattr(pyfuncitem.module, "SIDE_BY_SIDE", False):
+        return None
+    if OUTCOME not in pyfuncitem.stash:
+        items = [item for item in pyfuncitem.session.items if item.parent is pyfuncitem.parent]
+        calls = [arguments_of(item, pyfuncitem._request) for item in items]
+        with concurrent.futures.ThreadPoolExecutor(len(items)) as pool:
+            for item, arguments in zip(items, calls, strict=True):
+                item.stash[OUTCOME] = pool.submit(item.obj, **arguments)
+    pyfuncitem.stash[OUTCOME].result()
+    return True
+
+
+def arguments_of(item, request):
+    given = item.callspec.params if hasattr(item, "callspec") else {}
+    names = inspect.signature(item.obj).parameters
+    return {name: given[name] if name in given else request.getfixturevalue(name) for name in names}

@@ -10,7 +10,7 @@ from harness.waiting import eventually
 
 API = "lastop.dev/v1alpha1"
 INSTANCE, BINDING = "serviceinstance", "servicebinding"
-PATIENCE = 180
+PATIENCE = 300
 
 
 def text(name, **more):

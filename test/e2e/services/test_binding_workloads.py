@@ -7,6 +7,7 @@ from shop import BINDING, binding, instance, ready, workload
 
 from harness.kubectl import KubectlError
 
+SIDE_BY_SIDE = True
 PASSWORD = [{"name": "PASSWORD", "key": "password"}]
 
 
@@ -28,14 +29,11 @@ def inside(shop, eventually, name, script):
     """The output of a script in the workload's pod, once that is one in which it succeeds."""
 
     def run():
-        (pod,) = shop.kubectl.list("pods", selector=f"app={name}") or [None]
-        assert pod
-        return shop.kubectl("exec", pod["metadata"]["name"], "--", "sh", "-ec", script)
+        pods = shop.kubectl.list("pods", selector=f"app={name}")
+        assert [pod["status"]["phase"] for pod in pods] == ["Running"]
+        return shop.kubectl("exec", pods[0]["metadata"]["name"], "--", "sh", "-ec", script)
 
-    def when_alone():
-        return len(shop.kubectl.list("pods", selector=f"app={name}")) == 1 and run()
-
-    return eventually(when_alone, 180)
+    return eventually(run, 180)
 
 
 def test_each_kind_of_workload_gets_the_credentials_and_is_left_as_it_was(

@@ -6,6 +6,7 @@ from shop import BINDING, binding, instance, last, ready, secret, timeline
 from harness.kubectl import KubectlError
 
 SANITIZER = "thread"
+SIDE_BY_SIDE = True
 OWN = "credentials(DB_PASSWORD=f\"admin-{VARS['size']}\")"
 
 

@@ -3,6 +3,7 @@
 import pytest
 from shop import BINDING, binding, bundle, instance, last, ready, secret
 
+SIDE_BY_SIDE = True
 FIRST = """
 credentials(password='first', port=5432); save(kept='1', changed='old')
 annotate(apb_dashboard_url='https://dash.example/1')

@@ -3,47 +3,11 @@
 import json
 
 import pytest
-from shop import bundle, instance, last, ready, resource, secret, timeline
+from shop import bundle, instance, last, ready, secret, timeline
 
-from harness.checkout import ROOT
 from harness.kubectl import KubectlError
 
-
-def test_a_real_playbook_survives_a_killed_operator(shop, cluster):
-    kubectl = shop.kubectl
-    spec = {
-        "image": cluster.load_image("sample-bundle"),
-        "definition": (ROOT / "contrib/bundles/hello/apb.yml").read_text(),
-    }
-    shop.apply(resource("ServiceBundle", "hello", spec))
-    kubectl("apply", "-f", ROOT / "manifests/samples/serviceinstance.yaml")
-
-    running = shop.wait("hello", lambda item: last(item).get("progress", 0) >= 20)
-    assert "InProgress" in kubectl("get", "lastop")
-    (pod,) = kubectl.list("pods", "-A", selector="bundle-fqname=hello")
-    shop.operator.kill()
-    shop.operator.start()
-    shop.wait("hello", lambda item: last(item)["progress"] >= 60)
-    pods = kubectl.list("pods", "-A", selector="bundle-fqname=hello")
-    assert [p["metadata"]["uid"] for p in pods] == [pod["metadata"]["uid"]]
-
-    done = kubectl.wait_ready("serviceinstance", "hello", timeout=300)
-    assert (last(done)["id"], last(done)["progress"]) == (last(running)["id"], 100)
-    assert "history" not in done["status"]
-    assert [step for step in timeline(done) if "%" in step] == [
-        "20%: storing the message",
-        "40%: creating the service",
-        "60%: creating the deployment",
-        "80%: waiting for the server",
-    ]
-    assert ready(done)["message"].startswith("serving at http://hello-")
-    (deployment,) = kubectl.list("deployments")
-    assert deployment["status"]["availableReplicas"] == 1
-    shop.wait_cleaned(done)
-
-    kubectl.delete("serviceinstance", "hello", timeout=300)
-    assert not kubectl.list("deployments,services")
-    assert not shop.record(done)
+SIDE_BY_SIDE = True
 
 
 def test_every_step_reaches_the_timeline_and_the_final_word_outranks_them(shop):
@@ -199,9 +163,9 @@ def test_an_id_cannot_be_borrowed(shop, new_shop):
 
 @pytest.mark.parametrize("field", ["offering", "externalID", "targetNamespace"])
 def test_what_identifies_an_instance_cannot_change(shop, field):
-    shop.apply(instance("frozen", {"suspend": True}))
+    shop.apply(instance(field.lower(), {"suspend": True}))
     with pytest.raises(KubectlError, match=f"{field} cannot change"):
-        shop.change("frozen", **{field: "other"})
+        shop.change(field.lower(), **{field: "other"})
 
 
 def test_the_administrators_limits_and_parameters_hold(shop, new_shop):

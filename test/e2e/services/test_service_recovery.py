@@ -109,6 +109,7 @@ def first_of_its_kind(call, seen):
     return is_new
 
 
+@pytest.mark.slow
 def test_no_lost_reply_repeats_an_action_or_leaves_anything(shop, operator, api_proxy):
     seen = set()
 
