@@ -103,7 +103,8 @@ static int read_token(Manager *manager, Ref ref, char **ret, Error *error)
 static int request_sync(Manager *manager, Ref ref, Error *error)
 {
     AUTO(json_t) *patch = json_object();
-    set_annotation(patch, RECONCILE_AT_ANNOTATION, time_text_micro(clock_wall()).text);
+    AUTO(char) *request = format(OSM_PUSH_REQUEST "%s", time_text_micro(clock_wall()).text);
+    set_annotation(patch, RECONCILE_AT_ANNOTATION, request);
     return kube_patch(manager_kube(manager), ref, patch, NULL, error);
 }
 
