@@ -45,7 +45,7 @@ spec:
                   properties:
                     namespace: {type: string, minLength: 1, maxLength: 63, description: The Secret's namespace.}
                     name: {type: string, minLength: 1, maxLength: 253, description: The Secret's name.}
-                insecureSkipVerify: {type: boolean, description: Do not verify the broker's certificate.}
+                insecureSkipTLSVerify: {type: boolean, description: Do not verify the broker's certificate.}
                 apiVersion:
                   type: string
                   default: '2.17'

@@ -62,7 +62,7 @@ spec:
                   description: How lastop reaches the registry. Nodes have their own settings for pulling.
                   properties:
                     ca: {type: string, maxLength: 65536, description: PEM certificates to trust in place of the system's.}
-                    insecureSkipVerify: {type: boolean, description: Do not verify the registry's certificate.}
+                    insecureSkipTLSVerify: {type: boolean, description: Do not verify the registry's certificate.}
                     plainHTTP: {type: boolean, description: Speak HTTP without TLS.}
                 interval:
                   type: string

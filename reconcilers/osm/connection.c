@@ -5,7 +5,7 @@
 #include "reconcilers/osm/settings.h"
 
 static const char *const keys[] = {
-    "hostname", "url", "project", "user", "password", "ca.crt", "insecureSkipVerify", NULL,
+    "hostname", "url", "project", "user", "password", "ca.crt", "insecureSkipTLSVerify", NULL,
 };
 
 void osm_connection_done(OsmConnection *connection)
@@ -59,14 +59,14 @@ static int set_address(OsmConnection *connection, const char *address, Error *er
 static int from_fields(const json_t *fields, OsmConnection *ret, Error *error)
 {
     const char *hostname = field(fields, "hostname"), *url = field(fields, "url");
-    const char *insecure = text_or(field(fields, "insecureSkipVerify"), "false");
+    const char *insecure = text_or(field(fields, "insecureSkipTLSVerify"), "false");
     if (!*hostname == !*url)
         return fail(error, ERROR_INVALID, "exactly one of hostname and url is needed");
     if (!*field(fields, "user") || !*field(fields, "password"))
         return fail(error, ERROR_INVALID, "%s is missing",
                     *field(fields, "user") ? "password" : "user");
     if (!streq(insecure, "true") && !streq(insecure, "false"))
-        return fail(error, ERROR_INVALID, "insecureSkipVerify must be true or false");
+        return fail(error, ERROR_INVALID, "insecureSkipTLSVerify must be true or false");
     if (set_address(ret, text_or(url, hostname), error) < 0)
         return -1;
 

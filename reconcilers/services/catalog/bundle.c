@@ -68,7 +68,7 @@ static int inspect(Reconcile *r, const ImageName *name, json_t **ret)
         .http = r->http,
         .docker_config = docker_config,
         .ca = json_text_at(r->spec, "registry.ca"),
-        .insecure = json_bool_at(r->spec, "registry.insecureSkipVerify"),
+        .insecure = json_bool_at(r->spec, "registry.insecureSkipTLSVerify"),
         .plain_http = json_bool_at(r->spec, "registry.plainHTTP"),
     };
     return registry_inspect(&access, name, ret, &r->error);

@@ -113,7 +113,7 @@ int osb_request(const OsbClient *client, const char *method, const char *path, c
             },
         .body = text,
         .tls = {.ca = json_text(json_object_get(client->secret, "ca.crt")),
-                .insecure = json_bool_at(client->spec, "insecureSkipVerify")},
+                .insecure = json_bool_at(client->spec, "insecureSkipTLSVerify")},
         .max_reply = streq(path, "catalog") ? OSB_CATALOG_MAX : OSB_REPLY_MAX,
         .once = !streq(method, "GET"),
     };
