@@ -190,3 +190,38 @@ def test_a_signal_ends_the_playbook_and_the_kubelet_reports_why(sandbox):
     tasks = "- shell: kill -TERM 1; sleep 600"
     _, end = sandbox.follow(sandbox.start("bind", {}, tasks))
     assert (end["exitCode"], end["message"]) == (1, "bind.yml was stopped by signal 15")
+
+
+@pytest.mark.slow
+def test_postgresql_keeps_its_data_on_a_volume(
+    request, cluster, sandbox, kubectl, namespace, tmp_path, eventually
+):
+    # For a cluster that has no default StorageClass.
+    (data := tmp_path / "data").mkdir()
+    data.chmod(0o777)
+    spec = {
+        "capacity": {"storage": "1Gi"},
+        "accessModes": ["ReadWriteOnce"],
+        "hostPath": {"path": str(data)},
+    }
+    volume = {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": namespace}}
+    kubectl.apply({**volume, "spec": spec})
+    request.addfinalizer(lambda: kubectl.delete("persistentvolume", namespace, wait=False))
+
+    sandbox.image = cluster.load_image("postgresql")
+    sandbox.grant("--clusterrole=edit", sandbox.name)
+    sandbox.grant("--clusterrole=edit", namespace)
+    variables = {"namespace": namespace, "_apb_service_instance_id": "1", "_apb_plan_id": "small"}
+    variables["storage_gb"] = 1
+    sandbox.succeed(sandbox.start("provision", variables))
+    server = kubectl("get", "deployments", "-o", "name").strip()
+
+    def psql(sql):
+        script = 'PGPASSWORD=$(cat /etc/admin/password) psql -h 127.0.0.1 -U postgres -Atc "$0" app'
+        return kubectl("exec", server, "--", "sh", "-c", script, sql).strip()
+
+    psql("CREATE TABLE kept AS SELECT 42")
+    kubectl("delete", "pods", "--all")
+    # Provision is safe to repeat, and keeps the administrator's password.
+    sandbox.succeed(sandbox.start("provision", variables))
+    assert eventually(lambda: psql("TABLE kept")) == "42"
