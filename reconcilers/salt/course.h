@@ -24,6 +24,8 @@ typedef struct {
 Outcome course_launch(Course *course);
 Outcome course_follow(Course *course);
 
+/* Asks the sequence's hook about the step at hand. */
+MUST_CHECK int course_may_start(Course *course, const char **ret_reason);
 /* Sends a job whose intent is saved. `ret_in_doubt` is as in salt_start. */
 MUST_CHECK int course_send(Course *course, json_t *job, const json_t *pillar, bool *ret_in_doubt);
 

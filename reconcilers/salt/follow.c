@@ -204,10 +204,25 @@ static Outcome meet_fate(Followed *f, const Fate *fate)
     return settle(f);
 }
 
+/* r->error says why. The first request may still be on its way, so its key is withdrawn. */
+static Outcome refuse_resending(Followed *f, const char *reason)
+{
+    Error refusal = f->r->error;
+    Inquiry inquiry = inquiry_for(f, STOP_UNLESS_BEGUN);
+    AUTO(Finding) finding = {0};
+    if (refusal.code != ERROR_INVALID || inquire(&inquiry, &finding, &f->r->error) < 0)
+        return course_retry(f->course, "CannotStart");
+    return finding.kind == FOUND_WITHDRAWN ? end_job(f, JOB_FAILED, reason, refusal.message)
+                                           : until_next_poll(f);
+}
+
 static Outcome send_again(Followed *f)
 {
+    const char *refusal = NULL;
     if (json_bool_at(f->r->status.draft, "restored") && !f->course->move.is_finally)
         return meet_fate(f, &NOT_RECORDED);
+    if (course_may_start(f->course, &refusal) < 0)
+        return refuse_resending(f, refusal);
 
     bool in_doubt = false;
     AUTO(Pillar) pillar = {0};

@@ -26,6 +26,14 @@ static json_t *arguments_for(const Course *course, const json_t *job, const json
     return arguments;
 }
 
+int course_may_start(Course *course, const char **ret_reason)
+{
+    *ret_reason = "Refused";
+    if (course->move.is_finally || !course->sequence->may_start)
+        return 0;
+    return course->sequence->may_start(course->r, course->move.step, ret_reason);
+}
+
 int course_send(Course *course, json_t *job, const json_t *pillar, bool *ret_in_doubt)
 {
     Reconcile *r = course->r;
@@ -100,9 +108,8 @@ Outcome course_launch(Course *course)
     if (!move->is_finally && json_bool_at(r->status.draft, "restored"))
         return look_for_restored(course);
 
-    const char *refusal = "Refused";
-    if (!move->is_finally && course->sequence->may_start &&
-        course->sequence->may_start(r, move->step, &refusal) < 0)
+    const char *refusal = NULL;
+    if (course_may_start(course, &refusal) < 0)
         return r->error.code == ERROR_INVALID
                    ? course_conclude(course, OPERATION_FAILED, refusal, r->error.message)
                    : course_retry(course, "CannotStart");

@@ -22,3 +22,5 @@ sources += files(
   'survey.c',
   'verdict.c',
 )
+
+unit_tests += ['salt_moves', 'salt_verdict', 'salt_wire']

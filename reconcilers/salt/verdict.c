@@ -254,11 +254,12 @@ static Verdict judge_text(const char *text, Censor censor)
     AUTO(Buf) message = buf_make(BUF_UNLIMITED);
     AUTO(char) *masked = redact(text, censor.secrets);
     char *line = text_trim(masked);
-    if (strstr(line, "Traceback (most recent call last)") && strrchr(line, '\n'))
+    bool raised = strstr(line, "Traceback (most recent call last)");
+    if (raised && strrchr(line, '\n'))
         line = strrchr(line, '\n') + 1;
     line[strcspn(line, "\n")] = '\0';
     add_quote(&message, censor, line, COMMENT_QUOTE_MAX);
-    return (Verdict){JOB_FAILED, "SaltError", buf_steal(&message)};
+    return (Verdict){JOB_FAILED, "SaltError", buf_steal(&message), .loose_ends = raised};
 }
 
 static Verdict judge(const json_t *result, const json_t *states, const Expectation *expected)

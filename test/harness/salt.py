@@ -63,12 +63,11 @@ class Salt:
 
     def install_runners(self, installed: bool = True) -> None:
         """Puts the runners of contrib/ on the master, or takes them away."""
-        for runner in (CONTRIB / "_runners").glob("*.py"):
-            target = self.directory / "runners" / runner.name
-            if installed:
-                shutil.copy(runner, target)
-            else:
-                target.unlink(missing_ok=True)
+        # Salt would also load what is left in __pycache__.
+        shutil.rmtree(self.directory / "runners")
+        (self.directory / "runners").mkdir()
+        for runner in (CONTRIB / "_runners").glob("*.py") if installed else ():
+            shutil.copy(runner, self.directory / "runners")
 
     def manifests(self, name: str = "salt", url: str = "", **credentials: str) -> list[Object]:
         """A Secret, and a SaltMaster that uses it."""

@@ -76,6 +76,16 @@ class Run:
     def open(self, gate: str = "gate") -> None:
         (self.stage.gates / f"{self.tag}.{gate}").touch()
 
+    def hears_stop(self) -> None:
+        """Waits until the master knows that the first job is to stop, or that has ended."""
+
+        def heard(status: Object) -> bool:
+            job = status["runnerJobs"][0]
+            note = f"/var/cache/salt/master/state_pause/{job['key']}"
+            return "completedAt" in job or self.stage.salt.master.read(note) not in (None, "")
+
+        self.wait(heard, "the stop to arrive")
+
     def kill_runner(self) -> None:
         """Salt names a runner's process after its jid."""
         master = self.stage.salt.master

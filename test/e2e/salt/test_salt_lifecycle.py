@@ -16,9 +16,10 @@ def jobs_of(status):
 
 
 @pytest.mark.parametrize(
-    ("version", "login"), [("3008", "narrow"), ("3008", "stock"), ("3007", "narrow")]
+    ("version", "login"),
+    [("3008", "narrow"), ("3008", "stock"), pytest.param("3007", "narrow", marks=pytest.mark.slow)],
 )
-def test_finally_follows_every_kind_of_end(operator, stage, kubectl, login, eventually):
+def test_finally_follows_every_kind_of_end(operator, stage, kubectl, login):
     process = operator()
     stage.connect(login)
     kubectl.wait_ready("saltmaster", login)
@@ -34,13 +35,9 @@ def test_finally_follows_every_kind_of_end(operator, stage, kubectl, login, even
     cancelled.patch(cancel=True)
     kubectl.delete(KIND, deleted.name, wait=False)
 
-    def is_told_to_stop(run):
-        pause = f"/var/cache/salt/master/state_pause/{run.job()['key']}"
-        return stage.salt.master.run("test", "-s", pause).returncode == 0
-
     for run in (cancelled, deleted):
         run.says("stopping once the running state has ended")
-        eventually(lambda run=run: is_told_to_stop(run), PATIENCE)
+        run.hears_stop()
         assert run.journal() == ["gate"]
     # Neither a restart nor second thoughts make a run that was cut short pass for a whole one.
     process.kill()
@@ -82,8 +79,7 @@ def test_timeouts_schedules_and_the_time_to_live(operator, stage, kubectl):
     assert later.ends("Succeeded")["runnerJobs"][0]["createdAt"] >= not_before
 
     slow.wait(lambda status: status["runnerJobs"][0]["stopReason"] == "TimedOut")
-    # This goes through the master after the stop has.
-    stage.start("behind", "narrow", nop).ends("Succeeded")
+    slow.hears_stop()
     slow.open()
     assert "timed out after 5s" in slow.ends("Failed", "TimedOut")["lastOperation"]["description"]
     assert slow.journal() in (["gate", "passed", "cleanup"], ["cleanup"])

@@ -87,6 +87,10 @@ def test_a_default_master_with_short_lived_tokens(
     eventually(lambda: between.calls.count("/events") >= 3)
     status_once("lastop", eventStream="Connected", status="True")
 
+    salt.master("salt-run", "saltutil.sync_runners")
+    kubectl("annotate", "saltmaster/lastop", "lastop.dev/reconcile-at=synced")
+    assert status_once("lastop", lastHandledReconcileAt="synced")["claimStore"]
+
     salt.configure(netapi_enable_clients=["runner"])
     salt.master.kill("salt-master")
     salt.master.start("salt-master")
@@ -112,30 +116,29 @@ import salt.config, salt.utils.event
 with salt.utils.event.get_master_event(
     opts := salt.config.master_config("/etc/salt/master"), opts["sock_dir"], listen=False
 ) as bus:
-    for n in range(1500):
+    for n in range(600):
         tag = ["noise/%d", "salt/job/%020d/ret/m1", "salt/run/%020d/ret"][n % 3] % n
-        bus.fire_event({"text": "x" * 40000}, tag)
+        bus.fire_event({"text": "x" * 50000}, tag)
 """
 
 
 def test_a_flood_of_other_events_costs_no_memory(operator, stage, status_once):
-    process = operator()
+    # With its quarantine, ASan grows by whatever has been freed.
+    process = operator(env={"ASAN_OPTIONS": "quarantine_size_mb=0"})
     stage.connect("narrow")
     status_once("narrow", eventStream="Connected")
     run = stage.start("amid", "narrow", walk("it", "gate", "gate-2"))
     run.says("step 1: cmd.run")
 
-    def resident():
-        return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
+    def peak_kib():
+        return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
 
-    before = resident()
+    before = peak_kib()
     python = stage.salt.master.sh('dirname "$(command -v salt)"').strip() + "/python"
     stage.salt.master(python, "-c", FLOOD)
     run.open()
-    # Only an event can tell this, and it comes behind the 60 MB.
+    # Only an event can tell this, and it comes behind the 30 MB.
     run.wait(lambda status: "step 1 of 2: gate ended" in str(status))
-    grown = resident() - before
+    grown = peak_kib() - before
     run.open("gate-2")
-    print("grown", grown)
-    # ASan keeps freed memory, so even a passing copy of each event would show.
-    assert grown < 15 * 1024
+    assert grown < 9 * 1024

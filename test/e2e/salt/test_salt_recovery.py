@@ -37,15 +37,15 @@ def test_killing_the_operator_around_the_start_call(operator, stage, relay, vers
     for login in LOGINS:
         assert before[login][0].status()["runnerJobs"][0]["state"] == "Starting"
         during[login].reaches("once")
+    if version == "3007":
+        # Nothing there tells a job that never arrived from one that is running.
+        before["stock"][0].patch(cancel=True)
     process.start()
 
     for login in LOGINS:
         assert during[login].ends("Succeeded")["runnerJobs"][0]["jid"]
         after[login].open()
     before["narrow"][0].ends("Succeeded")
-    if version == "3007":
-        # Nothing there tells a job that never arrived from one that is running.
-        before["stock"][0].patch(cancel=True)
     reason = "JobNotFound" if version == "3008" else "JobUnaccountedFor"
     before["stock"][0].ends("Unknown", reason)
 
@@ -120,7 +120,7 @@ def test_salt_api_restarts_and_runners_are_killed(operator, stage, kubectl, vers
         assert run.journal() == ["gate", "passed", "cleanup"]
 
 
-def test_a_lost_reply_or_a_wiped_claim_never_runs_a_job_again(operator, stage, relay, kubectl):
+def test_a_job_whose_claim_was_wiped_is_not_sent_again(operator, stage, relay, kubectl):
     process = operator()
     between = relay(stage.salt)
     between.stream = "deaf"

@@ -1,0 +1,97 @@
+#include "test/unit/unit.h"
+
+#include "reconcilers/salt/move.h"
+
+#define CONCLUDED "'stepsOutcome': {}, "
+#define JOB(name, state) "{'name': '" name "', 'state': '" state "'}"
+#define FAILED_AT_100(name, attempt)                                                               \
+    "{'name': '" name "', 'state': 'Failed', 'attempt': " #attempt                                 \
+    ", 'completedAt': '1970-01-01T00:01:40Z'}"
+
+/* With the steps a and b, and then x and y. Gives the move's time. */
+static Usec check(const char *status, Position position, MoveKind kind, const char *step)
+{
+    AUTO(json_t) *steps = tree("[{'name': 'a'}, {'name': 'b'}]");
+    AUTO(json_t) *finally = tree("[{'name': 'x'}, {'name': 'y'}]");
+    AUTO(json_t) *json = tree(status);
+    Move move = move_next(&(Position){steps, finally, json, position.given_up ?: "",
+                                      position.stop_reason, position.now});
+    assert_int_equal(move.kind, kind);
+    assert_string_equal(json_text_at(move.step, "name"), step);
+    return move.at;
+}
+
+static const Position PLAIN = {0}, STOPPED = {.stop_reason = "Cancelled"};
+
+TEST(steps_run_in_order_until_one_does_not_succeed)
+{
+    check("{}", PLAIN, MOVE_LAUNCH, "a");
+    check("{'runnerJobs': [" JOB("a", "Pending") "]}", PLAIN, MOVE_LAUNCH, "a");
+    check("{'runnerJobs': [" JOB("a", "Succeeded") "]}", PLAIN, MOVE_LAUNCH, "b");
+    check("{'runnerJobs': [" JOB("a", "Unknown") "]}", PLAIN, MOVE_CONCLUDE, "a");
+    check("{'runnerJobs': [" JOB("a", "Succeeded") ", " JOB("b", "Succeeded") "]}", STOPPED,
+          MOVE_CONCLUDE, "");
+}
+
+TEST(a_stop_waits_for_the_job_in_flight)
+{
+    check("{'runnerJobs': [" JOB("a", "Starting") "]}", STOPPED, MOVE_FOLLOW, "a");
+    check("{'runnerJobs': [" JOB("a", "Succeeded") "]}", STOPPED, MOVE_CONCLUDE, "b");
+    check("{}", (Position){.given_up = "z,a"}, MOVE_CONCLUDE, "a");
+}
+
+TEST(there_is_a_cleanup_only_if_something_may_have_run)
+{
+    check("{" CONCLUDED "'runnerJobs': [" JOB("a", "Pending") "]}", STOPPED, MOVE_FINISH, "");
+    check("{" CONCLUDED "'runnerJobs': [" JOB("a", "Unknown") "]}", STOPPED, MOVE_LAUNCH, "x");
+    check("{" CONCLUDED "'restored': true, 'runnerJobs': [" JOB("a", "Unknown") "]}", PLAIN,
+          MOVE_FINISH, "");
+}
+
+TEST(a_failed_cleanup_holds_up_no_other_and_overlaps_none)
+{
+    Position late = {.now = 1000 * SECONDS};
+    check("{" CONCLUDED "'runnerJobs': [" FAILED_AT_100("x", 1) "]}", late, MOVE_LAUNCH, "y");
+    check("{" CONCLUDED "'runnerJobs': [" FAILED_AT_100("x", 1) ", " JOB("y", "Running") "]}", late,
+          MOVE_FOLLOW, "y");
+    check("{" CONCLUDED "'runnerJobs': [" FAILED_AT_100("x", 1) "]}", (Position){.given_up = "x,y"},
+          MOVE_FINISH, "");
+}
+
+TEST(retries_back_off_up_to_a_limit)
+{
+    static const char both[] =
+        "{" CONCLUDED "'runnerJobs': [" FAILED_AT_100("x", 999) ", " FAILED_AT_100("y", 3) "]}";
+    assert_int_equal(check(both, PLAIN, MOVE_WAIT, "y"), 100 * SECONDS + 4 * FINALLY_RETRY_MIN);
+    assert_int_equal(check(both, (Position){.given_up = "y"}, MOVE_WAIT, "x"),
+                     100 * SECONDS + FINALLY_RETRY_MAX);
+    check(both, (Position){.now = 120 * SECONDS}, MOVE_LAUNCH, "y");
+}
+
+TEST(only_a_new_attempt_gets_a_new_key)
+{
+    AUTO(json_t) *status = json_object();
+    AUTO(json_t) *restored = json_object();
+    AUTO(json_t) *step = tree("{'name': 'x'}");
+    json_t *job = runner_job_prepare(status, step, true, "me", 0);
+    AUTO(char) *first = xstrdup(json_text_at(job, "key"));
+    assert_string_equal(json_text_at(runner_job_prepare(status, step, true, "me", 0), "key"),
+                        first);
+    assert_string_equal(
+        json_text_at(runner_job_prepare(restored, step, true, "me", SECONDS), "key"), first);
+
+    runner_job_pick_up(job, "20261225054454953601_17");
+    assert_string_equal(json_text_at(job, "pickupAt"), "2026-12-25T05:44:54Z");
+    runner_job_end(job, JOB_FAILED, "StateFailed", "no", 0);
+    job = runner_job_prepare(status, step, true, "me", 0);
+    assert_string_not_equal(json_text_at(job, "key"), first);
+    assert_string_equal(json_text_at(job, "lastFailure"), "no");
+    assert_null(json_at(job, "jid"));
+    assert_int_equal(json_array_size(json_at(status, "runnerJobs")), 1);
+}
+
+RUN_TESTS(CASE(steps_run_in_order_until_one_does_not_succeed),
+          CASE(a_stop_waits_for_the_job_in_flight),
+          CASE(there_is_a_cleanup_only_if_something_may_have_run),
+          CASE(a_failed_cleanup_holds_up_no_other_and_overlaps_none),
+          CASE(retries_back_off_up_to_a_limit), CASE(only_a_new_attempt_gets_a_new_key))
