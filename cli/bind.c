@@ -34,7 +34,7 @@ static int parse_app(const char *text, json_t **ret, Error *error)
     return fail(error, ERROR_INVALID, "--app must name a Deployment, StatefulSet or DaemonSet");
 }
 
-static int find_schema(const Client *client, json_t **ret, Error *error)
+static int find_plan(const Client *client, json_t **ret, Error *error)
 {
     AUTO(json_t) *instance = NULL;
     AUTO(json_t) *offering = NULL;
@@ -46,11 +46,14 @@ static int find_schema(const Client *client, json_t **ret, Error *error)
                         &offering, error) < 0)
         return -1;
 
-    const json_t *plans = json_at(offering, "spec.plans");
-    const json_t *plan =
-        json_find(plans, "name", json_text_at(instance, "spec.plan")) ?: json_array_get(plans, 0);
-    *ret = json_incref(json_at(plan, "schemas.bind"));
-    return 0;
+    const char *wanted =
+        text_or(json_text_at(instance, "spec.plan"), json_text_at(instance, "status.plan.id"));
+    JSON_EACH(plan, json_at(offering, "spec.plans"))
+        if (*wanted ? plan_answers_to(plan, wanted) : !json_bool_at(plan, "removed")) {
+            *ret = json_incref(plan);
+            return 0;
+        }
+    return fail(error, ERROR_NOT_FOUND, "the plan of %s is not in the catalog", client->name);
 }
 
 static int bind_instance(void *options, Error *error)
@@ -58,9 +61,8 @@ static int bind_instance(void *options, Error *error)
     const Options *o = options;
     const Client *client = &o->client;
     AUTO(json_t) *workload = NULL;
-    AUTO(json_t) *schema = NULL;
-    if ((o->app && parse_app(o->app, &workload, error) < 0) ||
-        find_schema(client, &schema, error) < 0)
+    AUTO(json_t) *plan = NULL;
+    if ((o->app && parse_app(o->app, &workload, error) < 0) || find_plan(client, &plan, error) < 0)
         return -1;
 
     AUTO(char) *usual = workload ? format("%s-%s", client->name, json_text_at(workload, "name"))
@@ -71,7 +73,8 @@ static int bind_instance(void *options, Error *error)
     json_put_text(wanted, "spec.instanceRef.name", client->name);
     json_put_text(wanted, "spec.secretName", o->secret);
     json_put(wanted, "spec.workload", TAKE(workload));
-    if (order_create(client, &o->parameters, schema, &SERVICE_BINDING, wanted, &created, error) < 0)
+    if (order_create(client, &o->parameters, plan, PLAN_BIND, &SERVICE_BINDING, wanted, &created,
+                     error) < 0)
         return -1;
     return follow_creation(client, o->wait, &SERVICE_BINDING, created, error);
 }

@@ -93,6 +93,15 @@ int client_offering(const Client *client, const char *name, json_t **ret, Error 
     return 0;
 }
 
+json_t *client_plans(const json_t *offering)
+{
+    json_t *plans = json_array();
+    JSON_EACH(plan, json_at(offering, "spec.plans"))
+        if (!json_bool_at(plan, "removed"))
+            json_array_append(plans, plan);
+    return plans;
+}
+
 int client_bindings(const Client *client, const char *instance, json_t **ret, Error *error)
 {
     AUTO(json_t) *all = NULL;

@@ -42,6 +42,9 @@ MUST_CHECK int client_list(const Client *client, const Resource *resource, json_
 /* The ServiceOffering of that name, or the only one with that name in its catalog. */
 MUST_CHECK int client_offering(const Client *client, const char *name, json_t **ret, Error *error);
 
+/* Its plans that can still be chosen, as a new array. */
+json_t *client_plans(const json_t *offering);
+
 /* The ServiceBindings of an instance, as a new array. */
 MUST_CHECK int client_bindings(const Client *client, const char *instance, json_t **ret,
                                Error *error);

@@ -12,7 +12,8 @@
 static char *plan_names(const json_t *offering)
 {
     AUTO(Buf) names = buf_make(BUF_UNLIMITED);
-    JSON_EACH(plan, json_at(offering, "spec.plans"))
+    AUTO(json_t) *plans = client_plans(offering);
+    JSON_EACH(plan, plans)
         buf_printf(&names, "%s%s", names.size ? ", " : "", json_text_at(plan, "name"));
     return buf_steal(&names);
 }
@@ -72,7 +73,8 @@ static void print_plans(const json_t *offering)
 {
     terminal_print("%s: %s\n", json_text_at(offering, "spec.name"),
                    json_text_at(offering, "spec.description"));
-    JSON_EACH(plan, json_at(offering, "spec.plans")) {
+    AUTO(json_t) *plans = client_plans(offering);
+    JSON_EACH(plan, plans) {
         terminal_print("\nPlan %s%s: %s\n", json_text_at(plan, "name"),
                        json_is_false(json_at(plan, "free")) ? " (paid)" : "",
                        json_text_at(plan, "description"));

@@ -1,5 +1,6 @@
 #include "cli/order.h"
 
+#include <strings.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -98,18 +99,37 @@ static int gather(const ParameterFlags *flags, const json_t *schema, json_t *obj
     return 0;
 }
 
-/* A misspelt password must not land in the spec, so an unknown name is refused here already. */
-static int split_passwords(json_t *values, const json_t *schema, json_t *passwords, Error *error)
+static bool sounds_like_password(const char *name)
 {
+    static const char *const endings[] = {"password", "passwd", "passphrase", "pwd"};
+    for (size_t i = 0; i < COUNT(endings); i++)
+        if (strlen(name) >= strlen(endings[i]) &&
+            !strcasecmp(name + strlen(name) - strlen(endings[i]), endings[i]))
+            return true;
+    return false;
+}
+
+/* Many catalogs mark no password, so the name counts too. */
+static bool holds_password(const json_t *plan, PlanSchema which, const char *name, json_t *value)
+{
+    AUTO(json_t) *alone = json_pack("{sO}", name, value);
+    AUTO(json_t) *passwords = plan_passwords(plan, which, alone);
+    return json_array_size(passwords) > 0 || (json_is_string(value) && sounds_like_password(name));
+}
+
+/* A misspelt password must not land in the spec, so an unknown name is refused here already. */
+static int split_passwords(json_t *values, const json_t *plan, PlanSchema which, json_t *passwords,
+                           Error *error)
+{
+    const json_t *schema = plan_schema(plan, which);
     const char *name;
     json_t *value;
     void *next;
     json_object_foreach_safe(values, next, name, value) {
-        const json_t *property = property_of(schema, name);
-        if (!property && json_is_false(json_at(schema, "additionalProperties")) &&
+        if (!property_of(schema, name) && json_is_false(json_at(schema, "additionalProperties")) &&
             !json_at(schema, "patternProperties"))
             return fail(error, ERROR_INVALID, "the plan has no parameter %s", name);
-        if (streq(json_text_at(property, "format"), "password")) {
+        if (holds_password(plan, which, name, value)) {
             json_object_set(passwords, name, value);
             json_object_del(values, name);
         }
@@ -146,13 +166,14 @@ static int create_with_secret(Kube *kube, const Resource *resource, json_t *obje
     return 0;
 }
 
-int order_create(const Client *client, const ParameterFlags *flags, const json_t *schema,
-                 const Resource *resource, json_t *object, json_t **ret, Error *error)
+int order_create(const Client *client, const ParameterFlags *flags, const json_t *plan,
+                 PlanSchema which, const Resource *resource, json_t *object, json_t **ret,
+                 Error *error)
 {
     AUTO(json_t) *values = json_object();
     AUTO(json_t) *passwords = json_object();
-    if (gather(flags, schema, object, values, error) < 0 ||
-        split_passwords(values, schema, passwords, error) < 0)
+    if (gather(flags, plan_schema(plan, which), object, values, error) < 0 ||
+        split_passwords(values, plan, which, passwords, error) < 0)
         return -1;
 
     if (json_object_size(values) > 0)

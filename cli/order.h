@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/client.h"
+#include "reconcilers/services/catalog/plan.h"
 
 typedef struct {
     Values pairs;       /* NAME=VALUE */
@@ -20,7 +21,8 @@ void parameter_flags_done(ParameterFlags *flags);
             .values = &(flags).from_secret                                                         \
     }
 
-/* Adds the parameters to `object`'s spec, typed as the plan's `schema` says, and creates it.
+/* Adds the parameters to `object`'s spec, typed as the plan says, and creates it.
  * Passwords go into a Secret that the new object owns. */
-MUST_CHECK int order_create(const Client *client, const ParameterFlags *flags, const json_t *schema,
-                            const Resource *resource, json_t *object, json_t **ret, Error *error);
+MUST_CHECK int order_create(const Client *client, const ParameterFlags *flags, const json_t *plan,
+                            PlanSchema which, const Resource *resource, json_t *object,
+                            json_t **ret, Error *error);

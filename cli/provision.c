@@ -15,7 +15,9 @@ typedef struct {
 
 static int choose_plan(const Options *o, const json_t *offering, const json_t **ret, Error *error)
 {
-    const json_t *plans = json_at(offering, "spec.plans");
+    AUTO(json_t) *plans = client_plans(offering);
+    if (json_bool_at(offering, "spec.removed") || json_array_size(plans) == 0)
+        return fail(error, ERROR_INVALID, "%s is no longer offered", o->offering);
     *ret = !o->plan && json_array_size(plans) == 1 ? json_array_get(plans, 0)
                                                    : json_find(plans, "name", text_or(o->plan, ""));
     if (*ret)
@@ -41,8 +43,8 @@ static int provision(void *options, Error *error)
     AUTO(json_t) *created = NULL;
     json_put_text(wanted, "spec.offering", o->offering);
     json_put_text(wanted, "spec.plan", json_text_at(plan, "name"));
-    if (order_create(client, &o->parameters, json_at(plan, "schemas.create"), &SERVICE_INSTANCE,
-                     wanted, &created, error) < 0)
+    if (order_create(client, &o->parameters, plan, PLAN_CREATE, &SERVICE_INSTANCE, wanted, &created,
+                     error) < 0)
         return -1;
     return follow_creation(client, o->wait, &SERVICE_INSTANCE, created, error);
 }
