@@ -7,12 +7,12 @@
 #include "cli/commands.h"
 #include "cli/completion.h"
 
-/* As with kubectl, the flags that choose a cluster may come before the command. */
+/* As with kubectl, the common flags may come before the command. */
 static void move_command_first(int argc, char **argv)
 {
     int at = 1;
     while (at < argc && argv[at][0] == '-')
-        at += list_contains("-n,--namespace,--context,--kubeconfig", argv[at]) ? 2 : 1;
+        at += list_contains("-n,--namespace,--context,--kubeconfig,-o,--output", argv[at]) ? 2 : 1;
     if (at < argc) {
         char *command = argv[at];
         memmove(argv + 2, argv + 1, (at - 1) * sizeof *argv);

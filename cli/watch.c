@@ -1,6 +1,7 @@
 /* `lastop watch`: a board of progress bars on a terminal, and a line for each change elsewhere. */
 
 #include <stdio.h>
+#include <strings.h>
 
 #include "base/log.h"
 #include "base/text.h"
@@ -24,6 +25,7 @@ typedef struct {
 
 typedef struct {
     Client client;
+    const char *name; /* the operand without its kind */
     Kind **kinds;
     size_t kind_count;
 
@@ -66,15 +68,14 @@ static void print_change(const Board *board, const json_t *object, const char *t
 static void on_change(void *data, const Change *change)
 {
     Board *board = data;
-    const char *wanted = board->client.name;
     AUTO(json_t) *object = NULL;
     Error ignored;
     if (object_parse(change->after ?: change->before, &object, &ignored) < 0)
         return;
-    AUTO(char) *name = title_of(object);
-    if (wanted && !streq(wanted, name) && !streq(wanted, name_of(object)))
+    if (!is_empty(board->name) && !streq(board->name, name_of(object)))
         return;
 
+    AUTO(char) *name = title_of(object);
     AUTO(char) *title =
         board->client.all_namespaces ? format("%s/%s", namespace_of(object), name) : xstrdup(name);
     AUTO(json_t) *row = change->after ? row_of(object, title) : NULL;
@@ -141,15 +142,30 @@ static void run_board(Board *board)
     fputs(LEAVE_BOARD, stdout);
 }
 
+/* Every spelling that kubectl takes, for one of the API's list of resources. */
+static bool is_called(const json_t *entry, const char *word)
+{
+    return !strcasecmp(word, json_text_at(entry, "kind")) ||
+           !strcasecmp(word, json_text_at(entry, "name")) ||
+           json_contains(json_at(entry, "shortNames"), word);
+}
+
 /* The cluster says which kinds it has. Those that the user may not list are left out. */
 static int find_kinds(Board *board, const json_t *group, Error *error)
 {
     const Client *client = &board->client;
+    const char *slash = client->name ? strchr(client->name, '/') : NULL;
+    AUTO(char) *kind = slash ? xstrndup(client->name, strcspn(client->name, "./")) : NULL;
+    board->name = slash ? slash + 1 : client->name;
+
     error_set(error, ERROR_NOT_FOUND, "this cluster has none of lastop's kinds; is it installed?");
+    if (kind && json_at(group, "resources"))
+        error_set(error, ERROR_NOT_FOUND, "%s is none of lastop's namespaced kinds", kind);
     JSON_EACH(entry, json_at(group, "resources")) {
         Resource resource = {LASTOP_API, json_text_at(entry, "kind"), json_text_at(entry, "name")};
         AUTO(json_t) *sample = NULL;
-        if (!json_contains(json_at(entry, "categories"), "lastop"))
+        if (!json_contains(json_at(entry, "categories"), "lastop") ||
+            (kind && !is_called(entry, kind)))
             continue;
         if (kube_list(client->kube, (Ref){&resource, client->namespace}, NULL, 1, &sample, error) ==
             0)
