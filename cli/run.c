@@ -119,7 +119,7 @@ static int run(const Options *o, Error *error)
 {
     Stop *stop = command_stop_on_signals();
     AUTO(KubeConfig) config = {0};
-    if (kubeconfig_load(o->kubeconfig, o->context, &config, error) < 0)
+    if (kubeconfig_load_for_operator(o->kubeconfig, o->context, &config, error) < 0)
         return -1;
 
     AUTO(char) *lease = o->leader_elect ? lease_name(o) : NULL;

@@ -1,5 +1,7 @@
 #include "watch/kubeconfig.h"
 
+#include <unistd.h>
+
 #include "base/file.h"
 #include "base/text.h"
 #include "base/url.h"
@@ -142,13 +144,15 @@ static int load_in_cluster(const char *host, KubeConfig *ret, Error *error)
     return 0;
 }
 
-int kubeconfig_load(const char *path, const char *context, KubeConfig *ret, Error *error)
+static int load(const char *path, const char *context, bool pod_first, KubeConfig *ret,
+                Error *error)
 {
     const char *list = getenv("KUBECONFIG"), *host = getenv("KUBERNETES_SERVICE_HOST");
-    if (is_empty(path) && is_empty(list) && is_empty(context) && host && *host)
+    AUTO(char) *home = format("%s/.kube/config", text_or(getenv("HOME"), ""));
+    if (is_empty(path) && is_empty(list) && is_empty(context) && host && *host &&
+        (pod_first || access(home, F_OK) < 0))
         return load_in_cluster(host, ret, error);
 
-    AUTO(char) *home = format("%s/.kube/config", text_or(getenv("HOME"), ""));
     const char *source = text_or(path, text_or(list, home));
     AUTO(json_t) *merged = json_pack("{s{} s{} s{}}", "cluster", "user", "context");
     if ((is_empty(path) ? merge_list : merge_file)(merged, source, error) < 0)
@@ -156,4 +160,15 @@ int kubeconfig_load(const char *path, const char *context, KubeConfig *ret, Erro
     if (choose(merged, text_or(context, json_text_at(merged, "current")), ret, error) < 0)
         return fail_within(error, "%s", source);
     return 0;
+}
+
+int kubeconfig_load(const char *path, const char *context, KubeConfig *ret, Error *error)
+{
+    return load(path, context, false, ret, error);
+}
+
+int kubeconfig_load_for_operator(const char *path, const char *context, KubeConfig *ret,
+                                 Error *error)
+{
+    return load(path, context, true, ret, error);
 }

@@ -10,9 +10,12 @@ typedef struct {
     bool in_cluster;
 } KubeConfig;
 
-/* Uses the first of: `path`, the files in KUBECONFIG, the pod's service account, ~/.kube/config.
- * `path` and `context` may be NULL. */
+/* As kubectl, uses the first of: `path`, the files in KUBECONFIG, ~/.kube/config, the pod's service
+ * account. `path` and `context` may be NULL. */
 MUST_CHECK int kubeconfig_load(const char *path, const char *context, KubeConfig *ret,
                                Error *error);
+/* The same, but as in controller-runtime the service account goes before ~/.kube/config. */
+MUST_CHECK int kubeconfig_load_for_operator(const char *path, const char *context, KubeConfig *ret,
+                                            Error *error);
 void kubeconfig_done(KubeConfig *config);
 DEFINE_AUTO_VALUE(KubeConfig, kubeconfig_done)
