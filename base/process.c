@@ -39,7 +39,8 @@ static int spawn(const Process *process, Pipe *out, Pipe *err, pid_t *ret)
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&files, out->write, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&files, err->write, STDERR_FILENO);
+    if (!process->shares_stderr)
+        posix_spawn_file_actions_adddup2(&files, err->write, STDERR_FILENO);
     posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
 
     /* Our threads block every signal and ignore SIGPIPE; the child must not inherit that. */

@@ -10,6 +10,7 @@ typedef struct {
     const char *const *env;  /* its whole environment, NULL-terminated */
     Usec timeout;
     const Stop *stop;
+    bool shares_stderr; /* it writes to ours, and so is not quoted */
 } Process;
 
 /* Appends standard output to `output`. Fails unless the program exits with 0, quoting its standard

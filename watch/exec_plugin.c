@@ -61,8 +61,10 @@ static int run(const json_t *exec, const char *request, const Stop *stop, Buf *o
     AUTO(json_t) *arguments = json_pack("[s]", json_text_at(exec, "command"));
     json_array_extend(arguments, json_at(exec, "args"));
 
+    /* A plugin may tell a person where to sign in, and wait for that. */
+    bool attended = isatty(STDERR_FILENO);
     const char **argv = vector_of(arguments), **env = vector_of(environment);
-    int result = process_run(&(Process){argv, env, PLUGIN_TIMEOUT, stop}, output, error);
+    int result = process_run(&(Process){argv, env, PLUGIN_TIMEOUT, stop, attended}, output, error);
     free(argv);
     free(env);
 
