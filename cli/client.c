@@ -25,7 +25,8 @@ int client_run(Client *client, const Usage *usage, int (*act)(void *options, Err
     client->stop = command_stop_on_signals();
     AUTO(Credentials) *credentials = credentials_new(&config);
     AUTO(Http) *http = http_new(client->stop);
-    AUTO(Kube) *kube = client->kube = kube_new(http, credentials);
+    AUTO(Kube) *kube = kube_new(http, credentials);
+    client->kube = kube;
     const char *namespace = text_or(client->namespace, text_or(config.namespace, "default"));
     client->namespace = client->all_namespaces ? NULL : namespace;
 

@@ -186,7 +186,8 @@ static int watch(void *options, Error *error)
         error->code != ERROR_NOT_FOUND)
         return -1;
     AUTO(json_t) *group = json_loads(buf_text(&reply.body), 0, NULL);
-    AUTO(json_t) *rows = board->rows = json_object();
+    AUTO(json_t) *rows = json_object();
+    board->rows = rows;
     int result = find_kinds(board, group, error);
 
     board->on_board = terminal_screen().rows > 0 && !client->output;
