@@ -266,7 +266,7 @@ static int begin_update(Call *call, const json_t *instance, const Update *u)
         json_put_text(changes, "upgradeRequest",
                       json_text_at(call->body, "maintenance_info.version"));
     else if (is_stalled(instance)) /* an upgrade that failed is not tried again unasked */
-        json_put_text(changes, "upgradeRequest", version_of(instance).text);
+        json_put(changes, "upgradeRequest", json_null());
 
     AUTO(json_t) *changed = NULL;
     if (store_change(call, instance, changes, u->parameters, &changed) < 0)

@@ -293,6 +293,7 @@ def test_a_failed_update_keeps_the_instance_as_it_was(site, stub, ready):
 
     site.script(instance, update="go")
     instance.patch(parameters={"note": "hi"})
+    assert "upgradeRequest" not in site.resource(instance)["spec"]
     instance.ends()
     fetched = instance.get().body
     assert fetched["plan_id"] == instance.plan_id
