@@ -42,7 +42,7 @@ static int answer_new_credentials(Call *call)
 static int check_instance(Call *call, const json_t *instance)
 {
     if (is_deleting(instance))
-        return call_refuse_busy(call, "the instance is being deprovisioned");
+        return route_refuse_deleting(call, instance);
     if (store_is_pending(instance))
         return call_refuse_busy(call, "an operation on the instance is running");
     if (!json_bool_at(instance, "status.provisioned"))
@@ -92,7 +92,7 @@ static int repeat_binding(Call *call, const json_t *binding)
 {
     AUTO(json_t) *parameters = call_parameters(call), *resource = asked_resource(call), *had = NULL;
     if (is_deleting(binding))
-        return call_refuse_busy(call, "the binding is being removed");
+        return route_refuse_deleting(call, binding);
     if (store_parameters(call, binding, &had) < 0)
         return -1;
     if (!json_equal(had, parameters))

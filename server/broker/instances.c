@@ -150,7 +150,7 @@ int route_provision(Call *call)
     if (!instance)
         return create_instance(call, parameters);
     if (is_deleting(instance))
-        return call_refuse_busy(call, "the instance is being deprovisioned");
+        return route_refuse_deleting(call, instance);
     if (store_parameters(call, instance, &had) < 0)
         return -1;
 
@@ -283,7 +283,7 @@ int route_update(Call *call)
     if (!instance)
         return call_refuse(call, 400, NULL, "this instance is not known");
     if (is_deleting(instance))
-        return call_refuse_busy(call, "the instance is being deprovisioned");
+        return route_refuse_deleting(call, instance);
     if (!is_provisioned(instance) && is_stalled(instance))
         return call_refuse(call, 422, NULL, "the instance's provision failed");
     if (!is_provisioned(instance))

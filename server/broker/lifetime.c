@@ -23,6 +23,17 @@ int route_resume(Call *call, const json_t *object)
     return call_accept(call, retried ?: object);
 }
 
+int route_refuse_deleting(Call *call, const json_t *object)
+{
+    const char *noun = json_at(object, "spec.instanceRef") ? "binding" : "instance";
+    /* ConcurrencyError would have the platform wait for something that is not coming. */
+    if (is_stalled(object))
+        return call_refuse(call, 422, NULL, "deleting the %s failed; it can only be deleted again",
+                           noun);
+    AUTO(char) *what = format("the %s is being deleted", noun);
+    return call_refuse_busy(call, what);
+}
+
 /* What merely waits, say for an offering that is gone, must stay deletable. */
 static bool is_at_work(const json_t *object)
 {

@@ -21,3 +21,5 @@ void route_poll_cached(void *data, const Request *request, Response *response);
 /* For a PUT that repeats one which has not succeeded: it joins that, or runs it again. Returns as
  * call_accept does. */
 MUST_CHECK int route_resume(Call *call, const json_t *object);
+/* For any request but a DELETE on what is being deleted. */
+int route_refuse_deleting(Call *call, const json_t *object);

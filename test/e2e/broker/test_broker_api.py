@@ -412,6 +412,9 @@ def test_deprovision(site, ready, eventually):
 
     site.script(instance, deprovision="fail")
     assert "told to fail" in instance.ends("failed")
+    for reply in (instance.put(), instance.patch(), instance.binding().put()):
+        assert reply.outcome == 422
+        reply.refuses(422, "can only be deleted again")
     site.script(instance, deprovision="go")
     assert instance.delete().body != first.body
     instance.goes()
