@@ -96,6 +96,20 @@ TEST(a_cluster_that_lost_its_status_finds_the_running_action)
     assert_string_equal(holder(status, actions), "running");
 }
 
+TEST(a_restored_action_takes_its_turn_although_it_is_cancelled_or_late)
+{
+    AUTO(json_t) *action = tree("{'spec':{'cancel':true,'notAfter':'" NOON "'}}");
+    AUTO(json_t) *restored = tree("{'restored':true}");
+    const json_t *spec = json_at(action, "spec");
+    assert_true(turn_is_forgone(action, NULL));
+    assert_true(turn_window_left(spec, NULL, noon() + SECONDS) == -SECONDS);
+    assert_false(turn_is_forgone(action, restored));
+    assert_true(turn_window_left(spec, restored, noon() + SECONDS) == NEVER);
+
+    json_put_text(action, "metadata.deletionTimestamp", NOON);
+    assert_true(turn_is_forgone(action, restored));
+}
+
 TEST(the_history_is_bounded_settles_and_outlives_its_actions)
 {
     AUTO(json_t) *status = json_object();
@@ -118,4 +132,5 @@ RUN_TESTS(CASE(actions_of_one_second_run_in_the_order_of_their_creation),
           CASE(a_bad_end_holds_the_queue_until_it_is_acknowledged_or_deleted),
           CASE(a_scheduled_action_joins_the_queue_when_it_is_due),
           CASE(a_cluster_that_lost_its_status_finds_the_running_action),
+          CASE(a_restored_action_takes_its_turn_although_it_is_cancelled_or_late),
           CASE(the_history_is_bounded_settles_and_outlives_its_actions))

@@ -71,11 +71,9 @@ static json_t *finally(Reconcile *r)
     return expanded(r, "finally");
 }
 
-/* How long until spec.notAfter; NEVER without one. */
 static Usec window_left(const Reconcile *r)
 {
-    Usec closes = 0;
-    return time_parse(json_text_at(r->spec, "notAfter"), &closes) ? closes - clock_wall() : NEVER;
+    return turn_window_left(r->spec, r->status.draft, clock_wall());
 }
 
 static int may_start(Reconcile *r, const json_t *step, const char **ret_reason)
@@ -280,7 +278,7 @@ static Outcome action_reconcile(Reconcile *r)
 
     if (!operation_in(r->status.draft).running)
         return settle(r);
-    if (json_at(r->status.draft, "cluster") || sequence_is_called_off(r))
+    if (json_at(r->status.draft, "cluster") || turn_is_forgone(r->object, r->status.draft))
         return advance(r);
     return wait_for_turn(r);
 }

@@ -47,6 +47,20 @@ bool turn_awaits_acknowledgement(const json_t *action)
            !json_bool_at(action, "spec.acknowledged") && !is_deleting(action);
 }
 
+bool turn_is_forgone(const json_t *action, const json_t *status)
+{
+    return is_deleting(action) ||
+           (json_bool_at(action, "spec.cancel") && !json_bool_at(status, "restored"));
+}
+
+Usec turn_window_left(const json_t *spec, const json_t *status, Usec wall)
+{
+    Usec closes = 0;
+    return !json_bool_at(status, "restored") && time_parse(json_text_at(spec, "notAfter"), &closes)
+               ? closes - wall
+               : NEVER;
+}
+
 /* An action that is scheduled for next week does not hold up today's. */
 static Usec arrival_of(const json_t *action)
 {

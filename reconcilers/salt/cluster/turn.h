@@ -18,6 +18,14 @@ bool turn_is_held_by(const json_t *cluster, const json_t *action);
 /* Whether it has ended badly, and nobody has acknowledged that. */
 bool turn_awaits_acknowledgement(const json_t *action);
 
+/* An action that came from a backup starts no step, but needs its turn to learn how it ended and
+ * what there is to clean up. So these two overlook its `cancel` and its `notAfter`. */
+
+/* Whether it is called off, and can end without waiting for its turn. */
+bool turn_is_forgone(const json_t *action, const json_t *status);
+/* How long until spec.notAfter; NEVER without one. */
+Usec turn_window_left(const json_t *spec, const json_t *status, Usec wall);
+
 /* Brings currentAction, pendingActions and recentActions of a cluster's status in line with its
  * actions. Returns when, by clock_wall, a scheduled action is due, or NEVER. */
 Usec turn_update(json_t *status, const json_t *actions, bool suspended, Usec wall);
