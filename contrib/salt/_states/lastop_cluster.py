@@ -22,7 +22,8 @@ __salt__: dict[str, Callable[..., Any]]
 __states__: dict[str, Callable[..., Result]]
 
 OUTPUT_STATE = "output"
-STDERR_KEPT = 500
+# lastop quotes the first 320 bytes of a comment, and an error's last words say the most.
+STDERR_KEPT = 300
 JOIN_TOKEN = re.compile(r"\b([a-z0-9]{6})\.[a-z0-9]{16}\b")
 
 
