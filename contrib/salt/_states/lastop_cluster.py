@@ -13,8 +13,7 @@ from typing import Any
 
 Result = dict[str, Any]
 
-# Salt's loader provides these, which ruff cannot see.
-# ruff: noqa: F821
+# Salt's loader provides these.
 __context__: dict[str, Any]
 __env__: str
 __pillar__: dict[str, Any]
