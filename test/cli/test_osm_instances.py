@@ -1,6 +1,7 @@
 """`lastop osm plan` and `apply` with instances, adoption and pruning."""
 
 import contextlib
+import json
 import os
 import pty
 import shutil
@@ -170,3 +171,23 @@ def test_a_terminal_gets_one_live_line(osm, repo, tmp_path):
         "instance edge: the instance is READY",
         "",
     ]
+
+
+def test_release_8_runs_and_upgrades_an_instance_of_the_old_form(apply, tmp_path):
+    vnfd = {"id": "k", "name": "k", "kdu": [{"name": "redis", "helm-chart": "old/redis:1"}]}
+    member = {"member-vnf-index": 1, "vnfd-id-ref": "k"}
+    nsd = {"id": "edge_ns", "name": "edge_ns", "constituent-vnfd": [member]}
+    files = {
+        "osm-pkgs/k/vnfd.yaml": json.dumps({"vnfd-catalog": {"vnfd": [vnfd]}}),
+        "osm-pkgs/n/nsd.yaml": json.dumps({"nsd-catalog": {"nsd": [nsd]}}),
+        FILE: OPS.replace("vnfName: cache", "vnfName: 1"),
+    }
+    old = tmp_path / "old"
+    put(old, files)
+    with Simulator("--release", 8, "--stage-time", 0.03, "--vim", "lab") as legacy:
+        apply(source=old, to=legacy)
+        apply(source=old, to=legacy)
+        assert calls(legacy) == []
+        edit(old / FILE, "Count: 1", "Count: 2")
+        apply(source=old, to=legacy)
+        assert release(legacy, "edge")["values"]["replica"] == {"replicaCount": 2}
