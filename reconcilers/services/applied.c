@@ -25,8 +25,9 @@ int applied_to_instance(Manager *manager, const json_t *instance, json_t **ret, 
     AUTO(json_t) *terms = NULL;
     if (read_terms(manager, &SERVICE_INSTANCE, instance, &terms, error) < 0)
         return -1;
-    *ret = json_pack("{so so}", "plan", object_at(terms, "plan"), "parameters",
-                     object_at(terms, "given"));
+    *ret = json_pack("{so so ss}", "plan", object_at(terms, "plan"), "parameters",
+                     object_at(terms, "given"), "upgradeRequest",
+                     json_text_at(terms, "upgradeRequest"));
     return 0;
 }
 

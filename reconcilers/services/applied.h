@@ -8,7 +8,8 @@
 /* On a resource in the broker's namespace: the user on whose behalf a platform asks. */
 #define REQUESTER_ANNOTATION "lastop.dev/requested-by"
 
-/* Gives {plan: {name, id}, parameters}: the user's own, with neither defaults nor fixed ones. */
+/* Gives {plan: {name, id}, parameters, upgradeRequest}. The parameters are the user's own, with
+ * neither defaults nor fixed ones. */
 MUST_CHECK int applied_to_instance(Manager *manager, const json_t *instance, json_t **ret,
                                    Error *error);
 

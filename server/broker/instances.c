@@ -195,9 +195,14 @@ static json_t *merge_parameters(const json_t *old, json_t *given)
     return merged;
 }
 
-static MaintenanceVersion version_of(const json_t *instance)
+/* The one that it was last given, since its image's tag may have become a digest on the way. */
+static MaintenanceVersion version_of(const json_t *instance, const json_t *applied)
 {
-    return offers_version(json_text_at(instance, "status.revision"));
+    MaintenanceVersion version = offers_version(json_text_at(instance, "status.revision"));
+    const char *given = json_text_at(applied, "upgradeRequest");
+    if (starts_with(given, MAINTENANCE_VERSION_PREFIX) && strlen(given) == strlen(version.text))
+        memcpy(version.text, given, strlen(given) + 1);
+    return version;
 }
 
 static int read_update(Call *call, const json_t *instance, Update *u)
@@ -213,7 +218,7 @@ static int read_update(Call *call, const json_t *instance, Update *u)
         return call_refuse(call, 422, NULL, "the instance's plan is no longer known");
 
     const char *version = json_text_at(call->body, "maintenance_info.version");
-    u->upgrades = *version && !streq(version, version_of(instance).text);
+    u->upgrades = *version && !streq(version, version_of(instance, u->applied).text);
     u->parameters =
         merge_parameters(json_at(u->applied, "parameters"), json_at(call->body, "parameters"));
     return 0;
@@ -330,7 +335,7 @@ int route_get_instance(Call *call)
     json_t *reply = dashboard_of(instance);
     json_put_text(reply, "service_id", json_text_at(instance, "status.offering.id"));
     json_put_text(reply, "plan_id", json_text_at(applied, "plan.id"));
-    json_put_text(reply, "maintenance_info.version", version_of(instance).text);
+    json_put_text(reply, "maintenance_info.version", version_of(instance, applied).text);
     json_put(reply, "parameters",
              shown_parameters(plan_schema(plan, PLAN_CREATE), json_at(applied, "parameters")));
     return call_answer(call, 200, reply);

@@ -22,7 +22,8 @@ static const struct {
 MaintenanceVersion offers_version(const char *image)
 {
     MaintenanceVersion version;
-    snprintf(version.text, sizeof version.text, "1.0.0+%.12s", digest_of(DIGEST_SHA256, image).hex);
+    snprintf(version.text, sizeof version.text, MAINTENANCE_VERSION_PREFIX "%.12s",
+             digest_of(DIGEST_SHA256, image).hex);
     return version;
 }
 

@@ -3,6 +3,8 @@
 
 #include "server/broker/call.h"
 
+#define MAINTENANCE_VERSION_PREFIX "1.0.0+"
+
 typedef struct {
     char text[32];
 } MaintenanceVersion;

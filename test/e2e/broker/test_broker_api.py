@@ -317,6 +317,13 @@ def test_a_new_image_is_offered_as_maintenance(site, platform):
     instance.ends()
     assert instance.get().body["maintenance_info"] == offered["maintenance_info"]
 
+    # As when a node has pulled the tag from a registry.
+    pinned = json.dumps({"status": {"revision": f"localhost/aging@sha256:{'0' * 64}"}})
+    patch = ("patch", "serviceinstance", instance.name, "--subresource=status", "--type=merge")
+    site.kubectl(*patch, f"--patch={pinned}", namespace=site.namespace)
+    assert instance.get().body["maintenance_info"] == offered["maintenance_info"]
+    assert instance.patch(maintenance_info=offered["maintenance_info"]).status == 200
+
 
 def test_a_refused_bind_changes_nothing(site, stub, ready):
     binding = ready["shared"].binding()
