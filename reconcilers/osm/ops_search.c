@@ -20,20 +20,25 @@ static bool is_first_visit(Searcher *s, const char *path)
 }
 
 /* An ending such as ".yaml" also fits what a package holds. */
+static bool has_broad_ending(const Config *config, const char *name)
+{
+    return config_is_ops_name(config, strrchr(name, '.') ?: name);
+}
+
 static bool mentions_kind(const Buf *file)
 {
     AUTO(char) *text = unicode_plain_text(buf_text(file), file->size);
     return strcasestr(text, "NsInstance");
 }
 
-static void read_file(Searcher *s, const char *path, bool in_package)
+static void read_file(Searcher *s, const char *path, bool may_be_other)
 {
     Error error;
     Repository *repository = s->repository;
     AUTO(Buf) file = buf_make(OPS_SIZE_MAX);
     bool readable = tree_read(repository->tree, path, &file, &error) == 0 &&
                     checkout_check_file(path, buf_text(&file), file.size, &error) == 0;
-    if (in_package && !mentions_kind(&file))
+    if (may_be_other && !mentions_kind(&file))
         return;
     if (readable)
         ops_parse(&repository->services, path, buf_text(&file), file.size, s->options->variables,
@@ -48,17 +53,22 @@ static void search_node(Searcher *s, const TreeNode *node, int depth, bool in_pa
 {
     Error error;
     AUTO(TreeNode) resolved = {0};
+    const Config *config = &s->repository->config;
     const char *name = path_name(node->path);
     if (checkout_is_litter(name))
         return;
     if (node->type == TREE_LINK &&
         tree_resolve(s->repository->tree, node->path, &resolved, &error) == 0)
         node = &resolved;
+    else if (node->type == TREE_LINK && !in_package)
+        repository_doubt(s->repository,
+                         "%s, so ops files may be missing; mend it, or list it in " IGNORE_NAME,
+                         error.message);
 
     if (node->type == TREE_DIRECTORY)
         search(s, node->path, depth + 1, in_package);
-    else if (config_is_ops_name(&s->repository->config, name) && is_first_visit(s, node->path))
-        read_file(s, node->path, in_package);
+    else if (config_is_ops_name(config, name) && is_first_visit(s, node->path))
+        read_file(s, node->path, in_package && has_broad_ending(config, name));
 }
 
 static void search(Searcher *s, const char *dir, int depth, bool in_package)
@@ -115,6 +125,16 @@ static int check_secrets(const json_t *spec, const json_t *allowed, Error *error
     return 0;
 }
 
+/* Taken as written, it would be a new instance, and the one that was meant would be pruned. */
+static int check_expanded(const char *name, Error *error)
+{
+    if (strstr(name, "${"))
+        return fail(error, ERROR_INVALID,
+                    "the name %s needs a variable; give --var, or the OsmRepository's variables",
+                    name);
+    return 0;
+}
+
 /* Wrong names are only a warning here: a running instance may be of an older NSD, and it is checked
  * against its own records. */
 static void check_service(const Searcher *s, OpsService *service, json_t *layouts)
@@ -122,7 +142,8 @@ static void check_service(const Searcher *s, OpsService *service, json_t *layout
     Error error;
     Problems *problems = &s->repository->problems;
     AUTO(NsOrder) order = {0};
-    if (check_secrets(service->spec, s->options->allowed_secrets, &error) < 0 ||
+    if (check_expanded(service->name, &error) < 0 ||
+        check_secrets(service->spec, s->options->allowed_secrets, &error) < 0 ||
         ns_order_make(&order, service->spec, NULL, NULL, &error) < 0) {
         ops_reject(service, problems, error.message);
         return;

@@ -82,6 +82,24 @@ def test_the_plan_says_what_apply_then_does(apply, actions, osm, repo):
     assert (ids_in(osm), osm.instances()) == (EXAMPLE_IDS - gone, [])
 
 
+def test_an_ops_file_that_is_not_read_as_meant_does_not_lose_its_instance(apply, osm, repo):
+    def refuses(words):
+        assert words in apply("--owner=ci", "--prune", status=1).stderr
+        assert (calls(osm), instance_names(osm)) == ([], ["edge"])
+
+    put(repo, {FILE: OPS.replace("name: edge", "name: ${SITE}")})
+    apply("--owner=ci", "--var=SITE=edge")
+    refuses("the name ${SITE} needs a variable")
+
+    (repo / FILE).unlink()
+    (repo / "instances").symlink_to("moved/instances")
+    refuses("nothing is pruned: instances is a dangling link")
+
+    (repo / "instances").unlink()
+    put((repo / EDGE_NSD).parent, {f"tmp/{FILE}": OPS.replace("NsInstance", "NsInstnce")})
+    refuses("kind must be NsInstance")
+
+
 def test_pruning_spares_what_is_needed_and_takes_nested_services_in_order(apply, osm, repo):
     nested = {"a": nested_nsd("a", "z"), "z": nested_nsd("z", "b"), "b": nested_nsd("b")}
     put(repo / "osm-pkgs/nested", {f"{id}/nsd.yaml": text for id, text in nested.items()})
