@@ -177,31 +177,39 @@ static Outcome record_once_minions_rest(Followed *f, const Verdict *verdict)
     return record(f, verdict);
 }
 
-static Outcome settle(Followed *f)
+static Outcome settle(Followed *f, const Verdict *verdict)
 {
-    const Fate *fate = f->memo->fate;
+    return verdict->loose_ends && has_cleanup(f) ? record_once_minions_rest(f, verdict)
+                                                 : record(f, verdict);
+}
+
+static Outcome judge_result(Followed *f)
+{
     Expectation expected = {json_int_at(f->job, "stateCount"),
                             json_text_at(f->course->move.step, "lastState"),
                             json_text_at(f->job, "stopReason")};
-    if (f->memo->result && get_censor(f, &expected.censor) < 0)
+    if (get_censor(f, &expected.censor) < 0)
         return course_retry(f->course, "CannotFollow");
+    AUTO(Verdict) verdict = verdict_of(f->memo->result, &expected);
+    return settle(f, &verdict);
+}
 
-    AUTO(Verdict) verdict =
-        f->memo->result ? verdict_of(f->memo->result, &expected)
-                        : (Verdict){fate->state,
-                                    fate == &WITHDRAWN ? text_or(expected.stop_reason, fate->reason)
-                                                       : fate->reason,
-                                    xstrdup(fate->message), .loose_ends = fate == &LOST};
-    if (verdict.loose_ends && has_cleanup(f))
-        return record_once_minions_rest(f, &verdict);
-    return record(f, &verdict);
+/* Why the job is to stop, or NULL. A reason that was acted on stays, whatever the spec says now. */
+static const char *stop_reason(const Followed *f)
+{
+    return text_or(json_text_at(f->job, "stopReason"), f->course->stop_reason);
 }
 
 static Outcome meet_fate(Followed *f, const Fate *fate)
 {
+    if (!f->memo->fate)
+        f->memo->poll_at = 0;
     f->memo->fate = fate;
-    f->memo->poll_at = 0;
-    return settle(f);
+
+    const char *reason = fate == &WITHDRAWN ? text_or(stop_reason(f), fate->reason) : fate->reason;
+    AUTO(Verdict) verdict = {fate->state, reason, xstrdup(fate->message),
+                             .loose_ends = fate == &LOST};
+    return settle(f, &verdict);
 }
 
 /* r->error says why. The first request may still be on its way, so its key is withdrawn. */
@@ -288,7 +296,7 @@ static Outcome poll_job(Followed *f, StopKind stop)
     case FOUND_RESULT:
         f->memo->result = TAKE(finding.result);
         f->memo->poll_at = 0;
-        return settle(f);
+        return judge_result(f);
     case FOUND_LOST:
         return meet_fate(f, &LOST);
     case FOUND_WITHDRAWN:
@@ -310,7 +318,7 @@ static Outcome poll_job(Followed *f, StopKind stop)
 static int decide_stop(Followed *f, StopKind *ret)
 {
     const Course *course = f->course;
-    const char *reason = text_or(json_text_at(f->job, "stopReason"), course->stop_reason);
+    const char *reason = stop_reason(f);
     *ret = STOP_NOT;
     if (!reason || course->move.is_finally || f->memo->stop_sent)
         return 0;
@@ -338,8 +346,10 @@ Outcome course_follow(Course *course)
         return end_job(&f, GIVEN_UP.state, GIVEN_UP.reason, GIVEN_UP.message);
     if (read_news(&f) < 0)
         return course_retry(course, "CannotFollow");
-    if (f.memo->result || f.memo->fate)
-        return settle(&f);
+    if (f.memo->result)
+        return judge_result(&f);
+    if (f.memo->fate)
+        return meet_fate(&f, f.memo->fate);
     if (!course->api)
         return course_await_master(course);
 

@@ -90,10 +90,7 @@ static Outcome conclude(Course *course)
     if (state == JOB_PENDING)
         return conclude_as_stopped(course, course->stop_reason ?: "GivenUp", "not started");
     if (state == JOB_CANCELLED)
-        return conclude_as_stopped(
-            course,
-            course->stop_reason && streq(reason, "Cancelled") ? course->stop_reason : reason,
-            message);
+        return conclude_as_stopped(course, reason, message);
 
     AUTO(char) *text = format("%s: %s", json_text_at(job, "name"), message);
     return course_conclude(course, state == JOB_FAILED ? OPERATION_FAILED : OPERATION_UNKNOWN,

@@ -20,7 +20,6 @@ class Hold:
     when: Literal["before", "after"]  # salt-api gets it
     reached: threading.Event = dataclasses.field(default_factory=threading.Event)
     released: threading.Event = dataclasses.field(default_factory=threading.Event)
-    delivered: threading.Event = dataclasses.field(default_factory=threading.Event)
 
 
 class Relay(http.server.ThreadingHTTPServer):
@@ -96,7 +95,6 @@ class _Handler(http.server.BaseHTTPRequestHandler):
             hold.released.wait()
         if not self.server.closed.is_set():
             self._forward(body).close()
-            hold.delivered.set()
         hold.reached.set()
         hold.released.wait()
 

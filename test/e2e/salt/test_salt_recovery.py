@@ -32,7 +32,11 @@ def test_killing_the_operator_around_the_start_call(operator, stage, relay, vers
         after[login].job()
         during[login], _ = start_held(stage, between, "during", login, "after", walk("once"))
         before[login] = start_held(stage, between, "before", login, "before", walk("once"))
+    withdrawn, late = start_held(
+        stage, relays["narrow"], "withdrawn", "narrow", "before", walk("no")
+    )
     process.kill()
+    withdrawn.patch(cancel=True)
 
     for login in LOGINS:
         assert before[login][0].status()["runnerJobs"][0]["state"] == "Starting"
@@ -52,14 +56,18 @@ def test_killing_the_operator_around_the_start_call(operator, stage, relay, vers
     for login in LOGINS:
         after[login].ends("Succeeded")
 
+    assert (
+        withdrawn.ends("Cancelled")["runnerJobs"][0]["resultMessage"] == "stopped before it began"
+    )
+
     # The lost requests arrive after all.
     ended = count_ended(stage.salt)
-    for _, hold in before.values():
+    for hold in (before["narrow"][1], before["stock"][1], late):
         hold.released.set()
-    eventually(lambda: count_ended(stage.salt) >= ended + 2, PATIENCE)
+    eventually(lambda: count_ended(stage.salt) >= ended + 3, PATIENCE)
 
     assert before["narrow"][0].journal() == ["once"]
-    assert before["stock"][0].journal() == []
+    assert before["stock"][0].journal() == withdrawn.journal() == []
     assert relays["stock"].calls.count("state.orchestrate") == 4
     for login in LOGINS:
         assert during[login].journal() == ["once"]

@@ -64,7 +64,8 @@ def test_success_needs_positive_evidence(operator, stage, login):
     runs = {name: stage.start(name, login, step("it", f"orch.{name}")) for name in cases}
     function = stage.start("function", login, walk("flaky"), walk("never"))
     short = stage.start("short", login, step("it", "orch.nop", lastState="the-end"))
-    trial = stage.start("trial", login, step("it", "orch.change"), test=True)
+    some = {"name": "it", "mods": ["orch.change", "orch.nop"], "exclude": ["orch.nop"]}
+    trial = stage.start("trial", login, some, test=True)
     killed = stage.start("killed", login, walk("it", "gate", "after"))
 
     # Salt calls this one a success.
