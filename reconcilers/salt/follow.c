@@ -229,6 +229,11 @@ static Outcome send_again(Followed *f)
     const char *refusal = NULL;
     if (json_bool_at(f->r->status.draft, "restored") && !f->course->move.is_finally)
         return meet_fate(f, &NOT_RECORDED);
+    if (stop_reason(f) && !f->course->move.is_finally) {
+        /* The stop did not reach the runner, or the key would be withdrawn. */
+        f->memo->stop_sent = false;
+        return until_next_poll(f);
+    }
     if (course_may_start(f->course, &refusal) < 0)
         return refuse_resending(f, refusal);
 

@@ -33,7 +33,7 @@ int sequence_enrol(Reconcile *r, const char *type)
     return finalizer_claim(r);
 }
 
-bool sequence_is_called_off(const Reconcile *r)
+static bool is_called_off(const Reconcile *r)
 {
     return json_bool_at(r->spec, "cancel") || is_deleting(r->object);
 }
@@ -198,7 +198,7 @@ Outcome sequence_advance(Reconcile *r, Salt *salt, const Sequence *sequence)
     Usec not_before = time_in(r->spec, "notBefore");
     bool has_begun =
         json_at(r->status.draft, "runnerJobs") || json_at(r->status.draft, "stepsOutcome");
-    if (!has_begun && clock_wall() < not_before && !sequence_is_called_off(r)) {
+    if (!has_begun && clock_wall() < not_before && !is_called_off(r)) {
         AUTO(char) *text = format("waiting until %s", time_text(not_before).text);
         operation_queue(&r->status, "Scheduled", text);
         return outcome_after(outcome_of_operation(r), not_before - clock_wall());

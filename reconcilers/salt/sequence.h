@@ -48,10 +48,6 @@ MUST_CHECK int sequence_enrol(Reconcile *r, const char *type);
 /* Does what is due, while the operation is running. After its end the reconciler runs again. */
 Outcome sequence_advance(Reconcile *r, Salt *salt, const Sequence *sequence);
 
-/* Whether it is cancelled or deleted. Unless a job has been sent, sequence_advance then ends it at
- * once, so one that waits its turn need not wait for that. */
-bool sequence_is_called_off(const Reconcile *r);
-
 /* For a finished one: lets it go if it is deleted, and deletes it when its time to live is up. */
 Outcome sequence_settle(Reconcile *r);
 

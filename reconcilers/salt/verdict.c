@@ -282,7 +282,8 @@ static Verdict judge(const json_t *result, const json_t *states, const Expectati
     return (Verdict){JOB_UNKNOWN, "ResultUnreadable",
                      xstrdup(verdict_is_trimmed(result)
                                  ? "it has ended, but its result is larger than max_event_size"
-                                 : "it has ended, but its result is not that of an orchestration")};
+                                 : "it has ended, but its result is not that of an orchestration"),
+                     .loose_ends = true};
 }
 
 Verdict verdict_of(const json_t *result, const Expectation *expected)

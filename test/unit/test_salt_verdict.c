@@ -9,8 +9,8 @@
     ", 'result': false, " more "}"
 #define RETURN(success, retcode, states)                                                           \
     "{'success': " #success ", 'return': {'retcode': " #retcode ", 'data': {'master': " states "}" \
-                                                                                               "}" \
-                                                                                               "}"
+    "}"                                                                                            \
+    "}"
 
 static void check(const char *result, Expectation expected, JobState state, const char *reason,
                   const char *message)
@@ -139,6 +139,13 @@ TEST(what_cannot_be_read_is_unknown)
               "it has ended, but its result is not that of an orchestration");
 }
 
+TEST(a_trimmed_result_may_hide_a_minion_at_work)
+{
+    AUTO(json_t) *json = tree("{'success': false, 'return': 'VALUE_TRIMMED'}");
+    AUTO(Verdict) verdict = verdict_of(json, &ANY);
+    assert_true(verdict.loose_ends);
+}
+
 TEST(secrets_are_masked_before_text_is_cut)
 {
     AUTO(json_t) *secrets = tree("['hunter2-hunter2']");
@@ -155,4 +162,5 @@ RUN_TESTS(CASE(a_whole_run_succeeds), CASE(the_first_state_to_fail_is_the_cause)
           CASE(a_failure_names_its_minion), CASE(a_silent_minion_is_unknown_and_may_be_at_work),
           CASE(errors_in_place_of_states_fail), CASE(a_run_that_was_cut_short_is_no_success),
           CASE(the_runner_knows_better_than_the_count), CASE(what_cannot_be_read_is_unknown),
+          CASE(a_trimmed_result_may_hide_a_minion_at_work),
           CASE(secrets_are_masked_before_text_is_cut))
