@@ -5,6 +5,7 @@ assets = files(
   'assets/api/session.js',
   'assets/api/socket.js',
   'assets/api/writes.js',
+  'assets/chevron.svg',
   'assets/css/forms.css',
   'assets/css/layout.css',
   'assets/css/theme.css',

@@ -91,7 +91,7 @@ function currentPage() {
   place.section = route?.section ?? SECTIONS.operations;
   if (route) return route.draw(...(match(route.pattern) ?? []));
   const home = h("a", { class: "button", href: inScope("/") }, "Go to Operations");
-  return [heading("Not found"), blank("dash", "There is no page at this address", home)];
+  return [heading("Not found"), blank("search", "There is no page at this address", home)];
 }
 
 function application() {

@@ -32,6 +32,9 @@ export class Feed {
   #sorted;
   #version = "";
   #closer = new AbortController();
+  #answer = () => {};
+  /** Settles once it is no longer `loading`. @type {Promise<void>} */
+  answered = new Promise((resolve) => (this.#answer = resolve));
 
   /** @param {{resource: Plural, namespace: string, name: string}} subject */
   constructor(subject) {
@@ -44,6 +47,10 @@ export class Feed {
     return (this.#sorted ??= [...this.#objects.keys()]
       .sort(compare)
       .map((key) => /** @type {T} */ (this.#objects.get(key))));
+  }
+
+  get loading() {
+    return !this.loaded && !this.error;
   }
 
   close() {
@@ -70,6 +77,7 @@ export class Feed {
     this.#version = "";
     if (error.status !== 410) this.error = error;
     if (isRefusal(error)) this.#replace(new Map(), false);
+    this.#answer();
     redrawLazily();
   }
 
@@ -95,6 +103,7 @@ export class Feed {
     this.#version = page.resourceVersion;
     this.error = undefined;
     this.#replace(objects, true);
+    this.#answer();
   }
 
   async #watch() {

@@ -1,5 +1,6 @@
 // Changes an instance's plan and parameters.
 
+import { watch } from "../api/feeds.js";
 import { sourcesOf, updateInstance } from "../api/parameters.js";
 import { asApiError, ApiError } from "../api/socket.js";
 import { propertiesOf, requiredOf } from "../lib/schema.js";
@@ -98,7 +99,7 @@ function openEditor(instance, sources) {
 
 /** @type {(instance: Instance) => Promise<void>} */
 export const editInstance = (instance) =>
-  sourcesOf(instance).then(
-    (sources) => openEditor(instance, sources),
+  Promise.all([sourcesOf(instance), watch("serviceofferings").answered]).then(
+    ([sources]) => openEditor(instance, sources),
     (error) => toast(`Its parameters cannot be read: ${asApiError(error).message}`, true),
   );

@@ -1,5 +1,6 @@
 // Asks before an unbind, a deletion or a cancellation.
 
+import { watch } from "../api/feeds.js";
 import { remove, setSpec } from "../api/writes.js";
 import { h } from "../lib/dom.js";
 import { bindingsOf } from "../model/services.js";
@@ -59,7 +60,8 @@ export function confirmDelete(instance) {
         cancelButton(),
         submitButton(names ? "Unbind and delete" : "Delete", {
           ...DANGER,
-          disabled: !!spec.deletionProtection,
+          disabled:
+            !!spec.deletionProtection || watch("servicebindings", metadata.namespace).loading,
         }),
       ],
       submit: () => finishDialog(() => deprovision(bound)),

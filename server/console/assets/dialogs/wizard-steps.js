@@ -51,7 +51,6 @@ function serviceStep({ order, problems, search }) {
         type: "search",
         placeholder: "Search services",
         "aria-label": "Search services",
-        autofocus: true,
         value: search.text,
         oninput: withValue((text) => (search.text = text)),
       }),

@@ -1,11 +1,13 @@
 // The one wizard that creates an instance, binds an app, or both.
 
+import { watch } from "../api/feeds.js";
 import { session } from "../api/session.js";
 import { focusOn, h } from "../lib/dom.js";
 import { appKey, Order } from "../model/order.js";
 import { scope } from "../model/scope.js";
 import { planTitle, serviceOf, titleOf } from "../model/services.js";
 import { focusFirstProblem } from "../ui/controls.js";
+import { spinner } from "../ui/loading.js";
 import { finishDialog, isDialogBusy, openDialog, submitButton, toast } from "../ui/overlays.js";
 import { button } from "../ui/widgets.js";
 import { STEPS } from "./wizard-steps.js";
@@ -37,10 +39,12 @@ function openWizard(title, order, first, anywhere = false) {
 
   /** Going forward stops at the first incomplete step. Past the last is the finish. @param {number} to */
   function go(to) {
+    if (order.loading) return undefined;
     const incomplete = to > at ? STEPS.findIndex((step, i) => i < to && !step.check(order)) : -1;
     checked = incomplete >= 0;
     if (!checked && to === STEPS.length) return finishDialog(() => place(order));
     at = checked ? incomplete : to;
+    document.querySelector("dialog .body")?.scrollTo(0, 0);
     focusOn("dialog .body");
     return focusFirstProblem();
   }
@@ -68,19 +72,21 @@ function openWizard(title, order, first, anywhere = false) {
       title,
       wide: true,
       above: progress(),
-      body: h(
-        "div",
-        { key: at, class: "stack" },
-        STEPS[at].draw({ order, problems, anywhere, search }),
-      ),
+      body: order.loading
+        ? spinner()
+        : h(
+            "div",
+            { key: at, class: "stack" },
+            STEPS[at].draw({ order, problems, anywhere, search }),
+          ),
       buttons: [
         button("Previous", () => go(at - 1), { disabled: at === SERVICE }),
-        submitButton(at === INSTANCE ? finish() : "Next"),
+        submitButton(at === INSTANCE ? finish() : "Next", { disabled: order.loading }),
       ],
       submit: () => go(at + 1),
     };
   });
-  if (first !== SERVICE) focusOn("dialog .body");
+  focusOn("dialog .body");
 }
 
 /** @type {(offering?: Offering, plan?: Plan) => void} */
@@ -99,7 +105,8 @@ export function addServiceTo(app) {
 }
 
 /** @param {Instance} instance */
-export function bindInstance(instance) {
+export async function bindInstance(instance) {
+  await watch("serviceofferings").answered;
   const { offeringName, planName } = serviceOf(instance);
   const order = new Order(instance.metadata.namespace ?? "");
   Object.assign(order, {

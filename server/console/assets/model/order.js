@@ -7,6 +7,7 @@ import { asApiError } from "../api/socket.js";
 import { freeName, nameProblem } from "../lib/text.js";
 import { Form } from "./form.js";
 import {
+  appFeeds,
   appsIn,
   isBindable,
   offeringNamed,
@@ -44,6 +45,13 @@ export class Order {
   /** @param {string} namespace */
   constructor(namespace) {
     this.namespace = namespace;
+  }
+
+  /** Whether something that the choices depend on has yet to arrive. */
+  get loading() {
+    const { namespace } = this;
+    const feeds = [watch("serviceinstances", namespace), watch("servicebindings", namespace)];
+    return [watch("serviceofferings"), ...feeds, ...appFeeds(namespace)].some((f) => f.loading);
   }
 
   get offering() {

@@ -20,6 +20,7 @@ import {
   notices,
   operationCell,
   retryButton,
+  stateLine,
   timelinePanel,
 } from "../ui/operation.js";
 import { menuButton } from "../ui/overlays.js";
@@ -27,6 +28,7 @@ import {
   badge,
   blank,
   button,
+  clipped,
   code,
   externalLink,
   facts,
@@ -91,9 +93,7 @@ export function serviceCell(instance) {
 /** @param {Instance} instance */
 function lastBindingCell({ status }) {
   const last = status?.lastBinding;
-  return last
-    ? operationCell({ type: last.type, state: last.state, description: last.message })
-    : muted("None");
+  return last ? [stateLine(last), clipped(last.message)] : muted("None");
 }
 
 export function instancesPage() {

@@ -47,7 +47,7 @@ export const tagsOf = (offering, most) =>
 
 /** Its initial, in a colour of its own. Catalogs' icons are elsewhere, and so are not loaded. @param {string} title */
 function monogram(title) {
-  const hue = [...title].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 360, 0);
+  const hue = [...title].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 157, 0) + 155;
   const style = { background: `oklch(0.5 0.11 ${hue})` };
   return h("span", { class: "monogram", "aria-hidden": true, style }, [...title][0]?.toUpperCase());
 }
@@ -118,7 +118,10 @@ function plansTable(offering) {
     {
       title: "Plan",
       width: "22%",
-      cell: (plan) => [h("strong", {}, planTitle(plan)), subline(plan.name)],
+      cell: (plan) => [
+        h("strong", {}, planTitle(plan)),
+        planTitle(plan) !== plan.name && subline(plan.name),
+      ],
     },
     { title: "Description", cell: (plan) => plan.description },
     {
@@ -139,7 +142,7 @@ export function offeringPage(name) {
     return [
       heading(name, { above }),
       unavailable("the marketplace", watch("serviceofferings")) ??
-        blank("dash", "There is no such service"),
+        blank("search", "There is no such service"),
     ];
 
   const { description, metadata = {}, removed } = offering.spec;

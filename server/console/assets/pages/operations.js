@@ -72,7 +72,7 @@ function tally(rows) {
     figure("busy", "In progress", "InProgress"),
     figure("warn", "Queued or waiting", "Queued", "Waiting"),
     figure("bad", "Need attention", "Failed", "Stalled", "Unknown"),
-    figure("good", "Up to date", "Succeeded"),
+    figure("good", "Succeeded", "Succeeded"),
   );
 }
 
@@ -83,10 +83,18 @@ const COLUMNS = [
     width: "26%",
     cell: ({ object }) => [
       linkTo(object),
-      subline([kindNamed(object.kind).noun, object.metadata.namespace].filter(Boolean).join(" · ")),
+      subline(
+        [kindNamed(object.kind).noun, !scope() && object.metadata.namespace]
+          .filter(Boolean)
+          .join(" · "),
+      ),
     ],
   },
-  { title: "Operation", width: "8.5rem", cell: ({ operation }) => typeOf(operation) },
+  {
+    title: "Operation",
+    width: "8.5rem",
+    cell: ({ operation }) => typeOf(operation) || muted("None"),
+  },
   { title: "State", width: "8.5rem", cell: ({ operation }) => badge(operation.state) },
   {
     title: "Message",

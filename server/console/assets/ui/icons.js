@@ -17,6 +17,7 @@ const PATHS = {
   clock: "M10 3a7 7 0 100 14 7 7 0 000-14zM10 6.5V10l2.5 1.5",
   spinner: "M10 3a7 7 0 107 7",
   dash: "M5 10h10",
+  search: "M9 3a6 6 0 100 12A6 6 0 009 3zM13.5 13.5L17 17",
   lock: "M5 9h10v8H5zM7 9V6a3 3 0 016 0v3",
   theme: "M16.5 11.5A7 7 0 018.5 3.5a7 7 0 108 8z",
   external: "M8 4H4v12h12v-4M11 3h6v6M17 3l-8 8",

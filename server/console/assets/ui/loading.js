@@ -11,6 +11,9 @@ import { blank, button, code, heading } from "./widgets.js";
 
 /** @typedef {import("../api/feeds.js").Feed<any>} AnyFeed */
 
+export const spinner = () =>
+  h("div", { class: "blank loading", "aria-busy": true }, icon("spinner"), "Loading…");
+
 /** @type {(feed: AnyFeed, what: string) => View} */
 function refusal({ subject: { namespace, resource } }, what) {
   const global = ["serviceofferings", "servicebundles", "servicebrokers"].includes(resource);
@@ -31,8 +34,7 @@ function refusal({ subject: { namespace, resource } }, what) {
  * @type {(what: string, ...feeds: AnyFeed[]) => View}
  */
 export function unavailable(what, ...feeds) {
-  if (feeds.some(({ loaded, error }) => !loaded && !error))
-    return h("div", { class: "blank loading", "aria-busy": true }, icon("spinner"), "Loading…");
+  if (feeds.some(({ loading }) => loading)) return spinner();
   if (feeds.some(({ loaded }) => loaded)) return undefined;
 
   const feed = feeds.find(({ error }) => !isRefusal(error)) ?? feeds[0];
@@ -72,6 +74,11 @@ export const objectPage =
     return [
       heading(name, { above: crumbs(section, { kind, metadata: { namespace } }) }),
       unavailable(plural, feed) ??
-        blank("dash", `There is no such ${noun.toLowerCase()}`, "It may have been deleted.", back),
+        blank(
+          "search",
+          `There is no such ${noun.toLowerCase()}`,
+          "It may have been deleted.",
+          back,
+        ),
     ];
   };

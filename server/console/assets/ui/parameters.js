@@ -151,7 +151,7 @@ export function parametersView(title, form) {
   return h(
     "section",
     { class: "parameters stack" },
-    h("header", {}, h("h3", {}, title), form.fields.length > 0 && viewSwitch(form)),
+    form.fields.length > 0 && h("header", {}, h("h3", {}, title), viewSwitch(form)),
     form.json === undefined ? fieldsView(form) : jsonView(form, title),
   );
 }

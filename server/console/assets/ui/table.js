@@ -100,7 +100,7 @@ export const filterBox = (label, name, options) =>
 
 export const noMatch = () =>
   blank(
-    "dash",
+    "search",
     "Nothing matches",
     button("Clear the filters", () => setParameters({ q: "", kind: "", state: "" })),
   );

@@ -1,0 +1,115 @@
+"""The system's Chromium, driven by Playwright, and `lastop console` for it to visit."""
+
+import contextlib
+import functools
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from playwright.sync_api import Browser, ConsoleMessage, Page, expect, sync_playwright
+
+from harness import sanitizers
+from harness.checkout import hack, need_packages
+
+PATIENCE_MS = 90_000
+_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+]
+
+
+@contextlib.contextmanager
+def chromium() -> Iterator[Browser]:
+    """LASTOP_CHROMIUM names another program than the `chromium` on PATH."""
+    name = os.environ.get("LASTOP_CHROMIUM", "chromium")
+    if not shutil.which(name):
+        need_packages("chromium")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which(name), args=_FLAGS)
+        with contextlib.closing(browser):
+            yield browser
+
+
+@contextlib.contextmanager
+def profile(browser: Browser) -> Iterator[Page]:
+    """A page in a new profile. A script's error, or anything that the policy blocks, fails."""
+    faults: list[str] = []
+
+    def on_message(message: ConsoleMessage) -> None:
+        if message.type == "error" and not message.text.startswith("WebSocket connection"):
+            faults.append(message.text)
+
+    context = browser.new_context(viewport={"width": 1280, "height": 800}, reduced_motion="reduce")
+    with contextlib.closing(context):
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("console", on_message)
+        context.on("weberror", lambda fault: faults.append(fault.error.stack or str(fault.error)))
+        yield context.new_page()
+    assert not faults
+
+
+@functools.cache
+def _axe_source() -> str:
+    return (Path(hack("npm-tools")) / "axe-core/axe.min.js").read_text()
+
+
+def axe_findings(page: Page) -> list[str]:
+    """What axe-core rates serious or critical in the page as it is."""
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(_axe_source())
+    violations: list[dict[str, Any]] = page.evaluate(
+        "axe.run({preload: false, resultTypes: ['violations']}).then((all) => all.violations)"
+    )
+    return [
+        f"{violation['id']}: {node['html'][:200]}: {node['failureSummary']}"
+        for violation in violations
+        if violation["impact"] in ("serious", "critical")
+        for node in violation["nodes"]
+    ]
+
+
+class Console:
+    """`lastop console`, running until it is closed."""
+
+    def __init__(
+        self, home: Path, kubeconfig: Path, *flags: str, sanitizer: sanitizers.Sanitizer = "address"
+    ) -> None:
+        self._log = home / "console.log"
+        program = [*sanitizers.launcher(), str(sanitizers.binary(sanitizer))]
+        with self._log.open("wb") as log:
+            self._process = subprocess.Popen(
+                [*program, "console", f"--kubeconfig={kubeconfig}", *flags],
+                env=sanitizers.environment(home),
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+        assert self._process.stdout
+        self.address = self._process.stdout.readline().strip()
+        assert self.address.startswith("http://127.0.0.1:"), self._log.read_text()
+        self.token = self.address.partition("#token=")[2]
+        self.port = int(self.address.split("/")[2].partition(":")[2])
+
+    def at(self, path: str) -> str:
+        return f"http://127.0.0.1:{self.port}{path}#token={self.token}"
+
+    def close(self) -> None:
+        """It must exit 0, with no report from a sanitizer."""
+        if self._process.returncode is not None:
+            return
+        self._process.terminate()
+        try:
+            self._process.communicate(timeout=60)
+        finally:
+            self._process.kill()
+        sanitizers.fail_on_report(self._process.returncode, self._log.read_text())
+        assert self._process.returncode == 0, self._log.read_text()
