@@ -35,8 +35,8 @@ def module_stack(cluster):
 def new_tenant(cluster, module_stack, tmp_path_factory):
     """Makes a namespace, and returns its name and an admin's kubectl for it."""
 
-    def create(name=None):
-        name = name or f"test-{secrets.token_hex(4)}"
+    def create():
+        name = f"test-{secrets.token_hex(4)}"
         cluster.kubectl("create", "namespace", name)
         path = cluster.write_kubeconfig(
             tmp_path_factory.mktemp("tenant") / "config", namespace=name

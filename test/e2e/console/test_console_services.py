@@ -15,7 +15,7 @@ def text(name, title, **more):
 
 
 # test/images/scripted runs the Python in each on_<action> parameter.
-SCRIPTS = [text(f"on_{action}", f"On {action}") for action in ("provision", "bind", "unbind")]
+SCRIPTS = [text(f"on_{action}", f"On {action}") for action in ("provision", "unbind")]
 PARAMETERS = [
     text("database", "Database name", pattern="^[a-z]+$", required=True, default="app"),
     text("tier", "Tier", type="enum", enum=["silver", "gold"], default="silver"),
@@ -24,7 +24,11 @@ PARAMETERS = [
     text("size", "Size", type="int", default=1, maximum=9),
     *SCRIPTS,
 ]
-BIND_PARAMETERS = [text("role", "Role"), text("pin", "PIN", display_type="password")]
+BIND_PARAMETERS = [
+    text("on_bind", "On bind"),
+    text("role", "Role"),
+    text("pin", "PIN", display_type="password"),
+]
 PLAN = {"parameters": PARAMETERS, "bind_parameters": BIND_PARAMETERS}
 PLANS = [
     {"name": "small", "description": "One server", "updates_to": ["large"], **PLAN},
@@ -33,7 +37,7 @@ PLANS = [
 
 
 def bundle(name, image):
-    definition = {"version": 1.0, "name": name, "description": "A store", "bindable": True}
+    definition = {"version": 1.0, "name": name, "description": "Keeps data", "bindable": True}
     definition = yaml.safe_dump(definition | {"plans": PLANS})
     return resource("ServiceBundle", name, image=image, definition=definition)
 
@@ -66,10 +70,7 @@ def shop(cluster, new_tenant, start_operator):
     image = cluster.load_image("scripted")
     namespace, kubectl = new_tenant()
     start_operator("--controllers=catalog,services")
-    slow = {
-        "on_bind": "say('40%: creating the account'); gate(); credentials(USER='u')",
-        "on_unbind": "say('revoking the account'); gate()",
-    }
+    slow = {"on_unbind": "say('revoking the account'); gate()"}
     kubectl.apply(
         [
             *(bundle(name, image) for name in ("store", "other")),
@@ -163,6 +164,7 @@ def test_a_row_binds_and_unbinds_while_last_binding_follows(page, console, shop)
     expect(dialog.get_by_role("radio", name="Bind to an existing instance")).to_be_checked()
     dialog.get_by_label("App").select_option(label="worker (Deployment)")
     press(dialog, "Previous")
+    dialog.get_by_label("On bind").fill("say('creating the account'); gate(); credentials(A='a')")
     press(dialog, "Previous")
     expect(dialog.get_by_role("radio", name="large")).to_be_checked()
     press(dialog, "Next")
@@ -293,6 +295,10 @@ def test_the_rhpam_bundle_gives_usable_forms(page, console, shop, cluster, share
     dialog.get_by_label("Instance name").fill("rules")
     dialog.get_by_label("Filter parameters").fill("maven repository password")
     dialog.get_by_label("Maven Repository Password").fill("hush")
+    press(dialog, "Create")
+    missing = dialog.get_by_label("Maven Repository URL")
+    expect(missing).to_be_focused()
+    missing.fill("https://maven.example")
     press(dialog, "Create")
     expect(dialog).to_have_count(0)
     rules = shop.kubectl.wait_ready("serviceinstance", "rules")

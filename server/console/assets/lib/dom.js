@@ -31,7 +31,7 @@ export class VNode {
 /** @type {(tag: string, props?: Props, ...children: View[]) => VNode} */
 export const h = (tag, props = {}, ...children) => new VNode(tag, props, children);
 
-/** @type {(() => void)[]} */
+/** Runs after the next drawing: first each `mount`, then the rest. @type {(() => void)[]} */
 const afterwards = [];
 
 /**
@@ -88,7 +88,7 @@ function create(view, parent) {
   if (typeof view === "string") return { node: new Text(), props: {}, children: new Map() };
   const inSvg = view.tag === "svg" || parent instanceof SVGElement;
   const node = inSvg ? document.createElementNS(SVG, view.tag) : document.createElement(view.tag);
-  if (view.props.mount) afterwards.push(() => view.props.mount(node));
+  if (view.props.mount) afterwards.unshift(() => view.props.mount(node));
   return { node, props: {}, children: new Map() };
 }
 

@@ -41,6 +41,8 @@ export class Order {
   #instances = new Map();
   /** @type {Map<string, Form>} */
   #forms = new Map();
+  /** @type {{basis: unknown[], found: Instance[]}} */
+  #candidates = { basis: [], found: [] };
 
   /** @param {string} namespace */
   constructor(namespace) {
@@ -97,11 +99,18 @@ export class Order {
 
   /** The existing instances of this service and plan. */
   get candidates() {
-    return this.#allInstances.filter((instance) => {
-      const { offeringName, planName } = serviceOf(instance);
-      const fits = offeringName === this.offeringName && planName === this.planName;
-      return fits && !instance.metadata.deletionTimestamp;
-    });
+    // One drawing asks many times, and there may be thousands.
+    const basis = [this.#allInstances, this.offering, this.#planKey];
+    if (basis.some((part, i) => part !== this.#candidates.basis[i]))
+      this.#candidates = { basis, found: this.#allInstances.filter((one) => this.#fits(one)) };
+    return this.#candidates.found;
+  }
+
+  /** @param {Instance} instance */
+  #fits(instance) {
+    const { offeringName, planName } = serviceOf(instance);
+    const same = offeringName === this.offeringName && planName === this.planName;
+    return same && !instance.metadata.deletionTimestamp;
   }
 
   get instanceName() {

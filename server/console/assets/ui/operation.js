@@ -23,6 +23,9 @@ import {
   when,
 } from "./widgets.js";
 
+/** A longer one gets the whole width of the page. */
+const LONG_MESSAGE = 240;
+
 /** @param {Operation} operation */
 export function progressBar({ state, progress }) {
   if (state !== "InProgress") return undefined;
@@ -90,7 +93,15 @@ export function lastOperationPanel({ status }, actions) {
   const content = operation
     ? facts([
         ["Status", [stateLine(operation), progressBar(operation)]],
-        ["Message", operation.description && h("span", { class: "prose" }, operation.description)],
+        [
+          "Message",
+          operation.description &&
+            h(
+              "span",
+              { class: operation.description.length > LONG_MESSAGE ? "prose long" : "prose" },
+              operation.description,
+            ),
+        ],
         ["Started", when(operation.startedAt)],
         ["Updated", when(changedAt(operation))],
         ["Took", durationOf(operation)],
