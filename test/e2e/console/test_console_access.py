@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 from harness.certificates import SelfSigned
 from harness.checkout import ROOT
 from harness.operator import free_port
+from harness.waiting import eventually
 
 UPGRADE = {
     "Connection": "Upgrade",
@@ -74,11 +75,12 @@ def converse(page, token, *queries):
         """([token, queries]) => new Promise((resolve) => {
           const socket = new WebSocket(`ws://${location.host}/api/socket`);
           const replies = {};
-          socket.onopen = () => [{token}, ...queries.map((query, i) => ({id: i + 1, ...query}))]
-            .forEach((message) => socket.send(JSON.stringify(message)));
+          const send = (message) => socket.send(JSON.stringify(message));
+          socket.onopen = () => send({token});
           socket.onclose = ({code}) => resolve(code);
           socket.onmessage = ({data}) => {
-            const {id, error, result} = JSON.parse(data);
+            const {welcome, id, error, result} = JSON.parse(data);
+            if (welcome) queries.forEach((query, i) => send({id: i + 1, ...query}));
             if (error || result) replies[id] = error ?? result;
             if (Object.keys(replies).length === queries.length) resolve(Object.values(replies));
           };
@@ -178,6 +180,23 @@ def test_a_wrong_token_gets_nothing(page, office, console):
     )
     page.goto(console.address)
     expect(page.get_by_role("heading", name="Operations")).to_be_visible()
+
+
+def test_a_tab_gets_only_so_many_calls_at_once(page, office, console):
+    page.goto(console.at("/no/page"))
+    subject = {"resource": "serviceinstances", "namespace": office.own}
+    watches = [{"verb": "watch", **subject}] * 64
+    page.evaluate(
+        """([token, queries]) => {
+          const socket = new WebSocket(`ws://${location.host}/api/socket`);
+          socket.onopen = () => [{token}, ...queries.map((query, i) => ({id: i + 1, ...query}))]
+            .forEach((message) => socket.send(JSON.stringify(message)));
+          socket.onmessage = ({data}) => JSON.parse(data).error && (window.refusal ??= data);
+        }""",
+        [console.token, [*watches, {"verb": "list", **subject}]],
+    )
+    refusal = json.loads(eventually(lambda: page.evaluate("window.refusal")))
+    assert (refusal["id"], refusal["error"]["status"]) == (65, 429)
 
 
 def test_host_and_origin_are_checked(office, console):

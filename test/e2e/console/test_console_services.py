@@ -177,6 +177,7 @@ def test_a_row_binds_and_unbinds_while_last_binding_follows(page, console, shop)
     expect(last_binding).to_contain_text(re.compile("In progress.*Bind.*creating the account"))
     shop.open_gate("servicebinding", "slow-worker")
     expect(last_binding).to_contain_text(re.compile("Succeeded.*Bind"))
+    shop.kubectl.wait_ready("servicebinding", "slow-worker")
     assert shop.kubectl.get("deployment", "worker")["spec"]["template"]["spec"]["volumes"]
 
     press(from_menu(page, "slow", "Unbind"), "Unbind")
