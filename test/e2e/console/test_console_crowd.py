@@ -66,6 +66,7 @@ def crowd(new_tenant, eventually):
                 proxy.terminate()
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(1800)
 def test_five_thousand_changing_instances_stay_responsive(page, console, crowd):
     done, changes = threading.Event(), itertools.count()

@@ -81,7 +81,11 @@ export function shell(section, page) {
       h("a", { class: "brand", href: inScope("/") }, brand()),
       picker,
       h("span", { class: problem ? "pulse bad" : "pulse good" }, problem ? "Offline" : "Live"),
-      h("span", { class: "user", title: session.user }, session.user),
+      h(
+        "span",
+        { class: "user", title: session.user },
+        session.user.replace(/^system:serviceaccount:/, ""),
+      ),
       iconButton("theme", "Switch between light and dark", switchTheme),
       !session.local && button("Sign out", signOut, { class: "button plain" }),
     ),
