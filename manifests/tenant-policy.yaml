@@ -102,3 +102,27 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: lastop-sandbox-names}
 spec: {policyName: lastop-sandbox-names, validationActions: [Deny]}
+---
+# The broker namespace is open to its bundles, and must not lead them to every other.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: lastop-target-namespace}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [lastop.dev], apiVersions: ["*"], resources: [serviceinstances], operations: [CREATE]}
+  matchConditions:
+    - name: names-a-target
+      expression: has(object.spec.targetNamespace)
+  validations:
+    - expression: >-
+        authorizer.group('lastop.dev').resource('serviceinstances')
+        .namespace(object.spec.targetNamespace).check('create').allowed()
+      messageExpression: "'you may not create ServiceInstances in namespace ' + object.spec.targetNamespace"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: lastop-target-namespace}
+spec: {policyName: lastop-target-namespace, validationActions: [Deny]}

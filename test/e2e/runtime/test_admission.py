@@ -16,6 +16,7 @@ BINDING = {"instanceRef": {"name": "a"}, "secretName": "mine"}
 
 BORROWERS = [
     ("ServiceInstance", {"offering": "a", "parametersFrom": FROM_SECRET}),
+    ("ServiceInstance", {"offering": "a", "targetNamespace": "default"}),
     ("ServiceBinding", {**BINDING, "parametersFrom": FROM_SECRET}),
     ("ServiceBinding", {**BINDING, "secretName": "vault"}),
     ("ServiceBinding", {**BINDING, "workload": {"kind": "Deployment", "name": "vault"}}),
