@@ -18,18 +18,3 @@ metadata: {name: lastop-catalog}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: lastop-catalog}
 subjects:
   - {kind: ServiceAccount, name: lastop, namespace: lastop-system}
----
-# Offerings are cluster-scoped, so no role in a namespace can show them to its tenants. They hold
-# nothing secret. Bind this role to fewer people to hide the catalog.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata: {name: lastop-catalog-reader}
-rules:
-  - {apiGroups: [lastop.dev], resources: [serviceofferings], verbs: [get, list, watch]}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {name: lastop-catalog-reader}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: lastop-catalog-reader}
-subjects:
-  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: 'system:authenticated'}
