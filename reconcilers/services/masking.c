@@ -17,12 +17,22 @@ static bool is_public(const char *key)
     return false;
 }
 
+/* Such as "https://sso.example:8443/": no user, path or query, where a secret could be. */
+static bool is_web_address(const char *text)
+{
+    if (!starts_with(text, "https://") && !starts_with(text, "http://"))
+        return false;
+    const char *host = strstr(text, "//") + 2, *rest = host + strcspn(host, "/@?#; \n");
+    return streq(rest, "") || streq(rest, "/");
+}
+
 void secrets_add_credentials(json_t *secrets, const json_t *credentials)
 {
     const char *key;
     json_t *value;
     json_object_foreach((json_t *)credentials, key, value)
-        if (!is_public(key) || json_is_object(value) || json_is_array(value))
+        if (json_is_object(value) || json_is_array(value) ||
+            (!is_public(key) && !is_web_address(json_text(value))))
             secrets_add(secrets, value);
 }
 

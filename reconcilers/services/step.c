@@ -118,9 +118,8 @@ static void note_gifts(Step *step, const Report *report)
         json_put_text(terms, "renewAt", time_text(report->renew_at).text);
 
     /* It will be shown as a link. */
-    const char *url = text_or(report->dashboard_url, "");
-    AUTO(char) *masked = redact(url, step->secrets);
-    if (starts_with(url, "https://") || starts_with(url, "http://"))
+    AUTO(char) *masked = redact(text_or(report->dashboard_url, ""), step->secrets);
+    if (starts_with(masked, "https://") || starts_with(masked, "http://"))
         json_put(step->data, "dashboardURL", json_clean_string(masked, 2 * DESCRIPTION_MAX));
 }
 

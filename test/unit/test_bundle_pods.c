@@ -136,6 +136,16 @@ TEST(credentials_are_masked_but_for_the_services_address)
     assert_json(secrets, "['AB123', 'pg://u:p@db.shop', 'inner']");
 }
 
+TEST(a_web_address_is_masked_only_if_it_can_hold_a_secret)
+{
+    AUTO(json_t) *secrets = json_array();
+    AUTO(json_t) *credentials = tree("{'a': 'https://sso.example', 'b': 'http://sso:8080/',"
+                                     "'c': 'https://u:p@sso', 'd': 'https://sso/hook/T0KEN',"
+                                     "'e': 'https://sso?key=K'}");
+    secrets_add_credentials(secrets, credentials);
+    assert_json(secrets, "['https://u:p@sso', 'https://sso/hook/T0KEN', 'https://sso?key=K']");
+}
+
 TEST(evidence_is_masked_before_it_is_cut)
 {
     AUTO(Buf) log = buf_make(BUF_UNLIMITED);
@@ -158,4 +168,5 @@ RUN_TESTS(CASE(only_exit_0_is_success), CASE(some_failures_are_known_to_have_had
           CASE(the_administrator_outranks_the_user_and_the_runner_both),
           CASE(a_template_is_refused_at_any_depth),
           CASE(credentials_are_masked_but_for_the_services_address),
+          CASE(a_web_address_is_masked_only_if_it_can_hold_a_secret),
           CASE(evidence_is_masked_before_it_is_cut))
