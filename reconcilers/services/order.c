@@ -136,6 +136,23 @@ static void pin_instance(const Reconcile *r, const Choice *choice, const json_t 
                                  : json_text_at(terms, "provider.revision"));
 }
 
+/* Once a bundle or its plan is gone, so is the rule that gave the administrator's values. */
+static void keep_fixed(const Choice *choice, const json_t *before, json_t *fixed)
+{
+    if (!choice->broker && (!choice->bundle || json_bool_at(choice->plan, "removed")))
+        json_object_update_missing(fixed, json_at(before, "fixed"));
+}
+
+/* A value that an update keeps stays secret, although its Secret may no longer be named. */
+static void keep_secrets(const json_t *before, json_t *terms)
+{
+    AUTO(json_t) *values = json_array();
+    secrets_add(values, json_at(terms, "parameters"));
+    JSON_EACH(secret, json_at(before, "secrets"))
+        if (json_contains(values, json_text(secret)))
+            secrets_add(json_at(terms, "secrets"), secret);
+}
+
 int order_instance(Reconcile *r, const Record *record, Order *order)
 {
     const json_t *applied = json_at(record->data, "applied");
@@ -156,7 +173,11 @@ int order_instance(Reconcile *r, const Record *record, Order *order)
     }
     pin_instance(r, &choice, applied, terms);
     inherit(terms, earlier, "credentials");
-    return conform(r, &choice, PLAN_CREATE, json_at(applied, "parameters"), terms, order);
+    if (conform(r, &choice, PLAN_CREATE, json_at(applied, "parameters"), terms, order) < 0)
+        return -1;
+    keep_fixed(&choice, applied, json_at(terms, "fixed"));
+    keep_secrets(applied, terms);
+    return 0;
 }
 
 int order_binding(Reconcile *r, const Record *record, const json_t *instance, Order *order)
@@ -226,6 +247,7 @@ int order_refresh(Reconcile *r, json_t *instance_terms)
                       json_text_at(instance_terms, "provider.revision"));
     if (choice_fixed_parameters(r, &choice, PLAN_CREATE, &fixed) < 0)
         return is_lasting(&r->error) ? 0 : -1;
+    keep_fixed(&choice, instance_terms, fixed);
     json_put(instance_terms, "fixed", fixed);
     return 0;
 }

@@ -13,13 +13,18 @@ annotate(apb_dashboard_url='https://dash.example/1')
 @pytest.fixture(scope="module", autouse=True)
 def provisioned(shop):
     values = {"parametersFrom": [{"secretKeyRef": {"name": "values", "key": "all"}}]}
+    place = {"parametersFrom": [{"secretKeyRef": {"name": "place", "key": "all"}}]}
+    fixed = [{"secretRef": {"namespace": shop.namespace, "name": "cloud"}}]
     unbindable = bundle("unbindable", shop.image)
     unbindable["spec"]["definition"] = unbindable["spec"]["definition"].replace(
         "bindable: true", "bindable: false"
     )
     shop.apply(
         [
-            *(bundle(name, shop.image) for name in ("moving", "doomed")),
+            secret("cloud", cloud_key="the-cloud-key"),
+            bundle("moving", shop.image),
+            bundle("doomed", shop.image, fixedParameters=fixed),
+            bundle("shrinking", shop.image, fixedParameters=[{**fixed[0], "plans": ["sealed"]}]),
             unbindable,
             secret("values", all='{"size": 2}'),
             instance("life", on_provision=FIRST, on_update="save(changed='new')"),
@@ -29,6 +34,9 @@ def provisioned(shop):
             instance("pinned", {"offering": "moving"}, on_update="sys.exit(8)"),
             instance("keeper", {"offering": "unbindable"}, on_provision="credentials(key='k-1')"),
             instance("survivor", {"offering": "doomed"}),
+            instance("stranded", {"offering": "shrinking", "plan": "sealed"}),
+            secret("place", all='{"region": "hush-hush"}'),
+            instance("discreet", place, on_deprovision="fail('stuck in ' + VARS['region'])"),
             instance("guarded", {"deletionProtection": True}),
             instance("busy", on_provision="say('here'); gate()"),
             instance("hasty", on_provision="say('here'); gate()"),
@@ -139,6 +147,24 @@ def test_an_instance_outlives_its_bundle(shop):
     shop.ready("survivor")
     shop.kubectl.delete("serviceinstance", "survivor")
     assert shop.actions(first) == ["provision", "update", "deprovision"]
+    assert [run["vars"].get("cloud_key") for run in shop.runs(first)] == ["the-cloud-key"] * 3
+
+
+def test_an_instance_outlives_its_plan(shop):
+    first = shop.ready("stranded")
+    definition = bundle("shrinking", shop.image)["spec"]["definition"].replace("sealed", "other")
+    shop.change("shrinking", "servicebundle", definition=definition, fixedParameters=None)
+    shop.ready("shrinking", "servicebundle")
+    shop.kubectl.delete("serviceinstance", "stranded")
+    assert [run["vars"].get("cloud_key") for run in shop.runs(first)] == ["the-cloud-key"] * 2
+
+
+def test_a_kept_value_stays_masked_when_it_outlives_its_secret(shop):
+    shop.ready("discreet")
+    shop.change("discreet", parametersFrom=None)
+    shop.ready("discreet")
+    shop.delete("discreet")
+    assert "stuck in ***" in ready(shop.stalled("discreet"))["message"]
 
 
 def test_deletion_protection_says_so_and_can_be_lifted(shop):
