@@ -62,6 +62,7 @@ static int fetch_catalog(Reconcile *r, json_t **ret)
     return fail(&r->error, ERROR_FAILED, "%s%s", text,
                 reply.status == 200   ? ", but not with a JSON object that lists services"
                 : reply.status == 401 ? "; check spec.secretRef"
+                : reply.status == 404 ? "; check spec.url, which leaves out /v2"
                 : reply.status == 412 ? "; check spec.apiVersion"
                                       : "");
 }

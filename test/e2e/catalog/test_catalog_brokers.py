@@ -116,6 +116,7 @@ def test_a_catalog_that_cannot_be_read_says_why(site, front, broker):
     front.catalogs |= {
         "bad-html": answer(200, b"<html>"),
         "bad-huge": answer(200, b" " * (9 << 20)),
+        "bad-path": answer(404),
         "bad-version": answer(412),
         "bad-echo": answer(
             500, {"error": PASSWORD, "description": f"no user with password {PASSWORD}"}
@@ -130,6 +131,7 @@ def test_a_catalog_that_cannot_be_read_says_why(site, front, broker):
     expected = {
         "bad-html": "not with a JSON object that lists services",
         "bad-huge": "larger than 8192 KiB",
+        "bad-path": "HTTP 404; check spec.url",
         "bad-version": "HTTP 412; check spec.apiVersion",
         "bad-echo": "no user with password ***",
         "bad-moved": "HTTP 302",
