@@ -356,8 +356,10 @@ def test_the_administrators_rules_hold_for_a_broker(site, front, register):
     )
     assert "ap1-k3y" not in site.all_that_is_shown()
 
+    # The maintenance version is the plan's, and the new one has none.
+    assert site.kubectl.get("serviceinstance", "ruled")["status"]["revision"] == "1.0.0"
     site.kubectl.patch("serviceinstance", "ruled", {"spec": {"plan": "small"}})
-    site.is_ready("serviceinstance", "ruled")
+    assert "revision" not in site.is_ready("serviceinstance", "ruled")["status"]
     assert front.seen("ruled", "PATCH")[0].body["parameters"] == {"size": 3}
 
 

@@ -117,6 +117,11 @@ static void take_results(Call *call)
     }
     if (!call->job->binding && *json_text_at(body, "dashboard_url"))
         call->report->dashboard_url = xstrdup(json_text_at(body, "dashboard_url"));
+
+    /* A new plan brings its own version. */
+    const json_t *terms = call->job->instance, *previous = call->job->previous;
+    if (previous && !streq(json_text_at(previous, "plan.id"), json_text_at(terms, "plan.id")))
+        call->report->revision = xstrdup(json_text_at(terms, "provider.revision"));
 }
 
 /* A cluster goes by the UID of kube-system, as is customary. */
