@@ -245,7 +245,12 @@ def test_labels_are_read_from_every_kind_of_registry_and_manifest(site, registri
         (f"{registries.basic}/team/db", ":oci", login, wanted),
         (f"{registries.token}/team/db", ":index", login, contents["index"]),
         (f"{registries.token}/public/db", "", trusted, wanted),
-        (f"{registries.token}/public/db", "", {"registry": {"insecureSkipTLSVerify": True}}, wanted),
+        (
+            f"{registries.token}/public/db",
+            "",
+            {"registry": {"insecureSkipTLSVerify": True}},
+            wanted,
+        ),
     ]
     site.create(
         *(

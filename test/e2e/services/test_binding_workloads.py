@@ -88,18 +88,18 @@ def test_applying_the_manifest_again_rolls_nothing(shop, busybox, eventually, ho
 def test_old_credentials_are_revoked_only_after_the_workload_has_rolled(shop, busybox, eventually):
     shop.apply([workload("web", busybox), binding("web", "rolled", bound_to("web", env=PASSWORD))])
     shop.ready("web", BINDING)
-    old = inside(shop, eventually, "web", "echo $PASSWORD")
+    old = inside(shop, eventually, "web", "echo ${PASSWORD:?}")
 
     shop.kubectl("rollout", "pause", "deployment/web")
     shop.annotate("web", "rotate-at", "1", BINDING)
     shop.because("web", "WaitingForRollout", BINDING)
     new = shop.entries("web")["password"] + "\n"
-    assert inside(shop, eventually, "web", "echo $PASSWORD") == old != new
+    assert inside(shop, eventually, "web", "echo ${PASSWORD:?}") == old != new
     assert shop.actions(shop.ready("rolled")) == ["provision", "bind", "bind"]
 
     shop.kubectl("rollout", "resume", "deployment/web")
     shop.because("web", "Bound", BINDING)
-    assert inside(shop, eventually, "web", "echo $PASSWORD") == new
+    assert inside(shop, eventually, "web", "echo ${PASSWORD:?}") == new
     revoke = shop.runs(shop.ready("rolled"))[-1]
     assert revoke["vars"]["_apb_bind_creds"]["DB_PASSWORD"] + "\n" == old
 
