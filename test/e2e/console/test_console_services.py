@@ -22,6 +22,7 @@ PARAMETERS = [
     text("password", "Admin password", display_type="password", display_group="Access"),
     text("backup_key", "Backup key", display_type="password", display_group="Access"),
     text("size", "Size", type="int", default=1, maximum=9),
+    text("lock", "Lock code", type="int", display_type="password", display_group="Access"),
     *SCRIPTS,
 ]
 BIND_PARAMETERS = [
@@ -262,6 +263,20 @@ def test_an_edit_does_not_overwrite_another(page, console, shop):
     press(dialog, "Save")
     expect(dialog.get_by_role("alert")).to_contain_text("Someone else has changed it")
     assert "tiny-parameters" not in shop.kubectl("get", "secrets", "-o", "name")
+
+
+def test_an_edit_corrects_what_was_never_provisioned(page, console, shop):
+    mistakes = {"plan": "smal", "parameters": {"sise": 2, "size": 3}, "suspend": True}
+    shop.kubectl.apply([resource("ServiceInstance", "typo", offering="other", **mistakes)])
+    page.goto(console.at(f"/instances?namespace={shop.namespace}"))
+    dialog = from_menu(page, "typo", "Edit")
+    dialog.get_by_label("Plan", exact=True).select_option("small")
+    expect(dialog).to_contain_text("Saving removes what this plan does not have: sise.")
+    expect(dialog.get_by_label("Lock code")).to_have_attribute("type", "password")
+    press(dialog, "Save")
+    expect(dialog).to_have_count(0)
+    spec = shop.kubectl.get("serviceinstance", "typo")["spec"]
+    assert (spec["plan"], spec["parameters"]) == ("small", {"size": 3})
 
 
 def test_the_rhpam_bundle_gives_usable_forms(page, console, shop, cluster, shared_data):

@@ -5,6 +5,7 @@ import { sourcesOf, updateInstance } from "../api/parameters.js";
 import { asApiError, ApiError } from "../api/socket.js";
 import { propertiesOf, requiredOf } from "../lib/schema.js";
 import { Form, HIDDEN } from "../model/form.js";
+import { isRunning } from "../model/operations.js";
 import { planNamed, plansOnOffer, planTitle, serviceOf } from "../model/services.js";
 import { focusFirstProblem, selectField } from "../ui/controls.js";
 import { cancelButton, finishDialog, openDialog, submitButton, toast } from "../ui/overlays.js";
@@ -27,13 +28,26 @@ function formFor(from, to, given) {
   return new Form(schema, [...(to?.forms?.update ?? []), ...(to?.forms?.create ?? [])], given);
 }
 
-/** Those of the old plan that the new one would refuse. @type {(plan: Plan | undefined, given: Map<string, unknown>) => string[]} */
+/** The parameters that the plan would refuse. @type {(plan: Plan | undefined, given: Map<string, unknown>) => string[]} */
 function leftovers(plan, given) {
   const { create, update } = plan?.schemas ?? {};
   const declared = new Set([...propertiesOf(create).keys(), ...propertiesOf(update).keys()]);
   return create?.additionalProperties === false
     ? [...given.keys()].filter((name) => !declared.has(name))
     : [];
+}
+
+/** Any plan will do until one has been provisioned. @type {(instance: Instance, asked: string) => string[][]} */
+function plansFor(instance, asked) {
+  const { offering, plan: inForce, planName } = serviceOf(instance);
+  const committed = instance.status?.provisioned || isRunning(instance.status?.lastOperation);
+  const others = plansOnOffer(offering)
+    .map(({ name }) => name)
+    .filter((name) => !committed || inForce?.updatesToAny || inForce?.updatesTo?.includes(name));
+  return [...new Set([planName, asked, ...others])].map((name) => {
+    const plan = planNamed(offering, name);
+    return [name, plan ? planTitle(plan) : name];
+  });
 }
 
 /** A failed test in a JSON patch gets words that help nobody. @param {unknown} error */
@@ -49,12 +63,7 @@ function explained(error) {
 function openEditor(instance, sources) {
   const { offering, plan: inForce, planName } = serviceOf(instance);
   const asked = instance.spec.plan ?? planName;
-  const reachable = [planName, asked, ...(inForce?.updatesTo ?? [])];
-  const plans = [...new Set([inForce, ...plansOnOffer(offering)])].flatMap((plan) =>
-    plan && (inForce?.updatesToAny || reachable.includes(plan.name))
-      ? [[plan.name, planTitle(plan)]]
-      : [],
-  );
+  const plans = plansFor(instance, asked);
   const given = new Map(Object.entries(instance.spec.parameters ?? {}));
   for (const name of sources.flatMap(({ names }) => names)) given.set(name, HIDDEN);
 
@@ -68,11 +77,14 @@ function openEditor(instance, sources) {
     return forms.set(chosen, made) && made;
   };
 
+  const dropped = () =>
+    chosen === asked && instance.status?.provisioned
+      ? []
+      : leftovers(planNamed(offering, chosen), given);
+
   async function save() {
     const changes = form().result(true);
-    if (chosen !== asked)
-      for (const name of leftovers(planNamed(offering, chosen), given))
-        changes.plain.set(name, undefined);
+    for (const name of dropped()) changes.plain.set(name, undefined);
     if (chosen === asked && !changes.plain.size && !changes.secret.size)
       return "Nothing was changed.";
     await updateInstance(instance, sources, chosen === asked ? "" : chosen, changes).catch(
@@ -89,6 +101,8 @@ function openEditor(instance, sources) {
     body: [
       plans.length > 1 &&
         selectField({ id: "plan", label: "Plan" }, chosen, plans, (name) => (chosen = name)),
+      dropped().length > 0 &&
+        notice("warn", `Saving removes what this plan does not have: ${dropped().join(", ")}.`),
       parametersView("Parameters", form()) ??
         notice("quiet", "This plan has no parameters that can be changed."),
     ],

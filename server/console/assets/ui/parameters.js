@@ -1,7 +1,7 @@
 // Draws a Form: fields in their groups, or the same values as JSON.
 
 import { h } from "../lib/dom.js";
-import { same } from "../lib/schema.js";
+import { isSecret, same } from "../lib/schema.js";
 import { count, searchFor, textIn } from "../lib/text.js";
 import { HIDDEN } from "../model/form.js";
 import { checkField, control, selectField, withValue } from "./controls.js";
@@ -35,7 +35,7 @@ function typedView(form, field, labelling) {
   };
   if (kind === "textarea" || kind === "json")
     return control(labelling, "textarea", { ...props, rows: 4 });
-  if (kind === "password")
+  if (kind === "password" || (kind === "number" && isSecret(name, field.schema, 0)))
     return control(labelling, "input", {
       ...props,
       type: "password",
