@@ -129,13 +129,24 @@ static int advance(Reader *r)
 
 static int read_node(Reader *r, size_t depth, Node *node);
 
+/* As in `password: !sesame`, where YAML would drop the first word without complaint. */
+static bool is_mistaken_for_tag(const char *tag, const char *text)
+{
+    bool standard = streq(tag, "!") || starts_with(tag, "tag:yaml.org,2002:");
+    return *text ? !standard : !streq(tag, YAML_STR_TAG) && !streq(tag, YAML_NULL_TAG);
+}
+
 static int read_scalar(Reader *r, Node *node)
 {
     const char *text = (const char *)r->event.data.scalar.value;
     const char *tag = (const char *)r->event.data.scalar.tag;
+    bool plain = r->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    if (plain && tag && is_mistaken_for_tag(tag, text))
+        return refuse(r, node->line, "a value that starts with ! must be quoted");
+
     bool typed = tag ? starts_with(tag, "tag:yaml.org,2002:") && !streq(tag, YAML_STR_TAG) &&
                            !ends_with(tag, ":binary")
-                     : r->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+                     : plain;
 
     node->written = xstrdup(text);
     node->value = typed ? yaml_resolve(text, r->dialect) : json_string(text);

@@ -74,6 +74,15 @@ TEST(mistakes_have_a_line)
     assert_contains(refusal("a: &a [*a]\n").message, "alias");
 }
 
+TEST(a_password_is_not_taken_for_a_tag)
+{
+    assert_contains(refusal("password: !sesame-open\n").message, "must be quoted");
+    assert_contains(refusal("password: !open sesame\n").message, "must be quoted");
+    assert_contains(refusal("password: !!sesame\n").message, "must be quoted");
+    AUTO(Yaml) *meant = parsed("- '!a'\n- !unsafe 'b'\n- ! 1\n- !!str\n", YAML_KUBECTL);
+    assert_json(meant->documents, "[['!a','b','1','']]");
+}
+
 TEST(depth_and_alias_expansion_are_limited)
 {
     AUTO(Buf) deep = buf_make(BUF_UNLIMITED);
@@ -95,4 +104,5 @@ TEST(depth_and_alias_expansion_are_limited)
 
 RUN_TESTS(CASE(only_plain_scalars_are_typed), CASE(merges_keep_order_lines_and_spelling),
           CASE(files_as_people_save_them_read_alike), CASE(a_repeated_key_is_reported),
-          CASE(mistakes_have_a_line), CASE(depth_and_alias_expansion_are_limited))
+          CASE(mistakes_have_a_line), CASE(a_password_is_not_taken_for_a_tag),
+          CASE(depth_and_alias_expansion_are_limited))
