@@ -35,6 +35,16 @@ static void mark_unquoted(const char *text, char *hidden, char *owned_json_strin
     mark(text, hidden, quoted + 1);
 }
 
+/* Between single quotes, Python escapes those instead of double ones. */
+static void mark_python(const char *text, char *hidden, const json_t *secret)
+{
+    AUTO(char) *quoted = json_print(secret);
+    quoted[strlen(quoted) - 1] = '\0';
+    AUTO(char) *bare = text_replace(quoted + 1, "\\\"", "\"");
+    AUTO(char) *form = text_replace(bare, "'", "\\'");
+    mark(text, hidden, form);
+}
+
 static void mark_forms(const char *text, char *hidden, const json_t *secret)
 {
     const char *plain = json_text(secret);
@@ -48,6 +58,7 @@ static void mark_forms(const char *text, char *hidden, const json_t *secret)
     mark_unquoted(text, hidden, json_print(secret));
     mark_unquoted(text, hidden, json_dumps(secret, JSON_ENCODE_ANY | JSON_ENSURE_ASCII));
     mark_unquoted(text, hidden, json_print_word(secret));
+    mark_python(text, hidden, secret);
     for (char *rest = lines, *line; (line = strsep(&rest, "\n"));)
         mark(text, hidden, text_trim(line));
 }

@@ -158,9 +158,17 @@ TEST(secrets_are_masked_before_text_is_cut)
     assert_owned_equal(censor_quote((Censor){secrets}, "a hunter2-hunter2", 12), "a ***");
 }
 
-RUN_TESTS(CASE(a_whole_run_succeeds), CASE(the_first_state_to_fail_is_the_cause),
-          CASE(a_failure_names_its_minion), CASE(a_silent_minion_is_unknown_and_may_be_at_work),
-          CASE(errors_in_place_of_states_fail), CASE(a_run_that_was_cut_short_is_no_success),
+TEST(a_secret_is_masked_as_python_prints_it)
+{
+    AUTO(json_t) *secrets = json_pack("[ss]", "one'two\"three", "a\"b\\c");
+    AUTO(char) *quote = censor_quote((Censor){secrets}, "['one\\'two\"three', 'a\"b\\\\c']", 100);
+    assert_string_equal(quote, "['***', '***']");
+}
+
+RUN_TESTS(CASE(a_secret_is_masked_as_python_prints_it), CASE(a_whole_run_succeeds),
+          CASE(the_first_state_to_fail_is_the_cause), CASE(a_failure_names_its_minion),
+          CASE(a_silent_minion_is_unknown_and_may_be_at_work), CASE(errors_in_place_of_states_fail),
+          CASE(a_run_that_was_cut_short_is_no_success),
           CASE(the_runner_knows_better_than_the_count), CASE(what_cannot_be_read_is_unknown),
           CASE(a_trimmed_result_may_hide_a_minion_at_work),
           CASE(secrets_are_masked_before_text_is_cut))
