@@ -7,23 +7,6 @@
 
 #define PARAMETERS_KEY "parameters"
 
-static int parse_mapping(const char *text, size_t size, json_t **ret, Error *error)
-{
-    AUTO(json_t) *json = json_loadb(text, size, 0, NULL);
-    if (json_is_object(json)) {
-        *ret = TAKE(json);
-        return 0;
-    }
-
-    AUTO(Yaml) *yaml = NULL;
-    json_t *mapping = NULL;
-    if (yaml_parse(text, size, YAML_KUBECTL, &yaml, error) < 0 ||
-        yaml_mapping(yaml, &mapping, error) < 0)
-        return -1;
-    *ret = json_deep_copy(mapping);
-    return 0;
-}
-
 static int parameters_in(const json_t *secret, const char *key, json_t **ret, Error *error)
 {
     const json_t *encoded = json_object_get(json_at(secret, "data"), key);
@@ -31,7 +14,7 @@ static int parameters_in(const json_t *secret, const char *key, json_t **ret, Er
     AUTO(char) *text = encoded ? base64_decode(json_text(encoded), &size) : NULL;
     if (!text)
         return fail(error, ERROR_NOT_FOUND, "Secret %s has no key %s", name_of(secret), key);
-    if (parse_mapping(text, size, ret, error) < 0)
+    if (yaml_read_mapping(text, size, ret, error) < 0)
         return fail_within(error, "key %s of Secret %s", key, name_of(secret));
     return 0;
 }
