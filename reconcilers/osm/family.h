@@ -1,6 +1,7 @@
 /* What the family's reconcilers share. */
 #pragma once
 
+#include "base/thread.h"
 #include "controller/in_use.h"
 #include "reconcilers/osm/fetcher.h"
 #include "reconcilers/osm/osm.h"
@@ -18,6 +19,9 @@ typedef struct {
     Notifier *notifier;
     Fetcher *fetcher;
     Controller *repositories;
+
+    Mutex mutex;
+    json_t *names_in_hand; /* a set of "peer nsName", each of which a reconcile is working on */
 } OsmFamily;
 
 /* OsmPackages by "namespace/kind/id", and OsmNetworkServices by their instance's id. */

@@ -6,6 +6,8 @@
 
 /* For this long, a request that got no answer may still take effect, and is not sent again. */
 #define NS_DOUBT (20 * SECONDS)
+/* A creation may wait behind OSM's write lock, and a second one is not harmless. */
+#define NS_CREATE_DOUBT (3 * MINUTES)
 
 typedef struct {
     json_t *namesakes;  /* the instances of the name */

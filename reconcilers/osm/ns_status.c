@@ -42,7 +42,9 @@ Usec ns_status_doubt(const Reconcile *r, const NsFacts *facts)
         return 0;
     bool arrived = !streq(json_text_at(request, "after"), ns_id(ns_newest(facts))) ||
                    (*json_text_at(request, "instanceId") && !facts->instance);
-    return arrived ? 0 : MAX(MIN(sent_at + NS_DOUBT - clock_wall(), NS_DOUBT), 0);
+    bool creates = streq(operation_in(r->status.draft).type, "instantiate");
+    Usec doubt = creates ? NS_CREATE_DOUBT : NS_DOUBT;
+    return arrived ? 0 : MAX(MIN(sent_at + doubt - clock_wall(), doubt), 0);
 }
 
 const char *ns_status_followed(const Reconcile *r)

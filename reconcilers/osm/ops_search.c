@@ -4,6 +4,7 @@
 #include "base/unicode.h"
 #include "reconcilers/osm/checkout.h"
 #include "reconcilers/osm/layout.h"
+#include "watch/directory.h"
 
 typedef struct {
     Repository *repository;
@@ -71,6 +72,15 @@ static void search_node(Searcher *s, const TreeNode *node, int depth, bool in_pa
         read_file(s, node->path, in_package && has_broad_ending(config, name));
 }
 
+/* Git keeps no empty directory, so one in a worktree is a submodule that was not fetched. */
+static bool is_hollow(Tree *tree, const char *dir)
+{
+    Error ignored;
+    AUTO(char) *commit = directory_commit(tree);
+    AUTO(TreeListing) all = {0};
+    return commit && *dir && tree_list(tree, dir, &all, &ignored) == 0 && all.count == 0;
+}
+
 static void search(Searcher *s, const char *dir, int depth, bool in_package)
 {
     Error error;
@@ -89,6 +99,10 @@ static void search(Searcher *s, const char *dir, int depth, bool in_package)
         }
         return;
     }
+    if (listing.count == 0 && !in_package && is_hollow(repository->tree, dir))
+        repository_doubt(
+            repository,
+            "%s is a submodule that was not fetched; fetch it, or list it in " IGNORE_NAME, dir);
     for (size_t i = 0; i < listing.count; i++)
         search_node(s, &listing.nodes[i], depth, in_package);
 }

@@ -94,12 +94,14 @@ static void family_free(void *data)
     notifier_free(family->notifier);
     fetcher_free(family->fetcher);
     sessions_free(family->sessions);
+    json_decref(family->names_in_hand);
     free(family);
 }
 
 void osm_install(Manager *manager, const SourceRoots *roots)
 {
-    OsmFamily *family = NEW(OsmFamily, roots, sessions_new());
+    OsmFamily *family =
+        NEW(OsmFamily, roots, sessions_new(), .mutex = MUTEX_INIT, .names_in_hand = json_object());
     family->notifier = notifier_new(on_source_change, family);
     family->fetcher = fetcher_new();
     family->repositories = manager_control(

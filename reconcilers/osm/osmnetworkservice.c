@@ -300,6 +300,29 @@ static Outcome advance(Run *run)
     return survey_and_act(run);
 }
 
+/* Returns whether that changed anything. */
+static bool set_in_hand(OsmFamily *family, const char *name, bool in_hand)
+{
+    LOCKED(&family->mutex);
+    if (!in_hand)
+        return json_object_del(family->names_in_hand, name) == 0;
+    return !json_object_get(family->names_in_hand, name) &&
+           json_object_set_new(family->names_in_hand, name, json_true()) == 0;
+}
+
+/* OSM's names are not unique, so two resources that both found none would both create one. */
+static Outcome advance_alone(Run *run)
+{
+    Reconcile *r = run->r;
+    AUTO(char) *name =
+        format("%s %s", nbi_connection(run->nbi)->peer, json_text_at(r->spec, "nsName"));
+    if (!set_in_hand(r->data, name, true))
+        return outcome_after(outcome_unchanged(), POLL_FIRST);
+    Outcome outcome = advance(run);
+    set_in_hand(r->data, name, false);
+    return outcome;
+}
+
 /* A generated service says Orphan. But when its repository is going and takes everything with it,
  * the service may well be deleted first: by the garbage collector, or with the namespace. */
 static int goes_with_repository(Reconcile *r, bool *ret)
@@ -346,7 +369,7 @@ static Outcome connect_and_advance(Reconcile *r)
         return outcome_after(outcome_from_error(r, "InvalidValues"), SECRET_INTERVAL);
     if (!reconcile_claim_peer(r, nbi_connection(run.nbi)->peer))
         return outcome_unchanged();
-    return advance(&run);
+    return advance_alone(&run);
 }
 
 Outcome osmnetworkservice_reconcile(Reconcile *r)

@@ -94,6 +94,16 @@ def test_a_damaged_source_deletes_nothing(site, osm, deployed):
     assert (site.calls(), ids_in(osm), instance_names(osm)) == ([], EXAMPLE_IDS, ["edge"])
 
 
+def test_an_unfetched_submodule_deletes_nothing(site, osm, deployed):
+    deployed(prune=True)
+    osm.clear_requests()
+    # So it looks when .gitmodules is above what lastop reads.
+    (site.git.link / "sites").mkdir()
+    (site.git.link / "edge.osmops.yaml").unlink()
+    site.until(REPOSITORY, "edge", "PruneRefused", "sites is a submodule that was not fetched")
+    assert (site.calls(), instance_names(osm)) == ([], ["edge"])
+
+
 def test_a_copy_in_progress_deletes_nothing(site, osm):
     plain = shutil.copytree(EXAMPLE, site.git.root / "plain")
     site.repository(source={"directory": {"path": str(plain)}}, prune=True)

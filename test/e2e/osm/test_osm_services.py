@@ -1,5 +1,7 @@
 """OsmNetworkServices that are applied directly."""
 
+import time
+
 import pytest
 
 from osm_samples import (
@@ -13,7 +15,7 @@ from osm_samples import (
     upgrade,
     upload_example,
 )
-from osm_site import SERVICE, resource, secret, timeline
+from osm_site import SERVICE, ready, resource, secret, timeline
 
 CREATE = "ns_instances_content"
 
@@ -150,8 +152,22 @@ def test_a_lost_reply_or_a_kill_leaves_exactly_one(site, osm, vim, eventually):
         site.kubectl.apply(service(name))
         eventually(lambda: osm.control("GET", "faults") == [])
 
+    def age_request(name, seconds):
+        site.until(SERVICE, name, "Unconfirmed")
+        sent = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - seconds))
+        patch = {"status": {"request": {"sentAt": sent}}}
+        site.kubectl.patch(SERVICE, name, patch, "--subresource=status")
+
     start("never-arrived", drop="before")
     start("proxy-failed", status=504)
+    age_request("never-arrived", 60)
+    site.rounds(6, "ns_instances")
+    assert instance_names(osm) == []
+    age_request("never-arrived", 3600)
+    running(site, "never-arrived")
+    age_request("proxy-failed", 3600)
+    running(site, "proxy-failed")
+
     start("reply-dropped", drop="after")
     running(site, "reply-dropped")
     start("killed-before", delay=3)
@@ -171,6 +187,17 @@ def test_a_lost_reply_or_a_kill_leaves_exactly_one(site, osm, vim, eventually):
         assert operation(running(site, name))["state"] == "Succeeded"
     assert instance_names(osm) == names
     assert release(osm, "reply-dropped")["revision"] == 2
+
+
+def test_two_resources_of_one_name_make_one_instance(site, osm, vim, eventually):
+    osm.fault("POST", CREATE, delay=1)
+    site.kubectl.apply([service(name, nsName="shared") for name in ("one", "other")])
+
+    def reasons():
+        return {ready(item)["reason"] for item in site.kubectl.list(SERVICE)}
+
+    eventually(lambda: reasons() == {"Running", "OwnedElsewhere"})
+    assert instance_names(osm) == ["shared"]
 
 
 def test_namesakes_are_adopted_only_if_there_is_no_doubt(site, osm, vim):
