@@ -19,7 +19,8 @@ OPERATORS = pytest.StashKey[list[Operator]]()
 
 @pytest.fixture(scope="session")
 def cluster():
-    with running(os.environ.get("LASTOP_CLUSTER") or f"test-{os.getpid()}") as cluster:
+    own = f"test-{os.environ.get('LASTOP_TEST_RUN', 0)}-{os.getpid()}"
+    with running(os.environ.get("LASTOP_CLUSTER") or own) as cluster:
         cluster.install()
         yield cluster
 

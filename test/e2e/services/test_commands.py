@@ -129,14 +129,14 @@ def test_watch_and_logs_are_live_and_tidy(cli, shop, tmp_path, eventually):
         started(shop, tmp_path, "watch", "-A", terminal=True, NO_COLOR="1") as plain,
     ):
         shop.apply(instance("slow", on_provision=script))
-        eventually(lambda: "/slow InProgress: 40%: �]0;owned��2J<b>né</b>" in lines())
+        eventually(lambda: "/slow InProgress: 40%: �]0;owned���2J<b>né</b>" in lines())
         eventually(lambda: "████░░░░░░  40%" in board() and "████░░░░░░  40%" in plain())
         assert "\x1b[36mInProgress" in board()
         assert "\x1b[36m" not in plain()
         assert "\x1b]" not in board()
         assert max(map(len, plain().split("\x1b[J")[-1].splitlines())) <= 90
 
-        assert eventually(lambda: cli("logs", "slow")) == "40%: �]0;owned��2J<b>né</b>\n"
+        assert eventually(lambda: cli("logs", "slow")) == "40%: �]0;owned���2J<b>né</b>\n"
         shop.open_gate(shop.kubectl.get(INSTANCE, "slow"))
         eventually(lambda: "serviceinstance/slow Ready" in lines())
         assert "broken" not in lines()
