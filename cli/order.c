@@ -152,7 +152,8 @@ static int create_with_secret(Kube *kube, const Resource *resource, json_t *obje
     AUTO(json_t) *created = NULL;
     if (kube_create(kube, resource, object, &created, error) < 0) {
         Error problem;
-        if (error->code != ERROR_NO_REPLY && kube_delete(kube, ref, NULL, &problem) < 0)
+        bool may_exist = error->code == ERROR_NO_REPLY || error->status >= 500;
+        if (!may_exist && kube_delete(kube, ref, NULL, &problem) < 0)
             return fail_within(error, "Secret %s is left over", name);
         return -1;
     }

@@ -8,9 +8,8 @@
     "'salt_|-" id "_|-" id "_|-state': {'__id__': '" id "', '__run_num__': " #n                    \
     ", 'result': false, " more "}"
 #define RETURN(success, retcode, states)                                                           \
-    "{'success': " #success ", 'return': {'retcode': " #retcode ", 'data': {'master': " states "}" \
-    "}"                                                                                            \
-    "}"
+    "{'success': " #success ", 'return': {'retcode': " #retcode ", " DATA(states) "}}"
+#define DATA(states) "'data': {'master': " states "}"
 
 static void check(const char *result, Expectation expected, JobState state, const char *reason,
                   const char *message)
