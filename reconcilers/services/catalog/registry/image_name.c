@@ -18,10 +18,10 @@ bool image_is_digest(const char *text)
 
 static bool is_repository(const char *text)
 {
-    for (const char *part = text; part; part = strchr(part, '/') ? strchr(part, '/') + 1 : NULL)
-        if (strspn(part, LOWER) == 0)
+    for (const char *slash = text; (slash = strchr(slash, '/'));)
+        if (strspn(++slash, LOWER) == 0)
             return false;
-    return is_made_of(text, LOWER "._-/");
+    return strspn(text, LOWER) > 0 && is_made_of(text, LOWER "._-/");
 }
 
 /* The first part names a registry only if it looks like a host. */
