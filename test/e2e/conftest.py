@@ -25,6 +25,12 @@ def cluster():
         yield cluster
 
 
+@pytest.fixture(autouse=True)
+def recovered(cluster):
+    yield
+    cluster.recover()
+
+
 @pytest.fixture(scope="session")
 def api(cluster):
     return Api(cluster.kubeconfig)

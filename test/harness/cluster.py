@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import functools
 import os
+import secrets
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -34,6 +35,7 @@ class Cluster:
         self.kubectl = Kubectl(state / "bin/kubectl", self.kubeconfig, state / "kubectl-cache")
         self.custom_kinds: list[str] = []
         self._loaded: set[str] = set()
+        self._restarted = False
 
     def hack(self, *args: object) -> str:
         """Runs hack/cluster on this cluster."""
@@ -50,7 +52,19 @@ class Cluster:
 
     def restart_apiserver(self, down: float = 0) -> None:
         """Kills kube-apiserver, keeps it down for `down` seconds, and waits until it is ready."""
+        self._restarted = True
         self.hack("restart-apiserver", down)
+
+    def recover(self) -> None:
+        """After a restart, Kubernetes' own controllers may back off for more than a minute."""
+        if not self._restarted:
+            return
+        self._restarted = False
+        name = f"recovery-{secrets.token_hex(4)}"
+        self.kubectl("create", "namespace", name)
+        for kind, made in (("serviceaccount", "default"), ("configmap", "kube-root-ca.crt")):
+            eventually(functools.partial(self.kubectl.get, kind, made, name), 240, made)
+        self.kubectl.delete("namespace", name, wait=False)
 
     def install(self) -> None:
         """Applies manifests/ with no replicas, since tests run operators of their own."""
