@@ -171,8 +171,11 @@ static Outcome send_request(const Run *run)
     bool drifted = streq(remembered(run, "settled"), hash_inputs(run, false).hex);
     json_put(r->status.draft, "settled", NULL);
     ns_status_request(r, &run->step, &run->facts);
-    if (reconcile_save(r) < 0)
+    if (reconcile_save(r) < 0) {
+        /* The draft is saved once more, and must not tell of a request that never left. */
+        ns_status_resolve(r);
         return outcome_retry(r, "CannotStart");
+    }
     if (drifted)
         reconcile_event(r, EVENT_WARNING, "Restored",
                         "the instance was changed or deleted in OSM, and is being restored: %s",

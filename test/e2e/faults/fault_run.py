@@ -17,7 +17,8 @@ from harness.waiting import eventually
 
 # Every password in a life cycle starts with this, and none may show.
 MARK = "marked-password"
-PATIENCE = 180
+# More than twice the wait before an instance is asked of OSM again.
+PATIENCE = 420
 
 
 def condition(item, name):

@@ -15,7 +15,7 @@ from osm_samples import (
     upgrade,
     upload_example,
 )
-from osm_site import SERVICE, ready, resource, secret, timeline
+from osm_site import SERVICE, Site, ready, resource, secret, timeline
 
 CREATE = "ns_instances_content"
 
@@ -187,6 +187,25 @@ def test_a_lost_reply_or_a_kill_leaves_exactly_one(site, osm, vim, eventually):
         assert operation(running(site, name))["state"] == "Succeeded"
     assert instance_names(osm) == names
     assert release(osm, "reply-dropped")["revision"] == 2
+
+
+def test_a_request_that_never_left_is_not_waited_for(
+    api_proxy, operator, kubectl, git_sync, osm, vim
+):
+    refused = []
+
+    def intercept(exchange):
+        if b"sentAt" in exchange.call.body and not refused:
+            refused.append(exchange.answer(500))
+
+    api_proxy.intercept = intercept
+    operator("--controllers=osm", kubeconfig=api_proxy.kubeconfig)
+    site = Site(kubectl, git_sync, osm)
+    site.connect()
+    kubectl.apply(service("web"))
+    running(site, "web")
+    assert refused
+    assert instance_names(osm) == ["web"]
 
 
 def test_two_resources_of_one_name_make_one_instance(site, osm, vim, eventually):
