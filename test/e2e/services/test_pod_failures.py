@@ -35,9 +35,10 @@ def failing(shop, cluster):
         "no-image": bundle("no-image", "localhost/absent:1", imagePullPolicy="Never"),
         "bad-name": bundle("bad-name", "localhost/UPPER:1"),
         "no-program": bundle("no-program", cluster.load_image("busybox")),
-        "deadline": bundle("deadline", shop.image, timeout="20s"),
+        # All these pods start at once, which takes a busy machine half a minute.
+        "deadline": bundle("deadline", shop.image, timeout="1m30s"),
     }
-    bundles["no-image"]["spec"]["startTimeout"] = "20s"
+    bundles["no-image"]["spec"]["startTimeout"] = "1m30s"
     hidden = {"parametersFrom": [{"secretKeyRef": {"name": "hidden", "key": "values"}}]}
     shop.apply(
         [
@@ -119,7 +120,7 @@ def test_a_deleted_sandbox(shop):
 def test_an_image_that_cannot_be_had_says_so_at_once_and_then_gives_up(shop):
     item = failed(shop, "no-image", "ImagePullFailed")
     assert timeline(item)[-2].startswith("cannot pull localhost/absent:1")
-    assert "gave up after 20s" in ready(item)["message"]
+    assert "gave up after 1m30s" in ready(item)["message"]
 
     # Nothing ran, so there is nothing to deprovision, which could not run either.
     shop.kubectl.delete("serviceinstance", "no-image")
@@ -128,7 +129,7 @@ def test_an_image_that_cannot_be_had_says_so_at_once_and_then_gives_up(shop):
 
 def test_a_deadline(shop):
     item = failed(shop, "deadline", "DeadlineExceeded")
-    assert "did not finish within 20s" in ready(item)["message"]
+    assert "did not finish within 1m30s" in ready(item)["message"]
 
 
 def test_a_pod_that_vanishes_while_the_operator_is_down_is_not_started_again(shop):
