@@ -24,7 +24,7 @@ static bool print_lines(void *data, const char *bytes, size_t size)
 {
     Buf *line = data;
     for (size_t i = 0; i < size; i++) {
-        buf_add_char(line, bytes[i] ? bytes[i] : ' ');
+        buf_add_char(line, (char)(bytes[i] ?: ' '));
         if (bytes[i] == '\n' || line->size == LINE_MAX_BYTES) {
             terminal_print("%s", buf_text(line));
             buf_truncate(line, 0);

@@ -135,7 +135,8 @@ static void election_run(void *data)
 {
     Election *e = data;
     AUTO(Http) *http = http_new(e->stop);
-    AUTO(Kube) *kube = e->kube = kube_new(http, e->candidacy.credentials);
+    AUTO(Kube) *kube = kube_new(http, e->candidacy.credentials);
+    e->kube = kube;
     AUTO(char) *labels = format("name=\"%s\"", e->candidacy.name);
 
     metric_set(&leading, labels, 0);

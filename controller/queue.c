@@ -72,6 +72,7 @@ static void make_ready(Queue *queue, Item *item, Usec now)
 static void unlink_item(Queue *queue, Item *item)
 {
     if (item->state == READY) {
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a head that is not alone has a next
         DL_DELETE(queue->ready[item->level], item);
         queue->depth[item->level]--;
         return;
