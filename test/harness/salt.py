@@ -164,7 +164,7 @@ def running(
     `users` maps more logins, which share the password, to their rights.
     Install the packages that the hosts will need first: they do not see later changes reliably.
     """
-    need_packages("iproute2", "socat", "openssl", "procps")
+    need_packages("iproute2", "socat", "openssl", "openssh-client", "procps")
     venv = install(version)
     for name in ("states", "pillars", "runners", "logs"):
         (directory / name).mkdir(parents=True, exist_ok=True)
