@@ -63,9 +63,12 @@ def test_shards_serve_only_their_namespaces_and_follow_labels(
     assert not [call for call in api_proxy.calls if other in call.path]
 
 
-def test_metrics_have_controller_runtimes_names(operator, probe):
+def test_metrics_have_controller_runtimes_names(operator, probe, eventually):
     running = operator()
     probe.check("one")
+    # A run is measured after its status is written.
+    runs = "controller_runtime_reconcile_time_seconds_count"
+    eventually(lambda: running.metrics().total(runs, controller="serviceinstance"))
     metrics = running.metrics()
     for name in (
         "controller_runtime_active_workers",

@@ -124,7 +124,8 @@ def test_a_refused_status_write_is_made_again(api_proxy, operator, probe, status
 
     def intercept(exchange):
         if exchange.call.path.endswith("/one/status") and len(refused) < 3:
-            refused.append(exchange.answer(status))
+            refused.append(exchange.call)
+            exchange.answer(status)
 
     api_proxy.intercept = intercept
     operator(kubeconfig=api_proxy.kubeconfig)
