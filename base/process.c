@@ -100,6 +100,8 @@ static int collect(const Process *process, pid_t pid, Fd *out, Buf *output, Fd *
             return 0;
         if (stop_requested(process->stop))
             return fail(error, ERROR_CANCELLED, "%s was stopped", name);
+        if (process->supervise && process->supervise(process->supervise_data, pid, error) < 0)
+            return -1;
         if (clock_now() >= deadline)
             return fail(error, ERROR_NO_REPLY, "%s did not finish within %s", name,
                         duration_text(process->timeout).text);

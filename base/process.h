@@ -1,6 +1,8 @@
 /* Runs a program to its end, without a shell. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/buf.h"
 #include "base/error.h"
 #include "base/stop.h"
@@ -11,6 +13,10 @@ typedef struct {
     Usec timeout;
     const Stop *stop;
     bool shares_stderr; /* it writes to ours, and so is not quoted */
+
+    /* If set, is called at least every 50 ms while the program runs, and ends it by failing. */
+    int (*supervise)(void *data, pid_t pid, Error *error);
+    void *supervise_data;
 } Process;
 
 /* Appends standard output to `output`. Fails unless the program exits with 0, quoting its standard
