@@ -1,12 +1,16 @@
 """`lastop run` as a process on the host."""
 
 import contextlib
+import fcntl
+import functools
 import http.client
 import json
+import os
 import random
 import signal
 import socket
 import subprocess
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -22,9 +26,18 @@ from harness.waiting import eventually
 _PORTS = iter(random.sample(range(10000, 20000), 10000))
 
 
+@functools.cache
+def _reservations() -> int:
+    """A file whose nth byte is locked by the process that has port n."""
+    path = Path(tempfile.gettempdir(), f"lastop-test-ports-{os.geteuid()}")
+    return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+
+
 def free_port() -> int:
+    """No other worker gets it, even while nothing listens there."""
     for port in _PORTS:
         with socket.socket() as probe, contextlib.suppress(OSError):
+            fcntl.lockf(_reservations(), fcntl.LOCK_EX | fcntl.LOCK_NB, 1, port)
             probe.bind(("127.0.0.1", port))
             return port
     raise RuntimeError("no free port is left")
