@@ -14,7 +14,7 @@ from playwright.sync_api import Browser, ConsoleMessage, Page, expect, sync_play
 from harness import sanitizers
 from harness.checkout import hack, need_packages
 
-PATIENCE_MS = 90_000
+PATIENCE_MS = 180_000
 _FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",

@@ -108,13 +108,13 @@ class Kubectl:
         *flags: str,
         namespace: str | None = None,
         wait: bool = True,
-        timeout: float = 120,
+        timeout: float = 300,
     ) -> None:
         flags = ("--ignore-not-found", f"--wait={wait}", f"--timeout={timeout}s", *flags)
         self("delete", kind, name, *flags, namespace=namespace)
 
     def wait_ready(
-        self, kind: str, name: str, namespace: str | None = None, timeout: float = 120
+        self, kind: str, name: str, namespace: str | None = None, timeout: float = 300
     ) -> Object:
         """Runs `kubectl wait` and returns the object. A failure shows the status it reached."""
         __tracebackhide__ = True

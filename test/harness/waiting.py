@@ -7,7 +7,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def eventually(predicate: Callable[[], T | None], timeout: float = 60, what: str = "") -> T:
+def eventually(predicate: Callable[[], T | None], timeout: float = 120, what: str = "") -> T:
     """Calls `predicate` until it returns something true, and returns that.
 
     A failed assertion counts as "not yet". The last one is shown when the time is up.

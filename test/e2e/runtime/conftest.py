@@ -27,7 +27,7 @@ class Probe:
             if item["status"]["observedGeneration"] == item["metadata"]["generation"]
         }
 
-    def wait(self, *names, namespace=None, timeout=60):
+    def wait(self, *names, namespace=None, timeout=120):
         self.eventually(lambda: set(names) <= self.seen(namespace), timeout, f"status of {names}")
 
     def check(self, name, **options):

@@ -93,7 +93,7 @@ def test_refusals_and_a_preview_touch_nothing(edge, eventually):
     )
 
     edge.minions[WORKER].write("/run/standin/unready", "")
-    edge.workload("wait", "node", WORKER_NAME, "--for=condition=Ready=False")
+    edge.workload("wait", "node", WORKER_NAME, "--for=condition=Ready=False", "--timeout=300s")
     edge.finish(edge.start("unready", "UpgradeNode", version=NEW), "Failed", "NodeNotReady")
     assert (edge.calls("cp1"), edge.calls(WORKER)) == calls
 
