@@ -36,6 +36,7 @@ class Control:
             "POST lcm": self._locked(nbi.lcm.order),
             "DELETE lcm": self._locked(lambda _: nbi.lcm.clear_orders()),
             "POST lcm/resume": self._locked(lambda _: nbi.lcm.resume()),
+            "GET lcm/stages": self._locked(lambda _: copy.deepcopy(nbi.lcm.stages)),
             "GET releases": self._locked(lambda _: copy.deepcopy(nbi.db["releases"].select({}))),
         }
 
@@ -85,6 +86,7 @@ class Control:
 
     def _reset(self, _: Doc) -> None:
         self._nbi.reset()
+        self._nbi.lcm.stages.clear()
         self._faults.clear()
         self._log.clear()
 

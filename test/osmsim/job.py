@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .documents import Doc
 from .store import Database
@@ -27,6 +27,7 @@ class Job:
     failure: str | None = None
     # The stage, or for operations without stages the step, that a failure is blamed on.
     position: str = "Waiting for previous operations to terminate"
+    stages: list[str] = field(default_factory=list)
 
     @property
     def params(self) -> Doc:
@@ -59,6 +60,7 @@ class Job:
         self.position = stage
         text = f"{stage} {step} {vim}"
         self.operation |= {"stage": stage, "detailed-status": text, "queuePosition": 0}
+        self.stages.append(self.operation["stage"])
         if vim:
             self.nsr["detailed-status"] = text
         self.wait(self.step_time)

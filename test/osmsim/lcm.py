@@ -33,6 +33,7 @@ class Lcm:
         self._options = options
         self._orders: list[Doc] = []
         self._jobs: dict[str, Job] = {}
+        self.stages: dict[str, list[str]] = {}
 
     def order(self, order: Doc) -> None:
         """Have operations still to be submitted fail, wait for `resume`, or both."""
@@ -57,6 +58,7 @@ class Lcm:
         job = Job(self._db, operation, nsr, self._options.stage_time)
         job.held, job.failure = order.get("hold", False), order.get("fail")
         self._jobs[operation["_id"]] = job
+        self.stages[operation["_id"]] = job.stages
         self._spawn(lambda: self._run(job))
 
     def after(self, operations: list[Doc], then: Callable[[bool], None]) -> None:

@@ -141,16 +141,18 @@ def test_token_lifetime_and_login_delay():
         assert time.monotonic() - started >= 0.2
 
 
-def test_writes_take_turns_while_reads_go_on():
+def test_writes_take_turns():
     with Simulator("--write-latency", 0.25) as sim, ThreadPoolExecutor(4) as pool:
-        headers, started, seen = authorized(sim), time.monotonic(), set()
+        headers, started = authorized(sim), time.monotonic()
         uploads = [pool.submit(create, sim, headers) for _ in range(4)]
-        while not all(upload.done() for upload in uploads):
-            seen |= {package.get("id") for package in sim.packages("vnfd")}
-            time.sleep(0.01)
         assert sorted(upload.result().status for upload in uploads) == [201, 409, 409, 409]
         assert time.monotonic() - started >= 4 * 0.25
-        assert None in seen
+
+
+def test_reads_go_on_during_a_write_and_see_its_empty_record(eventually):
+    with ThreadPoolExecutor(1) as pool, Simulator("--write-latency", 3600) as sim:
+        pool.submit(create, sim, authorized(sim))
+        eventually(lambda: [package.get("id") for package in sim.packages("vnfd")] == [None])
 
 
 def test_chart_versions_on_request(sim):

@@ -61,11 +61,9 @@ class Osm:
         return self.operation(operation_id)
 
     def stages(self, operation_id):
-        seen = {}
-        while (operation := self.operation(operation_id))["operationState"] == "PROCESSING":
-            seen[operation["stage"]] = True
-            time.sleep(0.005)
-        return [stage.split()[1].rstrip(":") for stage in seen if stage]
+        self.finish(operation_id)
+        shown = dict.fromkeys(self.sim.control("GET", "lcm/stages")[operation_id])
+        return [stage.split()[1].rstrip(":") for stage in shown]
 
     @property
     def instance(self):
@@ -105,7 +103,7 @@ def test_stages_follow_the_descriptor():
     config = {"lcm-operations-configuration": {"operate-vnf-op-config": {"day1-2": [environment]}}}
     members = [{"name": name, "type": "dir"} for name in ("p", "p/charms", "p/charms/c")]
     members.append({"name": "p/d.yaml", "type": "file", "text": yaml.dump(vm("charmed", **config))})
-    with Simulator("--stage-time", 0.4) as sim:
+    with Simulator("--stage-time", 0) as sim:
         osm = Osm(sim)
         sim.upload("vnfd", pack_members(members)).ok()
         sim.upload("nsd", ns("charmed_ns", "charmed")).ok()
@@ -192,6 +190,7 @@ def test_operations_queue_behind_a_held_one(osm):
     osm.sim.hold_next("instantiate")
     first = osm.create()
     eventually(lambda: osm.instance["_admin"]["nsState"] == "INSTANTIATED")
+    eventually(lambda: osm.operation(first)["stage"].startswith("Stage 2/5"))
     second, third = osm.upgrade(replicas=2), osm.upgrade(replicas=3)
     eventually(lambda: [op["queuePosition"] for op in osm.sim.operations()] == [0, 1, 2])
     assert osm.operation(third)["detailed-status"] == "Waiting for 2 related tasks to be completed."
