@@ -5,6 +5,7 @@ import json
 import pytest
 from shop import BINDING, binding, instance, ready, workload
 
+from harness.api import path_of
 from harness.kubectl import KubectlError
 
 SIDE_BY_SIDE = True
@@ -23,6 +24,12 @@ def bound_to(name, kind="Deployment", **spec):
 
 def template(shop, kind, name):
     return shop.kubectl.get(kind, name)["spec"]["template"]
+
+
+def overwrite(kubectl, shop, deployment):
+    """Without --raw, kubectl would add a resourceVersion, which a controller's write outdates."""
+    path = path_of("Deployment", shop.namespace, deployment["metadata"]["name"])
+    kubectl("replace", "--raw", path, "-f", "-", input=json.dumps(deployment))
 
 
 def inside(shop, eventually, name, script):
@@ -81,7 +88,7 @@ def test_applying_the_manifest_again_rolls_nothing(shop, busybox, eventually, ho
         shop.wait(f"{name}-{suffix}", lambda b: "lastHandledReconcileAt" in b["status"], BINDING)
     assert template(shop, "deployment", name) == before
 
-    shop.kubectl("replace", "-f", "-", input=json.dumps(manifest))
+    overwrite(shop.kubectl, shop, manifest)
     eventually(lambda: len(template(shop, "deployment", name)["spec"].get("volumes", [])) == 2)
 
 
@@ -145,7 +152,7 @@ def test_the_operators_own_rights_are_narrowed(shop, busybox):
     stored["spec"]["template"]["spec"]["containers"][0]["command"] = ["true"]
     del stored["metadata"]["resourceVersion"]
     with pytest.raises(KubectlError, match="may not change what a workload runs"):
-        operator("replace", "-f", "-", input=json.dumps(stored))
+        overwrite(operator, shop, stored)
     with pytest.raises(KubectlError, match="may write only its sandboxes"):
         operator("create", "secret", "generic", "stray")
     shop.kubectl("create", "secret", "generic", "theirs")
