@@ -8,6 +8,7 @@
 #include "controller/finalizer.h"
 #include "controller/secret.h"
 #include "reconcilers/osm/family.h"
+#include "reconcilers/osm/history.h"
 #include "reconcilers/osm/ns_status.h"
 #include "reconcilers/osm/osmpackage.h"
 
@@ -72,15 +73,27 @@ static Outcome poll_again(Reconcile *r)
     return outcome_after(outcome_of_operation(r), MIN(MAX(age / 20, POLL_FIRST), POLL_LONGEST));
 }
 
+static int read_instance(const Run *run, json_t **ret)
+{
+    const char *id = remembered(run, "instanceId");
+    return *id ? ns_get_instance(run->nbi, id, ret, &run->r->error) : 0;
+}
+
+/* An instance that is newer than a running action would make that look as if it had not begun.
+ * One that is older than an operation's end would not show its effect. */
 static int poll_operation(const Run *run, bool *ret_running)
 {
     Reconcile *r = run->r;
-    const char *id = remembered(run, "instanceId");
     AUTO(json_t) *operation = NULL;
     AUTO(json_t) *instance = NULL;
-    if (ns_get_operation(run->nbi, ns_status_followed(r), &operation, &r->error) < 0 ||
-        (*id && ns_get_instance(run->nbi, id, &instance, &r->error) < 0))
+    if (read_instance(run, &instance) < 0 ||
+        ns_get_operation(run->nbi, ns_status_followed(r), &operation, &r->error) < 0)
         return -1;
+    if (!history_is_running(operation, clock_wall())) {
+        json_decref(TAKE(instance));
+        if (read_instance(run, &instance) < 0)
+            return -1;
+    }
     *ret_running = ns_status_show(r, operation, instance, run->order.secrets);
     return 0;
 }
