@@ -1,9 +1,9 @@
 """Many OsmRepositories side by side under one operator, each with a package of its own."""
 
 import base64
+import glob
 import secrets
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from harness.gitserver import GitHttp, Upstream
 from harness.kubectl import Kubectl
@@ -109,7 +109,9 @@ class Fleet:
         return ids_in(self.osm)
 
     def cached(self, pattern="*"):
-        return list(Path(self.operator.home).glob(f"lastop-sources-*/{pattern}"))
+        # Unlike Path.glob, this allows for a directory that goes while it is being read.
+        home = self.operator.home
+        return [home / name for name in glob.glob(f"lastop-sources-*/{pattern}", root_dir=home)]
 
     def everything_said(self):
         return self.operator.logs() + self.kubectl("get", "lastop,events", "-o", "yaml")

@@ -3,15 +3,17 @@
 import contextlib
 import os
 import shutil
+import subprocess
 
 import pytest
 from sources_fleet import IN_SYNC, UNAVAILABLE, package
 
 from harness.gitserver import run
+from harness.waiting import eventually
 
 
 @pytest.mark.parametrize("fleet", ["address", "thread"], indirect=True)
-def test_a_repository_is_fetched_once_for_each_commit(fleet, eventually):
+def test_a_repository_is_fetched_once_for_each_commit(fleet):
     upstreams = {name: fleet.upstream(name) for name in ("edge", "core", "pinned")}
     pinned = upstreams["pinned"].git("rev-parse", "HEAD")
     fleet.git("edge", spec={"interval": "1s"})
@@ -29,7 +31,7 @@ def test_a_repository_is_fetched_once_for_each_commit(fleet, eventually):
     upstreams["core"].git("commit", "--amend", "--message=Rewritten")
     fleet.settle(core=upstreams["core"].git("rev-parse", "HEAD"))
     assert fleet.ids() == {"edge", "core", "pinned", "added"}
-    assert len(fleet.cached()) == 3
+    eventually(lambda: len(fleet.cached()) == 3)
 
     fleet.kubectl.delete("osmrepository", "core")
     eventually(lambda: len(fleet.cached()) == 2)
@@ -37,7 +39,7 @@ def test_a_repository_is_fetched_once_for_each_commit(fleet, eventually):
     assert list(fleet.operator.home.glob("lastop-sources-*")) == []
 
 
-def test_files_that_vanish_are_fetched_again_and_never_missed(fleet, eventually):
+def test_files_that_vanish_are_fetched_again_and_never_missed(fleet):
     fleet.upstream("edge").commit(package("second"))
     fleet.git("edge", spec={"interval": "1s"})
     before = fleet.settle()["edge"]["status"]
@@ -46,7 +48,9 @@ def test_files_that_vanish_are_fetched_again_and_never_missed(fleet, eventually)
 
     def lose(pattern):
         fetches = len(fleet.http.fetches("edge"))
-        shutil.rmtree(*fleet.cached(pattern))
+        # Otherwise the operator may remove or add files under rmtree.
+        with fleet.operator.frozen():
+            shutil.rmtree(*fleet.cached(pattern))
         eventually(lambda: len(fleet.http.fetches("edge")) > fetches)
         fleet.rounds("edge", 1)
 
@@ -67,8 +71,14 @@ def small_disk(path):
     root = () if os.geteuid() == 0 else ("sudo",)
     path.mkdir()
     run(*root, "mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", path)
+
+    def remount(options):
+        """It is refused while the operator has a file open for writing."""
+        command = [*root, "mount", "-o", f"remount,{options}", path]
+        eventually(lambda: subprocess.run(command).returncode == 0, what=f"a remount, {options}")
+
     try:
-        yield lambda options: run(*root, "mount", "-o", f"remount,{options}", path)
+        yield remount
     finally:
         run(*root, "umount", "--lazy", path)
 
