@@ -61,6 +61,8 @@ static json_t *intend(Course *course, const char *pillar_versions)
     AUTO(char) *identity = format("%s/%s/%s", r->resource->kind, r->key, finalizer_id(r));
     json_t *job = runner_job_prepare(r->status.draft, course->move.step, course->move.is_finally,
                                      identity, clock_wall());
+    runner_job_renew_undoing(r->status.draft, course->move.step, course->finally, identity,
+                             clock_wall());
     json_put_text(job, "claimStore", json_text_at(course->master, "status.claimStore"));
     json_put_text(job, "pillarVersions", pillar_versions);
     runner_job_set_state(job, JOB_STARTING);

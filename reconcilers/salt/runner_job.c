@@ -45,7 +45,8 @@ json_t *runner_job_prepare(json_t *status, const json_t *step, bool is_finally,
     }
 
     json_int_t attempt = json_int_at(job, "attempt") + 1;
-    AUTO(json_t) *failure = json_incref(json_at(job, "resultMessage"));
+    AUTO(json_t) *failure =
+        runner_job_state(job) == JOB_SUCCEEDED ? NULL : json_incref(json_at(job, "resultMessage"));
     AUTO(char) *seed = format("%s/%s", identity, json_text_at(step, "name"));
     AUTO(char) *key = format("lastop-%.32s-%lld", digest_of(DIGEST_SHA256, seed).hex, attempt);
 
@@ -60,6 +61,15 @@ json_t *runner_job_prepare(json_t *status, const json_t *step, bool is_finally,
         json_put(job, "attempt", json_integer(attempt));
     }
     return job;
+}
+
+void runner_job_renew_undoing(json_t *status, const json_t *step, const json_t *finally,
+                              const char *identity, Usec now)
+{
+    JSON_EACH(other, finally)
+        if (streq(json_text_at(other, "undoes"), json_text_at(step, "name")) &&
+            runner_job_of(status, other))
+            runner_job_prepare(status, other, true, identity, now);
 }
 
 void runner_job_pick_up(json_t *job, const char *jid)

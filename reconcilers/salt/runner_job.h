@@ -25,6 +25,9 @@ json_t *runner_job_of(const json_t *status, const json_t *step);
  * follow from `identity`, so a restored resource arrives at the same ones. */
 json_t *runner_job_prepare(json_t *status, const json_t *step, bool is_finally,
                            const char *identity, Usec now);
+/* Makes the `finally` steps that undo this one, and have had a try, Pending again. */
+void runner_job_renew_undoing(json_t *status, const json_t *step, const json_t *finally,
+                              const char *identity, Usec now);
 
 /* It has this jid, so the master has begun it. */
 void runner_job_pick_up(json_t *job, const char *jid);

@@ -18,7 +18,8 @@
 #define GIVE_UP_ANNOTATION "lastop.dev/give-up"
 
 /* A step is {name, description, mods, saltenv, pillarenv, exclude, pillar, lastState, atomic}, as
- * in a SaltOrchestration. No name may repeat, within a list or across the two. */
+ * in a SaltOrchestration. No name may repeat, within a list or across the two. A `finally` step
+ * may also name in `undoes` an earlier one, and then follows each try of that. */
 typedef struct {
     const char *master; /* a SaltMaster in the resource's namespace */
 

@@ -10,13 +10,13 @@
 
 /* What one test varies. */
 typedef struct {
-    json_t *report, *cluster, *known, *neighbours, *action, *plan;
+    json_t *report, *cluster, *known, *neighbours, *action, *plan, *status;
     Error error;
 } World;
 
 static void world_done(World *w)
 {
-    json_t *all[] = {w->report, w->cluster, w->known, w->neighbours, w->action, w->plan};
+    json_t *all[] = {w->report, w->cluster, w->known, w->neighbours, w->action, w->plan, w->status};
     for (size_t i = 0; i < COUNT(all); i++)
         json_decref(all[i]);
 }
@@ -62,6 +62,7 @@ static void forget_nodes(World *w)
 {
     json_put(w->report, "nodes", NULL);
     json_put_text(w->report, "error", "no kubeconfig");
+    json_put(w->report, "absent", json_true());
 }
 
 /* The plan's summary, or "Reason: message". */
@@ -71,7 +72,8 @@ static char *decide(World *w, const char *action)
     json_decref(TAKE(w->plan));
     w->action = tree(action);
     const char *reason = NULL;
-    Findings findings = {w->action, w->cluster, w->report, w->known, w->neighbours};
+    Findings findings = {w->action, w->cluster,    w->report,
+                         w->known,  w->neighbours, json_bool_at(w->status, "restored")};
     if (action_plan(&findings, &w->plan, &reason, &w->error) < 0)
         return format("%s: %s", reason, w->error.message);
     return action_plan_summary(w->action, w->plan);
@@ -83,6 +85,8 @@ static json_t *expansion(World *w, const char *action)
 {
     free(decide(w, action));
     AUTO(json_t) *status = json_pack("{sO sO*}", "cluster", w->cluster, "plan", w->plan);
+    if (w->status)
+        json_object_update(status, w->status);
     return action_expand(w->action, status, "kind: List");
 }
 
@@ -258,6 +262,47 @@ TEST(a_bootstrap_runs_in_order_and_a_repeat_does_not_initialise_again)
     assert_decides(&w, BOOTSTRAP, "CannotListNodes: cannot list the nodes: no kubeconfig");
 }
 
+TEST(a_failure_to_list_is_not_taken_for_an_absent_cluster)
+{
+    AUTO(World) w = world();
+    json_put(w.cluster, "loadBalancer", tree("{'minion':'mgmt','port':8443}"));
+    json_put(w.report, "nodes", NULL);
+    json_put_text(w.report, "error", "connection refused");
+    assert_decides(&w, BOOTSTRAP, "CannotListNodes: cannot list the nodes: connection refused");
+    assert_owned_equal(outline(&w, BOOTSTRAP), "inspect |");
+}
+
+TEST(a_restored_action_finds_its_plan_again_and_cleans_up_only_after_work)
+{
+    AUTO(World) w = world();
+    forget_nodes(&w);
+    w.known = tree("[{'name':'cp1'}]");
+    w.neighbours = tree("[{'status':{'nodes':[{'minion':'new.example'}]}}]");
+    w.status = tree("{'restored':true,'runnerJobs':[{'name':'inspect','jid':'1'},"
+                    "{'name':'bootstrap-1'}]}");
+    assert_owned_equal(outline(&w, BOOTSTRAP), "inspect bootstrap join |");
+    json_put_text(json_array_get(json_at(w.status, "runnerJobs"), 1), "jid", "2");
+    assert_owned_equal(outline(&w, BOOTSTRAP), "inspect bootstrap join | inspect");
+}
+
+TEST(a_retried_after_hook_brings_a_key_of_its_own)
+{
+    AUTO(World) w = world();
+    const char *remove = "{'type':'RemoveNode','nodes':[{'name':'w2'}]}";
+    json_array_append_new(json_at(w.report, "states"), json_string("after"));
+    w.status = tree("{'runnerJobs':[{'name':'after','attempt':1,'state':'Failed'}]}");
+    assert_owned_equal(outline(&w, remove), "inspect remove | after inspect");
+
+    const char *retry = "inspect add_ssh_key remove | add_ssh_key+after remove_ssh_key inspect";
+    json_put(w.cluster, "ssh", json_object());
+    assert_owned_equal(outline(&w, remove), retry);
+    json_put(w.status, "runnerJobs", tree("[{'name':'after','attempt':2,'state':'Starting'}]"));
+    assert_owned_equal(outline(&w, remove), retry);
+    json_put(w.status, "runnerJobs", tree("[{'name':'after','attempt':1,'state':'Starting'}]"));
+    assert_owned_equal(outline(&w, remove),
+                       "inspect add_ssh_key remove | after remove_ssh_key inspect");
+}
+
 TEST(key_and_hooks_surround_the_work_and_a_preview_has_none)
 {
     AUTO(World) w = world();
@@ -299,4 +344,7 @@ RUN_TESTS(CASE(an_action_has_its_first_step_before_it_has_its_turn),
           CASE(removal_keeps_a_control_plane_and_the_management_node),
           CASE(a_silent_node_is_removed_only_by_force), CASE(a_join_takes_only_free_minions),
           CASE(a_bootstrap_runs_in_order_and_a_repeat_does_not_initialise_again),
+          CASE(a_failure_to_list_is_not_taken_for_an_absent_cluster),
+          CASE(a_restored_action_finds_its_plan_again_and_cleans_up_only_after_work),
+          CASE(a_retried_after_hook_brings_a_key_of_its_own),
           CASE(key_and_hooks_surround_the_work_and_a_preview_has_none))

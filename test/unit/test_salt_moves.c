@@ -90,7 +90,27 @@ TEST(only_a_new_attempt_gets_a_new_key)
     assert_int_equal(json_array_size(json_at(status, "runnerJobs")), 1);
 }
 
-RUN_TESTS(CASE(steps_run_in_order_until_one_does_not_succeed),
+TEST(a_step_that_undoes_another_follows_each_of_its_tries)
+{
+    AUTO(json_t) *finally = tree("[{'name': 'x'}, {'name': 'y', 'undoes': 'x'}, {'name': 'z'}]");
+    AUTO(json_t) *status = json_object();
+    runner_job_renew_undoing(status, json_array_get(finally, 0), finally, "me", 0);
+    assert_null(json_at(status, "runnerJobs"));
+
+    JSON_EACH(step, finally)
+        runner_job_end(runner_job_prepare(status, step, true, "me", 0), JOB_SUCCEEDED, "Succeeded",
+                       "done", 0);
+    runner_job_renew_undoing(status, json_array_get(finally, 0), finally, "me", 0);
+    const json_t *job = runner_job_of(status, json_array_get(finally, 1));
+    assert_int_equal(runner_job_state(job), JOB_PENDING);
+    assert_int_equal(json_int_at(job, "attempt"), 2);
+    assert_null(json_at(job, "lastFailure"));
+    job = runner_job_of(status, json_array_get(finally, 2));
+    assert_int_equal(runner_job_state(job), JOB_SUCCEEDED);
+}
+
+RUN_TESTS(CASE(a_step_that_undoes_another_follows_each_of_its_tries),
+          CASE(steps_run_in_order_until_one_does_not_succeed),
           CASE(a_stop_waits_for_the_job_in_flight),
           CASE(there_is_a_cleanup_only_if_something_may_have_run),
           CASE(a_failed_cleanup_holds_up_no_other_and_overlaps_none),

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import re
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -21,6 +22,7 @@ __salt__: dict[str, Callable[..., Any]]
 __states__: dict[str, Callable[..., Result]]
 
 OUTPUT_STATE = "output"
+NO_CLUSTER_STATUS = 66
 # lastop quotes the first 320 bytes of a comment, and an error's last words say the most.
 STDERR_KEPT = 300
 JOIN_TOKEN = re.compile(r"\b([a-z0-9]{6})\.[a-z0-9]{16}\b")
@@ -28,6 +30,10 @@ JOIN_TOKEN = re.compile(r"\b([a-z0-9]{6})\.[a-z0-9]{16}\b")
 
 class ListingError(Exception):
     """The provider could not list the cluster's nodes."""
+
+
+class NoClusterError(ListingError):
+    """The management node knows of no such cluster."""
 
 
 def applied(name: str, minions: list[str], sls: str, output: str = "") -> Result:
@@ -64,12 +70,24 @@ def inspected(name: str) -> Result:
     It succeeds even if the nodes cannot be listed: what that means depends on the action.
     """
     action = __pillar__["lastop"]
-    report: Result = {"states": _provider_states(action["cluster"]["provider"])}
+    report: Result = {
+        "at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        "states": _provider_states(action["cluster"]["provider"]),
+    }
     try:
         report["nodes"] = _list_nodes(action)
     except ListingError as error:
-        report["error"] = str(error)
+        report.update(error=str(error), absent=isinstance(error, NoClusterError))
     report["minions"] = _survey(action, report.get("nodes", []))
+
+    # The management node may merely not have been told of a cluster that these are in.
+    founders = [minion for minion in action.get("founders", []) if minion in report["minions"]]
+    if founders and report.get("absent") and "vacant" in report["states"]:
+        try:
+            _ask_provider(action, "vacant", founders)
+        except ListingError as error:
+            report.update(error=f"{report['error']}; {error}", absent=False)
+
     comment = report.get("error") or f"listed {len(report['nodes'])} nodes"
     return {"name": name, "result": True, "comment": comment, "changes": {"report": report}}
 
@@ -105,31 +123,41 @@ def _provider_states(provider: str) -> list[str]:
     return sorted(name for name in names if "." not in name)
 
 
-def _list_nodes(action: Result) -> list[Result]:
-    minion, provider = action["cluster"]["managementNode"], action["cluster"]["provider"]
+def _ask_provider(action: Result, sls: str, minions: list[str]) -> dict[str, str]:
+    """Applies a state that changes nothing, and gives each minion's output."""
     replies = __salt__["saltutil.cmd"](
-        [minion],
+        minions,
         "state.apply",
         tgt_type="list",
         timeout=action["minionTimeout"],
         kwarg={
-            "mods": f"lastop.providers.{provider}.list",
+            "mods": f"lastop.providers.{action['cluster']['provider']}.{sls}",
             "saltenv": __env__,
             "pillar": {"lastop": action},
             "concurrent": True,
         },
     )
-    returned = replies.get(minion, {}).get("ret")
+    return {minion: _answer_of(minion, replies.get(minion, {}).get("ret")) for minion in minions}
+
+
+def _answer_of(minion: str, returned: object) -> str:
     if not returned:
-        raise ListingError(f"the management node {minion} does not answer")
+        raise ListingError(f"minion {minion} does not answer")
     if not isinstance(returned, dict):
         raise ListingError(f"on {minion}: {returned}")
     for state in _states_in(returned):
         if state["result"] is False:
+            absent = state.get("changes", {}).get("retcode") == NO_CLUSTER_STATUS
             _explain_failure(state)
-            raise ListingError(f"on {minion}: {state['comment']}")
+            raise (NoClusterError if absent else ListingError)(f"on {minion}: {state['comment']}")
+    return _output_of(returned)
+
+
+def _list_nodes(action: Result) -> list[Result]:
+    minion, provider = action["cluster"]["managementNode"], action["cluster"]["provider"]
+    output = _ask_provider(action, "list", [minion])[minion]
     try:
-        return [dict(json.loads(line)) for line in _output_of(returned).splitlines() if line]
+        return [dict(json.loads(line)) for line in output.splitlines() if line]
     except (TypeError, ValueError) as error:
         raise ListingError(f"{provider}'s list must print one JSON object a line") from error
 

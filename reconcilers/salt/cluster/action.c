@@ -85,14 +85,19 @@ static int may_start(Reconcile *r, const json_t *step, const char **ret_reason)
                 json_text_at(r->spec, "notAfter"), json_text_at(step, "description"));
 }
 
-static int record_nodes(Reconcile *r, json_t *cluster, json_t *nodes)
+/* A restored action comes upon reports of any age, and keeps only one that is news. */
+static int record_nodes(Reconcile *r, json_t *cluster, const json_t *report, json_t *nodes)
 {
-    if (!cluster)
+    Usec listed = clock_wall(), refreshed = 0;
+    (void)time_parse(json_text_at(cluster, "status.refreshedAt"), &refreshed);
+    if (!cluster || (json_bool_at(r->status.draft, "restored") &&
+                     (!time_parse(json_text_at(report, "at"), &listed) || listed < refreshed)))
         return 0;
+
     AUTO(Status) status = status_open(r->manager, &SALT_CLUSTER, cluster);
     json_put(status.draft, "nodes", json_incref(nodes));
     json_put_text(status.draft, "version", inventory_lowest_version(nodes, false));
-    json_put_text(status.draft, "refreshedAt", time_text(clock_wall()).text);
+    json_put_text(status.draft, "refreshedAt", time_text(listed).text);
     return status_save(&status, &r->error) < 0 && !status.gone ? -1 : 0;
 }
 
@@ -112,7 +117,8 @@ static int make_plan(Reconcile *r, const json_t *report, const json_t *known,
                      const char **ret_reason)
 {
     AUTO(json_t) *neighbours = find_neighbours(r);
-    Findings findings = {r->spec, json_at(r->status.draft, "cluster"), report, known, neighbours};
+    Findings findings = {r->spec,    json_at(r->status.draft, "cluster"),      report, known,
+                         neighbours, json_bool_at(r->status.draft, "restored")};
     json_t *plan = NULL;
     if (action_plan(&findings, &plan, ret_reason, &r->error) < 0)
         return -1;
@@ -143,7 +149,8 @@ static int succeeded(Reconcile *r, const json_t *step, const json_t *states,
     AUTO(json_t) *nodes = NULL;
     const json_t *report = report_in(states), *known = json_at(cluster, "status.nodes");
     Error ignored;
-    if (inventory_read(report, known, &nodes, &ignored) == 0 && record_nodes(r, cluster, nodes) < 0)
+    if (inventory_read(report, known, &nodes, &ignored) == 0 &&
+        record_nodes(r, cluster, report, nodes) < 0)
         return -1;
 
     if (is_first)

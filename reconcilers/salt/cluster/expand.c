@@ -4,10 +4,13 @@
 #include "base/text.h"
 #include "reconcilers/salt/cluster/inventory.h"
 #include "reconcilers/salt/cluster/plan.h"
+#include "reconcilers/salt/runner_job.h"
+
+#define STEP_AFTER "after"
 
 typedef struct {
     ActionType type;
-    const json_t *cluster, *plan, *nodes;
+    const json_t *status, *cluster, *plan, *nodes;
     json_t *context; /* what every step's pillar has */
     json_t *steps, *finally;
 } Expansion;
@@ -147,24 +150,52 @@ static void add_work(Expansion *e, const char *manifest)
         add_load_balancer(e);
 }
 
-/* The hooks run while the key is there, and the key goes before anything that can wait. */
+static json_t *add_key_step(Expansion *e, json_t *list, const char *name, const char *description)
+{
+    return add_step(e, list, name, description,
+                    minions_of(e->nodes, json_text_at(e->plan, "leader.minion")));
+}
+
 static void add_changes(Expansion *e, const char *manifest)
 {
-    bool has_key = json_at(e->cluster, "ssh");
-    const char *leader = json_text_at(e->plan, "leader.minion");
-
-    if (has_key)
-        run_own(add_step(e, e->steps, "add-ssh-key", "authorise a temporary SSH key",
-                         minions_of(e->nodes, leader)),
+    if (json_at(e->cluster, "ssh"))
+        run_own(add_key_step(e, e->steps, "add-ssh-key", "authorise a temporary SSH key"),
                 "add_ssh_key");
     add_if_provided(e, e->steps, "before", "run the provider's before hook");
     add_work(e, manifest);
+}
 
-    add_if_provided(e, e->finally, "after", "run the provider's after hook");
-    if (has_key)
-        run_own(add_step(e, e->finally, "remove-ssh-key", "remove the temporary SSH key",
-                         minions_of(e->nodes, leader)),
-                "remove_ssh_key");
+/* The key never waits for a retry. So each retry brings its own, which is then removed again. */
+static void add_after_hook(Expansion *e)
+{
+    if (!json_contains(json_at(e->plan, "states"), STEP_AFTER))
+        return;
+    json_t *step = add_step(e, e->finally, STEP_AFTER, "run the provider's after hook", NULL);
+    const json_t *job = runner_job_of(e->status, step);
+    if (json_at(e->cluster, "ssh") &&
+        (json_int_at(job, "attempt") > 1 || runner_job_state(job) > JOB_SUCCEEDED))
+        run_own(step, "add_ssh_key");
+    run_provided(e, step, STEP_AFTER);
+}
+
+/* A restored action must not clean up after work that it never began. */
+static bool may_have_changed(const json_t *status)
+{
+    JSON_EACH(job, json_at(status, "runnerJobs"))
+        if (json_at(job, "jid") && !streq(json_text_at(job, "name"), STEP_INSPECT))
+            return true;
+    return !json_bool_at(status, "restored");
+}
+
+static void add_cleanup(Expansion *e)
+{
+    add_after_hook(e);
+    if (json_at(e->cluster, "ssh")) {
+        json_t *step =
+            add_key_step(e, e->finally, "remove-ssh-key", "remove the temporary SSH key");
+        json_put_text(step, "undoes", STEP_AFTER);
+        run_own(step, "remove_ssh_key");
+    }
     run_own(add_step(e, e->finally, STEP_REFRESH, "refresh the nodes", NULL), "inspect");
     if (has_locks(e) && e->type != ACTION_REMOVE && json_array_size(e->nodes) > 0)
         run_own(add_step(e, e->finally, "lock", "hold the locked packages", NULL), "lock");
@@ -175,6 +206,7 @@ json_t *action_expand(const json_t *spec, const json_t *status, const char *mani
     AUTO(json_t) *context = make_context(spec, status);
     Expansion e = {
         .type = action_type(spec),
+        .status = status,
         .cluster = json_at(status, "cluster"),
         .plan = json_at(status, "plan"),
         .nodes = json_at(status, "plan.nodes"),
@@ -185,9 +217,16 @@ json_t *action_expand(const json_t *spec, const json_t *status, const char *mani
 
     json_t *named =
         minions_of(json_at(spec, "nodes"), json_text_at(e.cluster, "loadBalancer.minion"));
-    run_own(add_step(&e, e.steps, STEP_INSPECT, "inspect the cluster", named), "inspect");
+    json_t *inspect = add_step(&e, e.steps, STEP_INSPECT, "inspect the cluster", named);
+    run_own(inspect, "inspect");
+    if (e.type == ACTION_BOOTSTRAP)
+        json_put(inspect, "pillar.lastop.founders", minions_of(json_at(spec, "nodes"), ""));
+
     if (e.plan && !json_bool_at(spec, "preview") &&
-        (json_array_size(e.nodes) > 0 || has_network(&e)))
+        (json_array_size(e.nodes) > 0 || has_network(&e))) {
         add_changes(&e, manifest);
+        if (may_have_changed(status))
+            add_cleanup(&e);
+    }
     return json_pack("{so so}", "steps", e.steps, "finally", e.finally);
 }

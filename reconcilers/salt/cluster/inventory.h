@@ -1,8 +1,9 @@
 /* A cluster's nodes, matched to minions: SaltCluster's `status.nodes`. Pure.
  *
  * A report is what the state lastop_cluster.inspected gives:
- *     {states: [name], nodes: [node] or error: text, minions: {id: {machineID, host, address}}}
- * Its minions are those that answered. */
+ *     {at, states: [name], nodes: [node] or error: text, absent,
+ *      minions: {id: {machineID, host, address}}}
+ * Its minions are those that answered. `absent` says that the error is for want of a cluster. */
 #pragma once
 
 #include "base/json.h"

@@ -49,6 +49,15 @@ static int plan_for(Planner *p, ActionType type)
     return 0;
 }
 
+/* It takes the provider's word, and a cluster that has never had nodes. A restored action sends no
+ * step, and needs the plan that it may have had then. */
+static bool is_absent(const Findings *findings)
+{
+    if (findings->restored)
+        return json_at(findings->report, "error");
+    return json_bool_at(findings->report, "absent") && json_array_size(findings->known) == 0;
+}
+
 int action_plan(const Findings *findings, json_t **ret, const char **ret_reason, Error *error)
 {
     ActionType type = action_type(findings->action);
@@ -61,10 +70,8 @@ int action_plan(const Findings *findings, json_t **ret, const char **ret_reason,
     if (planner_need_state(&p, "list") < 0)
         return -1;
 
-    /* Only a cluster that has never had nodes may be taken not to exist. */
     AUTO(json_t) *members = NULL;
-    bool may_be_absent = type == ACTION_BOOTSTRAP && json_array_size(findings->known) == 0 &&
-                         json_at(findings->report, "error");
+    bool may_be_absent = type == ACTION_BOOTSTRAP && is_absent(findings);
     *ret_reason = "CannotListNodes";
     if (!may_be_absent && inventory_read(findings->report, findings->known, &members, error) < 0)
         return -1;

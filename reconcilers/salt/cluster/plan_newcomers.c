@@ -24,7 +24,7 @@ static int check_unclaimed(Planner *p, const char *minion, const char *name)
     if (is_clone)
         return refuse(p, "InvalidNode", "%s has the machine-id of another node", minion);
 
-    JSON_EACH(other, p->in->neighbours)
+    JSON_EACH(other, p->in->restored ? NULL : p->in->neighbours)
         if (json_find(json_at(other, "status.nodes"), "minion", minion))
             return refuse(p, "InvalidNode", "%s is a node of cluster %s", minion, name_of(other));
     return 0;

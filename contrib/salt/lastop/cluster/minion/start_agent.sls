@@ -1,5 +1,9 @@
 {% from "lastop/action.jinja" import action, shell %}
 
+{#- A retry of the after hook may find an earlier key still there. #}
+include:
+  - .stop_agent
+
 {#- The private key is a file only until the agent has it, and the agent ends by itself. #}
 {% call shell("output", LIFETIME=action["keyLifetime"]) %}
 install -d -m 700 "$WORK/ssh"

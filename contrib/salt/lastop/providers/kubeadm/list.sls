@@ -18,6 +18,6 @@
 {% endraw %}{% endset %}
 
 {% call shell("output", KUBECONFIG=kubeconfig, TEMPLATE=template | replace("\n", "")) %}
-[[ -e $KUBECONFIG ]] || { echo "there is no kubeconfig at $KUBECONFIG" >&2; exit 1; }
+[[ -e $KUBECONFIG ]] || { echo "there is no kubeconfig at $KUBECONFIG" >&2; exit 66; }
 kubectl get nodes --request-timeout 30s --output go-template --template "$TEMPLATE"
 {% endcall %}

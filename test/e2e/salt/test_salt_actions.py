@@ -1,0 +1,123 @@
+"""Cluster actions that need no Kubernetes on the minions."""
+
+import pytest
+
+from harness import salt_ledger
+from harness.salt_ledger import Ledger
+
+pytestmark = pytest.mark.timeout(900)
+
+ACTION = "SaltClusterAction"
+PATIENCE = 400
+REMOVAL = {"type": "RemoveNode", "nodes": [{"name": "m2"}]}
+
+
+class Actions:
+    def __init__(self, api, namespace, eventually):
+        self.api, self.namespace, self.eventually = api, namespace, eventually
+
+    def add_cluster(self, name, spec):
+        self.api.create("SaltCluster", self.namespace, name, spec=spec)
+
+    def start(self, name, cluster, **spec):
+        self.api.create(
+            ACTION, self.namespace, name, spec={"clusterRef": {"name": cluster}, **spec}
+        )
+
+    def status(self, name):
+        return self.api.get(ACTION, self.namespace, name)["status"]
+
+    def ends(self, name, state, reason=None):
+        self.eventually(
+            lambda: "finishedAt" in self.status(name).get("lastOperation", {}), PATIENCE
+        )
+        status = self.status(name)
+        operation = status["lastOperation"]
+        assert (operation["state"], operation["reason"]) == (state, reason or state), status
+        return status
+
+    def nodes(self, cluster):
+        status = self.api.get("SaltCluster", self.namespace, cluster)["status"]
+        return [node["name"] for node in status["nodes"]]
+
+    def restore(self, *kinds):
+        """As a backup brings them back: with new UIDs and no status."""
+        for kind in kinds:
+            for item in self.api.items(kind, self.namespace):
+                name, annotations = item["metadata"]["name"], item["metadata"].get("annotations")
+                self.api.patch(kind, self.namespace, name, metadata={"finalizers": None})
+                self.api.delete(kind, self.namespace, name)
+                metadata = {"annotations": annotations}
+                self.api.create(kind, self.namespace, name, metadata=metadata, spec=item["spec"])
+
+
+@pytest.fixture(scope="module")
+def salt(shared_salt):
+    salt = shared_salt("3008")
+    salt_ledger.install(salt)
+    return salt
+
+
+@pytest.fixture
+def actions(salt, api, kubectl, namespace, eventually):
+    kubectl.apply(salt.manifests())
+    return Actions(api, namespace, eventually)
+
+
+def jids(status):
+    return [job["jid"] for job in status["runnerJobs"]]
+
+
+def test_a_restored_action_runs_nothing_again(operator, salt, actions, eventually):
+    process = operator()
+    done, midway = Ledger(salt), Ledger(salt)
+    midway.gate.touch()
+    try:
+        actions.add_cluster("done", done.spec())
+        actions.add_cluster("midway", midway.spec(ssh={}))
+        actions.start("done", "done", **REMOVAL)
+        actions.start("midway", "midway", **REMOVAL)
+        before = actions.ends("done", "Succeeded")
+
+        # The cluster has changed since, by an action that is in no backup.
+        done.list_nodes("m1", "newer")
+        actions.start("refresh", "done", type="RefreshNodes", ttlSecondsAfterFinished=0)
+        eventually(lambda: not actions.api.get(ACTION, actions.namespace, "refresh"), PATIENCE)
+        eventually(lambda: "remove" in midway.journal(), PATIENCE)
+        action_id = actions.status("midway")["id"]
+        assert midway.keys_of(action_id)
+
+        process.stop()
+        actions.restore(ACTION)
+        actions.api.patch("SaltCluster", actions.namespace, "midway/status", status=None)
+        process.start()
+        eventually(lambda: len(actions.status("midway").get("runnerJobs", [])) == 3, PATIENCE)
+    finally:
+        midway.gate.unlink()
+
+    assert jids(actions.ends("done", "Succeeded")) == jids(before)
+    assert done.journal() == ["inspect", "remove", "inspect", "inspect"]
+    assert actions.nodes("done") == ["m1", "newer"]
+
+    assert actions.ends("midway", "Succeeded")["restored"]
+    assert midway.journal() == ["inspect", "add_ssh_key", "remove", "remove_ssh_key", "inspect"]
+    assert midway.keys_of(action_id) == []
+    assert actions.nodes("midway") == ["m1"]
+
+
+def test_bootstrap_needs_proof_that_there_is_no_cluster(operator, salt, actions):
+    operator()
+    salt.minions["m1"].write("/run/unusable.conf", "{")
+    salt.minions["m1"]("rm", "-f", "/etc/kubernetes/kubelet.conf")
+    salt.minions["m2"].write("/etc/kubernetes/kubelet.conf", "")
+    cases = {"new": ("absent", "m1"), "away": ("unusable", "m1"), "taken": ("absent", "m2")}
+    for name, (kubeconfig, minion) in cases.items():
+        settings = {"kubeconfig": f"/run/{kubeconfig}.conf"}
+        actions.add_cluster(name, Ledger(salt).spec(provider="kubeadm", providerSettings=settings))
+        nodes = [{"minion": minion, "role": "control-plane"}]
+        actions.start(name, name, type="Bootstrap", version="1.34.3", nodes=nodes, preview=True)
+
+    actions.ends("new", "Succeeded")
+    actions.ends("away", "Failed", "CannotListNodes")
+    refusal = actions.ends("taken", "Failed", "CannotListNodes")["lastOperation"]["description"]
+    assert "on m2: it is in a cluster already" in refusal
