@@ -15,6 +15,19 @@ static bool is_running(const json_t *owner, const char *operation_id)
     return restored || (operation.running && streq(operation.id, operation_id));
 }
 
+/* Kubernetes does the rest. A pod that has unlabelled itself is not cached, so the server is asked.
+ */
+static bool is_dismantled(Reconcile *r, Ref pod)
+{
+    if (!is_deleting(r->object))
+        return false;
+    AUTO(json_t) *cached = reconcile_get(r, pod);
+    AUTO(json_t) *live = NULL;
+    Error ignored;
+    return (cached || kube_find(r->kube, pod, &live, &ignored) == 0) &&
+           !has_finalizer(cached ?: live, POD_FINALIZER);
+}
+
 Outcome janitor_reconcile(Reconcile *r)
 {
     const char *id = label_of(r->object, OPERATION_LABEL);
@@ -32,6 +45,10 @@ Outcome janitor_reconcile(Reconcile *r)
     const char *namespace = strsep(&rest, "/");
     Ref owner = {resource, namespace, text_or(rest, "")};
 
+    Ref pod_ref = {&POD, names.namespace, names.name};
+    if (is_dismantled(r, pod_ref))
+        return outcome_unchanged();
+
     AUTO(json_t) *cached = reconcile_get(r, owner);
     if (is_running(cached, id))
         return outcome_unchanged();
@@ -40,7 +57,7 @@ Outcome janitor_reconcile(Reconcile *r)
     AUTO(json_t) *live = NULL;
     AUTO(json_t) *pod = NULL;
     if (kube_find(r->kube, owner, &live, &r->error) < 0 ||
-        kube_find(r->kube, (Ref){&POD, names.namespace, names.name}, &pod, &r->error) < 0)
+        kube_find(r->kube, pod_ref, &pod, &r->error) < 0)
         return outcome_retry(r, "CannotClean");
     if (is_running(live, id))
         return outcome_unchanged();

@@ -10,7 +10,6 @@
 #include "reconcilers/services/pod/pod_report.h"
 
 #define TARGET_ANNOTATION "lastop.dev/target-namespace"
-#define POD_FINALIZER "lastop.dev/result"
 #define SANDBOX_ROLE "lastop-sandbox"
 /* The name of the pod is taken: that Secret is where a bundle leaves credentials. */
 #define VARIABLES_SECRET "extra-vars"
