@@ -55,7 +55,8 @@ class Broker:
         return (200, {"state": "succeeded"}) if path in self.things else (410,)
 
 
-def broker(run):
+def start_with_broker(run):
+    """Its offering is named after the namespace."""
     name, peer = run.namespace, Broker(run.namespace)
     server = run.stack.enter_context(Proxy("http://127.0.0.1"))
     server.intercept = peer.serve
@@ -66,8 +67,12 @@ def broker(run):
     }
     run.api.create("ServiceBroker", "", name, spec=spec)
     run.start("--controllers=services")
+    return peer
 
-    begin(run, name, size=1)
+
+def broker(run):
+    peer = start_with_broker(run)
+    begin(run, peer.name, size=1)
     run.create("ServiceBinding", "app", spec={"instanceRef": {"name": "db"}})
     run.ready("ServiceBinding", "app")
     run.patch("ServiceInstance", "db", spec={"parameters": {"size": 2}})
@@ -80,4 +85,4 @@ def broker(run):
     run.note("gone", things=peer.things, running=peer.running)
     # Once a reply is lost, the broker API asks for a deletion and a new attempt.
     assert peer.created == 2 or run.peer_was_spoiled
-    run.remove("ServiceBroker", name)
+    run.remove("ServiceBroker", peer.name)

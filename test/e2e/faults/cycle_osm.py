@@ -14,10 +14,17 @@ def connect(run):
     return osm
 
 
-def packages(run):
+def start_with_repository(run):
+    """Returns the simulator, the git repository, and the spec that joins them."""
     osm, git = connect(run), GitSync(run.home / "git")
     git.copy_tree(EXAMPLE / "osm-pkgs", "osm-pkgs")
     run.start("--controllers=osm", f"--source-root={run.namespace}={git.root}")
+    spec = {"source": {"directory": {"path": str(git.link)}}, "connectionRef": {"name": "osm"}}
+    return osm, git, {**spec, "prune": True, "deletionPolicy": "Delete"}
+
+
+def packages(run):
+    osm, git, spec = start_with_repository(run)
 
     def synced(moment):
         run.ready("OsmRepository", "edge", lambda status: status.get("revision") == git.revision)
@@ -30,9 +37,7 @@ def packages(run):
             descriptor=osm.download("vnfd", "gateway_vnf", GATEWAY_VNFD.rpartition("/")[2]),
         )
 
-    source = {"directory": {"path": str(git.link)}}
-    spec = {"source": source, "connectionRef": {"name": "osm"}, "prune": True}
-    run.create("OsmRepository", "edge", spec={**spec, "deletionPolicy": "Delete"})
+    run.create("OsmRepository", "edge", spec=spec)
     synced("created")
     git.commit({CLOUD_INIT: "#cloud-config\n", EDGE_NST: None})
     synced("changed and pruned")
@@ -41,11 +46,28 @@ def packages(run):
     run.api.delete("OsmPackage", run.namespace)
 
 
-def network_service(run):
+def start_with_packages(run):
     osm = connect(run)
     upload_example(osm)
     osm.add_vim("lab")
+    run.create("Secret", "values", stringData={"key": MARK})
     run.start("--controllers=osm")
+    return osm
+
+
+def service_spec(replicas):
+    return {
+        "connectionRef": {"name": "osm"},
+        "nsName": "web",
+        "nsdName": "edge_ns",
+        "vimAccountName": "lab",
+        "kdus": [{"memberIndex": "cache", "name": "redis", "params": {"replicas": replicas}}],
+        "valuesFrom": [{"secretKeyRef": {"name": "values", "key": "key"}, "targetPath": "auth"}],
+    }
+
+
+def network_service(run):
+    osm = start_with_packages(run)
 
     def running(moment):
         run.ready("OsmNetworkService", "web")
@@ -56,21 +78,9 @@ def network_service(run):
             operations=[item["lcmOperationType"] for item in osm.operations()],
         )
 
-    def kdus(replicas):
-        return [{"memberIndex": "cache", "name": "redis", "params": {"replicas": replicas}}]
-
-    run.create("Secret", "values", stringData={"key": MARK})
-    spec = {
-        "connectionRef": {"name": "osm"},
-        "nsName": "web",
-        "nsdName": "edge_ns",
-        "vimAccountName": "lab",
-        "kdus": kdus(1),
-        "valuesFrom": [{"secretKeyRef": {"name": "values", "key": "key"}, "targetPath": "auth"}],
-    }
-    run.create("OsmNetworkService", "web", spec=spec)
+    run.create("OsmNetworkService", "web", spec=service_spec(1))
     running("created")
-    run.patch("OsmNetworkService", "web", spec={"kdus": kdus(2)})
+    run.patch("OsmNetworkService", "web", spec=service_spec(2))
     running("upgraded")
     run.remove("OsmNetworkService", "web")
     run.note("gone", instances=osm.instances(), releases=osm.releases())

@@ -1,7 +1,6 @@
 """Life cycles of instances and bindings."""
 
 import base64
-import collections
 import json
 
 from fault_run import MARK
@@ -56,28 +55,7 @@ def start_with_bundle(run, **parameters):
 
 
 def bundle(run):
-    start_with_bundle(run)
-    run.create("ServiceBinding", "app", spec={"instanceRef": {"name": "db"}})
-    run.ready("ServiceBinding", "app")
-    run.note("bound", credentials=password(run).startswith(MARK))
-
-    run.patch("ServiceInstance", "db", spec={"parameters": {"size": 2}})
-    run.ready("ServiceInstance", "db")
-    run.api.delete("ServiceInstance", run.namespace, "db")
-    run.remove("ServiceBinding", "app")
-    run.remove("ServiceInstance", "db")
-    run.note("gone", actions=[pod["action"] for pod in pod_runs(run)])
-
-
-def failing_bundle(run):
-    start_with_bundle(run, on_provision="fail('refused ' + VARS['password'])")
-    status = run.stalled("ServiceInstance", "db")["status"]
-    run.note("failed", said=status["lastOperation"]["description"], ok=status.get("provisioned"))
-    run.remove("ServiceInstance", "db")
-    run.note("gone", actions=[pod["action"] for pod in pod_runs(run)])
-
-
-def rotation(run):
+    """Provision, bind to a workload, rotate and revoke, update, unbind and deprovision."""
     start_with_bundle(run)
     labels = {"app": "web"}
     pod = {"metadata": {"labels": labels}, "spec": {"containers": [{"name": "a", "image": "a"}]}}
@@ -94,8 +72,19 @@ def rotation(run):
     rollouts = run.get("Deployment", "web")["metadata"]["generation"]
     run.note("rotated", changed=password(run) != old, revoked_old=revoked == old, rollouts=rollouts)
 
+    run.patch("ServiceInstance", "db", spec={"parameters": {"size": 2}})
+    run.ready("ServiceInstance", "db")
+    run.api.delete("ServiceInstance", run.namespace, "db")
     run.remove("ServiceBinding", "app")
     run.remove("ServiceInstance", "db")
-    actions = collections.Counter(pod["action"] for pod in pod_runs(run))
+    actions = [pod["action"] for pod in pod_runs(run)]
     run.note("gone", actions=actions, restored=run.get("Deployment", "web")["spec"] == original)
     run.remove("Deployment", "web")
+
+
+def failing_bundle(run):
+    start_with_bundle(run, on_provision="fail('refused ' + VARS['password'])")
+    status = run.stalled("ServiceInstance", "db")["status"]
+    run.note("failed", said=status["lastOperation"]["description"], ok=status.get("provisioned"))
+    run.remove("ServiceInstance", "db")
+    run.note("gone", actions=[pod["action"] for pod in pod_runs(run)])

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import tempfile
 import threading
 import time
@@ -9,6 +10,7 @@ import traceback
 from pathlib import Path
 
 import yaml
+from fault_writes import status_in
 
 from harness.cluster import OPERATOR_NAMESPACE
 from harness.operator import Operator
@@ -18,7 +20,7 @@ from harness.waiting import eventually
 # Every password in a life cycle starts with this, and none may show.
 MARK = "marked-password"
 # More than twice the wait before an instance is asked of OSM again.
-PATIENCE = 420
+PATIENCE = int(os.environ.get("LASTOP_FAULT_PATIENCE", "420"))
 
 
 def condition(item, name):
@@ -30,15 +32,20 @@ def condition(item, name):
     return None
 
 
+def is_stuck(item):
+    asked = item["metadata"].get("annotations", {}).get("lastop.dev/reconcile-at")
+    return condition(item, "Stalled") and asked == item["status"].get("lastHandledReconcileAt")
+
+
 class Run:
     def __init__(self, cluster, api, namespace, plan, home):
         self.cluster, self.api, self.namespace, self.plan = cluster, api, namespace, plan
         self.home = Path(tempfile.mkdtemp(dir=home))
         self.stack = contextlib.ExitStack()
         self.story = []  # what the oracle compares
-        self.retried = False
+        self.retries = 0
         self.operator = None
-        self._proxies = {}
+        self.proxies = {}
         self._crashing = threading.Lock()
         self._errors = []
 
@@ -51,11 +58,15 @@ class Run:
             except BaseException:  # such as a sanitizer's report
                 self._errors.append(traceback.format_exc())
 
-        proxy = self._proxies[peer] = self.stack.enter_context(Proxy(url, trust))
+        proxy = self.proxies[peer] = self.stack.enter_context(Proxy(url, trust))
         proxy.intercept = intercept
         return proxy.url
 
     def start(self, *flags):
+        shard = f"--watch-namespace-selector=kubernetes.io/metadata.name={self.namespace}"
+        self.start_operator([shard, *flags], "address", {})
+
+    def start_operator(self, flags, sanitizer, env):
         path = self.home / "kubeconfig"
         self.cluster.write_kubeconfig(path, user={"token": self.cluster.operator_token})
         config = yaml.safe_load(path.read_text())
@@ -63,16 +74,16 @@ class Run:
         config["clusters"][0]["cluster"] = {"server": url}
         path.write_text(json.dumps(config))
 
-        shard = f"--watch-namespace-selector=kubernetes.io/metadata.name={self.namespace}"
-        self.operator = Operator(self.home, [shard, *flags], path, "address", {})
+        self.operator = Operator(self.home, flags, path, sanitizer, env)
         self.stack.callback(self._stop)
         with self._crashing:
             self.operator.start(wait=False)
 
-    def crash(self):
+    def crash(self, meanwhile=lambda: None):
         with self._crashing:
             if self.operator.process:
                 self.operator.kill()
+                meanwhile()
                 self.operator.start(wait=False)
 
     def _stop(self):
@@ -83,7 +94,7 @@ class Run:
 
     @property
     def peer_was_spoiled(self):
-        return any(not write.startswith(("kubernetes", "/")) for write in self.plan.spoiled)
+        return self.plan.faults_at_peers > 0
 
     def create(self, kind, name, **fields):
         return self.api.create(kind, self.namespace, name, **fields)
@@ -95,7 +106,7 @@ class Run:
         return self.api.get(kind, self.namespace, name)
 
     def until(self, kind, name, holds):
-        """Waits for `holds(resource)`. A peer's refusal may need its user to ask again, once."""
+        """Waits for `holds(resource)`. A peer's refusal may need its user to ask again."""
 
         def check():
             if self._errors:
@@ -103,8 +114,8 @@ class Run:
             item = self.get(kind, name)
             if holds(item):
                 return item or True
-            if item and condition(item, "Stalled") and self.peer_was_spoiled and not self.retried:
-                self.retried = True
+            if item and is_stuck(item) and self.retries < self.plan.faults_at_peers:
+                self.retries += 1
                 again = {"lastop.dev/reconcile-at": str(time.time())}
                 self.patch(kind, name, metadata={"annotations": again})
             raise AssertionError(json.dumps(item and item["status"], indent=1))
@@ -126,6 +137,16 @@ class Run:
     def note(self, moment, **facts):
         self.story.append((moment, facts))
 
+    def successes(self):
+        """The kinds and types of the operations that any status has called a success."""
+        calls = [call for call in self.proxies["kubernetes"].calls if call.status == 200]
+        written = [(call.path, (status_in(call) or {}).get("lastOperation", {})) for call in calls]
+        return {
+            (path.split("/")[-3], operation["type"])
+            for path, operation in written
+            if operation.get("state") == "Succeeded"
+        }
+
     def leftovers(self):
         mine = f"/{self.namespace}/"
         owned = self.api.items("Namespace", selector="lastop.dev/operation")
@@ -142,6 +163,10 @@ class Run:
         return [item["name"] for item in left + [s for s in secrets if s.get("finalizers")]]
 
     def assert_clean(self):
+        self.assert_nothing_is_left()
+        self.assert_no_secret_shows()
+
+    def assert_nothing_is_left(self):
         def nothing_is_left():
             assert self.leftovers() == []
             return True
@@ -149,8 +174,9 @@ class Run:
         eventually(nothing_is_left, PATIENCE, "the clean-up")
         assert self._errors == []
 
+    def assert_no_secret_shows(self):
         # Status, Events and pod specs are all among the writes.
-        calls = self._proxies["kubernetes"].calls
+        calls = self.proxies["kubernetes"].calls
         shown = [call.body.decode() for call in calls if "/secrets" not in call.path]
         shown += [self.operator.logs(), eventually(self._metrics)]
         assert [text for text in shown if MARK in text] == []

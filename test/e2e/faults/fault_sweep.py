@@ -1,44 +1,36 @@
-"""Plays a life cycle cleanly, then under faults, and compares the stories."""
+"""Plays a life cycle cleanly and under faults, and compares the stories."""
 
 import concurrent.futures
+import os
 import queue
 import secrets
 import traceback
 
-from fault_kinds import WRITE_FAULTS, BadWatches, EveryWrite, OneWrite, Recorder
+from fault_kinds import KILLS, LIES, WRITE_FAULTS
+from fault_plans import Agenda, Plan, Spaced, is_to_kubernetes
 from fault_run import Run
 
-LANES = 4
+LANES = int(os.environ.get("LASTOP_FAULT_LANES", "4"))
+# A write that depends on timing may not come again. This many runs wait for it in vain.
+DRY_RUNS = 3
+
+
+def in_lanes(function, items, lanes=LANES):
+    with concurrent.futures.ThreadPoolExecutor(lanes) as pool:
+        return list(pool.map(function, items))
 
 
 class Sweep:
     def __init__(self, cluster, api, cycle, home):
         self.cluster, self.api, self.cycle, self.home = cluster, api, cycle, home
+        self.points, self.plans, self.failures = [], [], []
         self._namespaces = queue.SimpleQueue()
-        clean = Recorder()
-        self.story = self.play(clean).story
-        self.writes = clean.writes
+        self._clean = []
 
-    def single_faults(self):
-        return [
-            OneWrite(fault, write, nth)
-            for write, count in sorted(self.writes.items())
-            for nth in range(1, count + 1)
-            for fault in WRITE_FAULTS
-        ]
-
-    def storms(self):
-        plans = [EveryWrite(fault, self.writes) for fault in WRITE_FAULTS]
-        return plans + [BadWatches(fault) for fault in BadWatches.FAULTS]
-
-    def _namespace(self):
-        """Deleting one is costly, so one that a run has left clean is used again."""
-        try:
-            return self._namespaces.get_nowait()
-        except queue.Empty:
-            name = f"faults-{secrets.token_hex(4)}"
-            self.api.create("Namespace", "", name)
-            return name
+    def record(self, runs=1):
+        """Finds the points that each of that many clean runs passes."""
+        self._clean = in_lanes(self.play, [Plan() for _ in range(runs)])
+        self.points = sorted(set.intersection(*(run.plan.points for run in self._clean)))
 
     def play(self, plan):
         run = Run(self.cluster, self.api, self._namespace(), plan, self.home)
@@ -48,19 +40,54 @@ class Sweep:
                 run.assert_clean()
         except BaseException as failure:
             log = run.operator.logs().splitlines()[-25:] if run.operator else []
-            raise AssertionError("\n".join([str(failure), *log])) from failure
+            raise AssertionError("\n".join([str(failure), f"in {run.home}", *log])) from failure
         self.api.delete("Secret", run.namespace)
         self._namespaces.put(run.namespace)
         return run
 
-    def _judge(self, plan):
-        try:
-            story = self.play(plan).story
-            assert story == self.story, f"the story is\n{story}\nand not\n{self.story}"
-        except AssertionError:
-            return f"--- {plan.name}\n{traceback.format_exc(limit=-3)}"
-        return None
+    def compare(self, run):
+        story = self._clean[0].story
+        assert run.story == story, f"in {run.home} the story is\n{run.story}\nand not\n{story}"
+        unearned = run.successes().difference(*(clean.successes() for clean in self._clean))
+        assert not unearned, f"only under faults do these succeed: {unearned}"
 
-    def failures(self, plans):
-        with concurrent.futures.ThreadPoolExecutor(LANES) as pool:
-            return [failure for failure in pool.map(self._judge, plans) if failure]
+    def judge(self, plan):
+        self.plans.append(plan)
+        try:
+            run = self.play(plan)
+            if self._clean:
+                self.compare(run)
+        except AssertionError:
+            self.failures.append(f"--- {plan}\n{traceback.format_exc(limit=-2)}")
+            print(self.failures[-1], flush=True)
+
+    def cover(self, points, gap):
+        """Meets each fault at each point, and returns those that no run came to.
+
+        A fault at a peer has a run to itself, since a peer's refusal may rightly fail an operation.
+        Kills and lies never share one, since a restart could mend what a lie had broken.
+        """
+        ours = [point for point in points if is_to_kubernetes(point)]
+        shared = [Agenda(ours, KILLS), Agenda(ours, LIES)]
+        peers = [point for point in points if point not in ours]
+        alone = [Agenda([point], [fault]) for point in peers for fault in WRITE_FAULTS]
+        dry = dict.fromkeys(shared + alone, 0)
+
+        def work_off(agenda):
+            while agenda.left() and dry[agenda] < DRY_RUNS:
+                plan = Spaced(agenda, gap)
+                self.judge(plan)
+                dry[agenda] = 0 if plan.met else dry[agenda] + 1
+                print(f"{sum(len(each.left()) for each in dry)} faults to go", flush=True)
+
+        in_lanes(work_off, alone + [agenda for agenda in shared for _ in range(LANES)])
+        return [left for agenda in dry for left in agenda.left()]
+
+    def _namespace(self):
+        """Deleting one is costly, so one that a run has left clean is used again."""
+        try:
+            return self._namespaces.get_nowait()
+        except queue.Empty:
+            name = f"faults-{secrets.token_hex(4)}"
+            self.api.create("Namespace", "", name)
+            return name

@@ -1,70 +1,48 @@
 """Each life cycle must tell the same story, whatever goes wrong."""
 
-import functools
-import json
 import os
-import random
+import re
 
-import cycle_broker
-import cycle_osm
-import cycle_salt
-import cycle_services
 import pytest
-from fault_sweep import Sweep
+from cycles import CYCLES
+from fault_kinds import WRITE_FAULTS, BadWatches
+from fault_plans import SEED, PeerSample, Sample, bad_watches, is_to_kubernetes
+from fault_sweep import Sweep, in_lanes
 
-from harness import salt
-from harness.operator import free_port
-
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(0)]
-
-CYCLES = {
-    "packages": cycle_osm.packages,
-    "network-service": cycle_osm.network_service,
-    "bundle": cycle_services.bundle,
-    "failing-bundle": cycle_services.failing_bundle,
-    "rotation": cycle_services.rotation,
-    "broker": cycle_broker.broker,
-    "orchestration": cycle_salt.orchestration,
-}
-SEED = os.environ.get("LASTOP_SEED", "1")
-SAMPLE = 3
-
-
-@pytest.fixture(scope="module")
-def salt_master(tmp_path_factory):
-    with salt.running(tmp_path_factory.mktemp("salt"), free_port(), minions=()) as running:
-        running.write_states(cycle_salt.STATES)
-        yield running
+GAP = int(os.environ.get("LASTOP_FAULT_GAP", "5"))
+ONLY = os.environ.get("LASTOP_FAULT_WRITES", "")
 
 
 @pytest.fixture(params=CYCLES)
-def sweep(request, cluster, api, operator, tmp_path):
-    cycle = CYCLES[request.param]
-    if cycle.__module__ == "cycle_salt":
-        cycle = functools.partial(cycle, salt=request.getfixturevalue("salt_master"))
-    elif cycle.__module__ != "cycle_osm":
-        operator("--controllers=catalog")
-        definition = json.dumps(cycle_services.DEFINITION)
-        spec = {"image": cluster.load_image("scripted"), "definition": definition}
-        api.create("ServiceBundle", "", cycle_services.OFFERING, spec=spec)
-    return Sweep(cluster, api, cycle, tmp_path)
+def sweep(request, cluster, api, prepare, tmp_path):
+    return Sweep(cluster, api, prepare(CYCLES[request.param]), tmp_path)
 
 
-def check(sweep, plans):
-    failures = sweep.failures(plans)
-    reached = sum(bool(plan.spoiled) for plan in plans)
-    print(f"{sweep.writes.total()} writes; {len(plans)} runs, of which {reached} met their fault")
-    assert reached > 0
-    assert not failures, "\n".join(failures)
-
-
+@pytest.mark.slow
 def test_a_sample_of_faults(sweep):
-    check(sweep, random.Random(SEED).sample(sweep.single_faults(), SAMPLE))
+    sweep.record()
+    plans = [Sample(SEED, odds=6, watches=BadWatches(BadWatches.FAULTS[1:], every=10))]
+    if not all(map(is_to_kubernetes, sweep.points)):
+        plans.append(PeerSample(SEED, odds=2))
+    in_lanes(sweep.judge, plans)
+    assert not sweep.failures
+    assert plans[0].met
 
 
-def test_many_faults_in_one_run(sweep):
-    check(sweep, sweep.storms())
-
-
+@pytest.mark.slow
+@pytest.mark.timeout(0)
 def test_each_fault_at_each_write(sweep):
-    check(sweep, sweep.single_faults())
+    sweep.record(runs=2)
+    points = [point for point in sweep.points if re.search(ONLY, point[0])]
+    print("", *(f"{write} #{nth}" for write, nth in points), sep="\n", flush=True)
+    missed = sweep.cover(points, GAP)
+    watching = [bad_watches(fault) for fault in BadWatches.FAULTS if not ONLY]
+    in_lanes(sweep.judge, watching)
+
+    planned = len(points) * len(WRITE_FAULTS)
+    print(*(f"not met: {fault} at {write} #{nth}" for fault, (write, nth) in missed), sep="\n")
+    print(f"{len(points)} writes, {planned - len(missed)} of {planned} faults met", end=", ")
+    print(f"{len(sweep.plans)} runs, {len(sweep.failures)} failed")
+    assert not sweep.failures
+    assert len(missed) < planned / 10
+    assert all(plan.watches.met for plan in watching)
