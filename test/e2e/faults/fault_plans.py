@@ -58,7 +58,8 @@ class Plan:
     def _write(self, run, peer, exchange):
         with self._lock:
             write = self._names.of(peer, exchange.call)
-            point = (write, self.landed[write] + 1)
+            self.landed[write] += 1  # for now, since another of its name may come meanwhile
+            point = (write, self.landed[write])
             if fault := self.choose(point):
                 self.met.append((fault, point))
                 self.calm = 0
@@ -67,10 +68,10 @@ class Plan:
         else:
             exchange.forward()
         with self._lock:
-            if exchange.call.status not in (0, 409):
-                self.landed[write] += 1
-                if self.calm is not None and not fault and "Event" not in write:
-                    self.calm += 1
+            if exchange.call.status in (0, 409):
+                self.landed[write] -= 1
+            elif self.calm is not None and not fault and "Event" not in write:
+                self.calm += 1
 
 
 class Agenda:
