@@ -41,6 +41,7 @@ class Platform:
     """Sends each request to the next of the replicas in turn."""
 
     def __init__(self, ports, authority=None):
+        self.replicas = len(ports)
         self.ports = itertools.cycle(ports)
         self.tls = authority and ssl.create_default_context(cafile=authority)
 
@@ -138,7 +139,10 @@ class Thing:
         return self.platform("GET", f"{self.path}/last_operation", **query)
 
     def follow(self, until=None):
-        """Polls to the end, or until a description. Returns the last reply and all descriptions."""
+        """Polls to the end, or until a description. Returns the last reply and all descriptions.
+
+        Each replica has a cache of its own, so all of them have to have got there.
+        """
         seen = []
 
         def ended():
@@ -149,7 +153,11 @@ class Thing:
             running = reply.status == 200 and reply.body["state"] == "in progress"
             return (not running or (until and description == until)) and reply
 
-        return eventually(ended, PATIENCE, f"the end of {self.operation}; seen: {seen}"), seen
+        def everywhere():
+            replies = [ended() for _ in range(self.platform.replicas)]
+            return all(replies) and replies[-1]
+
+        return eventually(everywhere, PATIENCE, f"the end of {self.operation}; seen: {seen}"), seen
 
     def reaches(self, description):
         reply, _ = self.follow(until=description)

@@ -585,7 +585,7 @@ def test_credentials_and_certificates_rotate(site, tmp_path, eventually):
     for name in ("username", "password", "tls.crt", "tls.key"):
         shutil.copy(site.home / name, tmp_path)
     flags = (f"--broker-credentials={tmp_path}", f"--broker-cert-dir={tmp_path}")
-    replica = site.start(*flags, "--broker-idle-timeout=2s")
+    replica = site.start(*flags)
 
     renewed = SelfSigned(tmp_path / "renewed")
     shutil.copy(renewed.certificate, tmp_path / "tls.crt")
@@ -599,7 +599,11 @@ def test_credentials_and_certificates_rotate(site, tmp_path, eventually):
     eventually(lambda: platform("GET", "/v2/catalog").status == 401)
     login = {"Authorization": basic("platform", "saved on Windows")}
     assert platform("GET", "/v2/catalog", headers=login).status == 200
+    replica.stop()
 
+
+def test_a_silent_client_is_dropped(site):
+    replica = site.start("--broker-idle-timeout=1s")
     with socket.create_connection(("127.0.0.1", replica.port), timeout=60) as silent:
         assert silent.recv(1) == b""
     replica.stop()
@@ -665,7 +669,10 @@ def test_a_real_bundle_from_provision_to_deprovision(site, platform):
 
     bindings = writing, reading = instance.binding(), instance.binding()
     assert (writing.put().status, reading.put(parameters={"read_only": True}).status) == (202, 202)
-    assert "60%: creating the user" in steps(writing)
+    steps(writing)
+    # This step is short enough to fall between two polls.
+    timeline = site.resource(writing)["status"]["lastOperation"]["timeline"]
+    assert "60%: creating the user" in [step["description"] for step in timeline]
     steps(reading)
     writer, reader = (binding.get().body["credentials"]["uri"] for binding in bindings)
     settings = "SELECT current_setting('work_mem'), current_setting('statement_timeout')"
