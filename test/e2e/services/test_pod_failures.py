@@ -147,13 +147,14 @@ def test_an_unschedulable_pod(shop):
     nodes = [node["metadata"]["name"] for node in shop.kubectl.list("nodes")]
     shop.kubectl("cordon", *nodes)
     try:
-        shop.apply(bundle("cramped", shop.image, startTimeout="6s"))
-        shop.apply([instance("cramped", {"offering": "cramped"}), instance("patient")])
+        shop.apply([bundle("cramped", shop.image, startTimeout="15s"), instance("patient")])
         shop.because("patient", "Unschedulable")
+        # The scheduler has to speak before the time is up.
+        shop.apply(instance("cramped", {"offering": "cramped"}))
         item = failed(shop, "cramped", "Unschedulable")
     finally:
         shop.kubectl("uncordon", *nodes)
-    assert "gave up after 6s: the pod cannot be scheduled" in ready(item)["message"]
+    assert "gave up after 15s: the pod cannot be scheduled" in ready(item)["message"]
     shop.ready("patient")
 
 

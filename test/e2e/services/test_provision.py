@@ -10,7 +10,7 @@ from harness.kubectl import KubectlError
 SIDE_BY_SIDE = True
 
 
-def test_every_step_reaches_the_timeline_and_the_final_word_outranks_them(shop):
+def test_every_step_reaches_the_timeline_and_the_final_word_outranks_them(shop, eventually):
     script = """
 say('starting up'); gate()
 for n in range(1, 10): say(f'{n}0%: step {n}')
@@ -26,13 +26,15 @@ annotate(apb_final_operation='all done'); say('tidying')
     assert timeline(done)[-11:] == steps
     shop.wait_cleaned(done)
     assert last(shop.ready("steps"))["description"] == "all done"
-    events = shop.kubectl("get", "events", "--field-selector=involvedObject.name=steps")
-    assert "ProvisionStarted" in events and "ProvisionSucceeded" in events
+    query = ("get", "events", "--field-selector=involvedObject.name=steps")
+    eventually(
+        lambda: {"ProvisionStarted", "ProvisionSucceeded"} <= {*shop.kubectl(*query).split()}
+    )
 
     assert ready(shop.ready("silent"))["message"] == "provision succeeded"
 
 
-def test_the_pod_keeps_the_contract_and_has_only_its_rights(shop):
+def test_the_pod_keeps_the_contract_and_has_only_its_rights(shop, eventually):
     kubectl = shop.kubectl
     awkward = 'two  spaces * $(POD_NAME) $$ "quoted" é\n'
     isolate = {
@@ -80,7 +82,7 @@ def test_the_pod_keeps_the_contract_and_has_only_its_rights(shop):
 
     shop.open_gate(running)
     shop.wait_cleaned(shop.ready("pod"))
-    assert not may("create", "deployments", shop.namespace)
+    eventually(lambda: not may("create", "deployments", shop.namespace))
     kubectl.delete("networkpolicy", "deny-all")
 
 

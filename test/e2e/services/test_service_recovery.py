@@ -162,6 +162,9 @@ def test_a_step_costs_one_write_and_a_restart_nothing(
         calls = [call for call in api_proxy.calls if "/events" not in call.path]
         return [(call.method, call.path) for call in calls if "?" not in call.path]
 
+    def sandboxes():
+        return shop.kubectl.list("namespaces", selector="lastop.dev/operation")
+
     def is_idle():
         metrics = process.metrics()
         busy = ("workqueue_depth", "controller_runtime_active_workers")
@@ -178,6 +181,8 @@ def test_a_step_costs_one_write_and_a_restart_nothing(
     shop.apply([secret("unrelated", a="b"), app, instance("db", on_provision=script)])
 
     running = shop.saying("db", "first")
+    # Those of earlier tests cause requests too, until they have gone.
+    eventually(lambda: len(sandboxes()) == 1, 180)
     eventually(lambda: process.metrics().total("controller_runtime_active_workers") == 0)
     api_proxy.calls.clear()
     shop.open_gate(running)
@@ -191,7 +196,7 @@ def test_a_step_costs_one_write_and_a_restart_nothing(
     shop.apply(binding("app", "db", spec))
     shop.ready("app", BINDING)
     shop.wait("db", lambda item: item["status"].get("lastBinding", {}).get("state") == "Succeeded")
-    eventually(lambda: not shop.kubectl.list("namespaces", selector="lastop.dev/operation"), 180)
+    eventually(lambda: not sandboxes(), 180)
     process.stop()
     api_proxy.calls.clear()
     process.start()

@@ -50,6 +50,8 @@ def install_flux(cluster, eventually):
     def install():
         cluster.kubectl("apply", "-f", CRD)
         eventually(lambda: cluster.kubectl("wait", "--for=condition=Established", "-f", CRD))
+        # Discovery learns of it a moment later.
+        eventually(lambda: cluster.kubectl("get", "gitrepositories", "--output=json"))
 
     yield install
     cluster.kubectl("delete", "--ignore-not-found", "-f", CRD)
