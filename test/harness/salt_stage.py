@@ -112,6 +112,15 @@ class Stage:
         for user in users:
             self.kubectl.apply(self.salt.manifests(user, url, username=user))
 
+    def wait_for_events(self, *masters: str) -> None:
+        """A SaltMaster is ready before its event stream is, and only events tell of progress."""
+
+        def connected() -> bool:
+            items = [self.kubectl.get("saltmaster", name) or {} for name in masters]
+            return all(item["status"].get("eventStream") == "Connected" for item in items)
+
+        eventually(connected, PATIENCE, f"the event streams of {masters}")
+
     def plan(
         self, name: str, master: str, *steps: Object, cleanup: Sequence[Object] = (), **spec: object
     ) -> tuple[Run, Object]:

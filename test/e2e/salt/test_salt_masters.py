@@ -26,7 +26,9 @@ def status_once(kubectl, eventually):
     return wait
 
 
-def test_it_reports_each_login_and_what_is_wrong_with_it(operator, stage, kubectl, status_once):
+def test_it_reports_each_login_and_what_is_wrong_with_it(
+    operator, stage, kubectl, status_once, eventually
+):
     salt = stage.salt
     process = operator("--log-level", "debug")
     stage.connect("narrow", "stock", "deaf", "reader", "nobody")
@@ -41,9 +43,8 @@ def test_it_reports_each_login_and_what_is_wrong_with_it(operator, stage, kubect
     assert status["claimStore"] and not lacks(status)
     stock = status_once("stock", eventStream="Connected", version=status["version"])
     assert lacks(stock) == ["the lastop runner"]
-    assert lacks(status_once("deaf", eventStream="Disconnected", status="True")) == [
-        "the right @events"
-    ]
+    deaf = {"eventStream": "Disconnected", "status": "True"}
+    eventually(lambda: lacks(status_once("deaf", **deaf)) == ["the right @events"])
     status_once("edited", status="True")
     for name, reason, text in [
         ("nobody", "LoginRefused", ""),

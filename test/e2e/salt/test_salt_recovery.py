@@ -105,7 +105,8 @@ def test_salt_api_restarts_and_runners_are_killed(operator, stage, kubectl, vers
     for run in missed:
         run.ends("Succeeded")
         assert run.journal() == ["gate", "passed", "next"]
-    assert kubectl.wait_ready("saltmaster", "stock")["status"]["eventStream"] == "Connected"
+    kubectl.wait_ready("saltmaster", "stock")
+    stage.wait_for_events("stock")
 
     # The minion is still at work on what the dead runners sent it.
     killed[0].says("waiting for minion job")
@@ -128,7 +129,7 @@ def test_salt_api_restarts_and_runners_are_killed(operator, stage, kubectl, vers
         assert run.journal() == ["gate", "passed", "cleanup"]
 
 
-def test_a_job_whose_claim_was_wiped_is_not_sent_again(operator, stage, relay, kubectl):
+def test_a_job_whose_claim_was_wiped_is_not_sent_again(operator, stage, relay, kubectl, eventually):
     process = operator()
     between = relay(stage.salt)
     between.stream = "deaf"
@@ -145,7 +146,7 @@ def test_a_job_whose_claim_was_wiped_is_not_sent_again(operator, stage, relay, k
     run.ends("Succeeded")
     assert run.journal() == ["gate", "passed"]
     assert between.calls.count("lastop.orchestrate") == 1
-    assert kubectl.get("saltmaster", "narrow")["status"]["claimStore"] != store
+    eventually(lambda: kubectl.get("saltmaster", "narrow")["status"]["claimStore"] != store)
 
 
 def test_bad_answers_to_polls_change_nothing(operator, stage, relay, eventually):

@@ -18,6 +18,7 @@ def description(status):
 def test_each_step_appears_as_it_happens_on_two_minions(operator, stage, kubectl):
     operator()
     stage.connect(*LOGINS)
+    stage.wait_for_events(*LOGINS)
     runs = [stage.start("rollout", login, step("rollout", "orch.rollout")) for login in LOGINS]
 
     for gate, text, progress in [
@@ -143,7 +144,7 @@ def test_a_minion_that_stops_answering_is_unknown_and_delays_the_cleanup(
     operator()
     stage.connect("narrow")
     m2 = stage.salt.minions["m2"]
-    stage.kubectl.wait_ready("saltmaster", "narrow")
+    stage.wait_for_events("narrow")
     run = stage.start("silent", "narrow", step("it", "orch.silent"), cleanup=[walk("cleanup")])
     stage_text = f"{run.tag}.late"
     eventually(lambda: stage_text in m2("ps", "-eo", "args"), 240)
