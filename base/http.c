@@ -41,6 +41,8 @@ typedef struct {
     char detail[CURL_ERROR_SIZE];
 } Exchange;
 
+static _Thread_local HttpGate thread_gate;
+
 static void start_libraries(void)
 {
     if (curl_global_init(CURL_GLOBAL_DEFAULT) || ares_library_init(ARES_LIB_INIT_ALL))
@@ -69,6 +71,16 @@ const Stop *http_stop(const Http *http)
 void http_set_fence(Http *http, Usec deadline)
 {
     atomic_store(&http->fence, deadline);
+}
+
+void http_set_gate(HttpGate gate)
+{
+    thread_gate = gate;
+}
+
+HttpGate http_gate(void)
+{
+    return thread_gate;
 }
 
 void http_reply_done(HttpReply *reply)
@@ -100,7 +112,8 @@ static int on_connected(void *data, UNUSED char *remote, UNUSED char *local, UNU
                         UNUSED int local_port)
 {
     Exchange *x = data;
-    x->fenced = clock_now() > atomic_load(&x->http->fence);
+    x->fenced = clock_now() > atomic_load(&x->http->fence) ||
+                (thread_gate.is_open && !thread_gate.is_open(thread_gate.data));
     x->sent |= !x->fenced;
     return x->fenced ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
 }
@@ -308,7 +321,7 @@ static int explain(const Exchange *x, CURLcode code, Error *error)
     if (stop_requested(x->http->stop))
         return fail(error, ERROR_CANCELLED, "stopped while talking to %s", peer);
     if (x->fenced)
-        return fail(error, ERROR_CANCELLED, "not calling %s: the lease has run out", peer);
+        return fail(error, ERROR_CANCELLED, "not calling %s: the work has passed to another", peer);
     if (x->reply->body.overflowed)
         return fail(error, ERROR_FAILED, "the reply of %s is larger than %zu KiB", peer,
                     x->reply->body.max / KIB);

@@ -21,6 +21,16 @@ const Stop *http_stop(const Http *http);
  * that one frozen past its lease does nothing when it wakes. */
 void http_set_fence(Http *http, Usec deadline);
 
+/* A fence for one piece of work. It is asked just before each request of the thread that set it,
+ * and may be shared with that thread's helpers. A zeroed one is always open. */
+typedef struct {
+    bool (*is_open)(void *data);
+    void *data;
+} HttpGate;
+
+void http_set_gate(HttpGate gate);
+HttpGate http_gate(void);
+
 typedef struct {
     const char *name;
     const char *value; /* NULL leaves the header out */

@@ -26,6 +26,13 @@ size_t reconcile_count(Reconcile *r, const Resource *resource, const Index *inde
     return found.count;
 }
 
+bool reconcile_serves(Reconcile *r, const char *namespace)
+{
+    AUTO(char) *prefix = format("%s/", namespace);
+    controller_wait_for(r->controller, r->key, &NAMESPACE, NULL, namespace);
+    return manager_serves(r->manager, prefix);
+}
+
 bool reconcile_claim_peer(Reconcile *r, const char *peer)
 {
     bool granted = peers_claim(manager_peers(r->manager), peer, r->controller, r->key);
@@ -95,6 +102,15 @@ static Outcome close_run(Reconcile *r, Outcome outcome)
     return outcome;
 }
 
+/* It stays shut even if the namespace comes back, so that the run ends as a crash would end it. */
+static bool is_still_ours(void *data)
+{
+    Reconcile *r = data;
+    if (!manager_serves(r->manager, r->key))
+        r->moved = true;
+    return !r->moved;
+}
+
 Outcome reconcile_run(Controller *controller, const char *key, bool *ret_had_peer)
 {
     const ControllerSpec *spec = controller_spec(controller);
@@ -125,6 +141,8 @@ Outcome reconcile_run(Controller *controller, const char *key, bool *ret_had_pee
     r.spec = json_at(object, "spec");
     r.status = status_open(manager, spec->resource, object);
 
+    if (!spec->in_every_shard)
+        http_set_gate((HttpGate){is_still_ours, &r});
     Outcome outcome = readable ? spec->reconcile(&r) : outcome_from_error(&r, "Unreadable");
     peers_release(manager_peers(manager), controller, key, verdict_of(&r));
     *ret_had_peer = r.has_peer;
@@ -133,6 +151,7 @@ Outcome reconcile_run(Controller *controller, const char *key, bool *ret_had_pee
         report(&r, &r.error);
     if (!spec->has_no_status)
         outcome = close_run(&r, outcome);
+    http_set_gate((HttpGate){0});
     status_done(&r.status);
     return outcome;
 }

@@ -22,6 +22,7 @@ struct Reconcile {
 
     Controller *controller;
     bool has_peer;
+    _Atomic bool moved; /* its namespace has left this shard, so the run sends nothing more */
 };
 
 /* These read a watched kind from the cache, and run this reconciler again when the answer changes.
@@ -32,6 +33,10 @@ json_t *reconcile_select(Reconcile *r, const Resource *resource, const Index *in
 /* How many reconcile_select would give, without parsing them. */
 size_t reconcile_count(Reconcile *r, const Resource *resource, const Index *index,
                        const char *value);
+
+/* Whether this shard serves a namespace other than the run's own. Runs this reconciler again when
+ * the answer changes. */
+bool reconcile_serves(Reconcile *r, const char *namespace);
 
 /* Call before the first request to an outside peer, such as "osm.example:9999". If it returns
  * false, return outcome_unchanged(): the reconciler runs again when it is its turn. A run that
