@@ -32,6 +32,7 @@ struct Peers {
     void (*wake)(void *owner, const char *key);
     Peer *peers;
     Claim *claims;
+    size_t shared; /* slots in use, other than each peer's first */
 };
 
 static void claim_free(Claim *claim)
@@ -73,9 +74,16 @@ static bool is_silent(const Peer *peer)
     return clock_now() < peer->silent_until;
 }
 
-static bool has_room(const Peer *peer)
+static bool has_room(const Peers *peers, const Peer *peer)
 {
-    return peer->holders < (is_silent(peer) ? 1 : PEER_SLOTS);
+    return peer->holders == 0 ||
+           (!is_silent(peer) && peer->holders < PEER_SLOTS && peers->shared < PEER_SLOTS_SHARED);
+}
+
+static void grant(Peers *peers, Claim *claim)
+{
+    claim->granted = true;
+    peers->shared += claim->peer->holders++ > 0;
 }
 
 static Peer *peer_named(Peers *peers, const char *name)
@@ -106,16 +114,15 @@ static void withdraw(Peers *peers, Claim *claim)
 {
     Peer *peer = claim->peer;
     if (claim->granted)
-        peer->holders--;
+        peers->shared -= --peer->holders > 0;
     else
         DL_DELETE(peer->line, claim);
     HASH_DEL(peers->claims, claim);
 
-    while (peer->line && has_room(peer)) {
+    while (peer->line && has_room(peers, peer)) {
         Claim *first = peer->line;
         DL_DELETE(peer->line, first);
-        first->granted = true;
-        peer->holders++;
+        grant(peers, first);
         peers->wake(first->owner, first->key);
     }
     claim_free(claim);
@@ -134,9 +141,8 @@ bool peers_claim(Peers *peers, const char *peer, void *owner, const char *key)
 
     claim = NEW(Claim, TAKE(id), owner, xstrdup(key), peer_named(peers, peer));
     HASH_ADD_STR(peers->claims, id, claim);
-    claim->granted = has_room(claim->peer);
-    if (claim->granted)
-        claim->peer->holders++;
+    if (has_room(peers, claim->peer))
+        grant(peers, claim);
     else
         DL_APPEND(claim->peer->line, claim);
     return claim->granted;

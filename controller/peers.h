@@ -5,6 +5,9 @@
 #include "base/clock.h"
 
 #define PEER_SLOTS 4
+/* Each peer has one slot of its own and borrows the rest from these, since every run that hangs
+ * holds a thread, and perhaps a git process. */
+#define PEER_SLOTS_SHARED 16
 
 typedef struct Peers Peers;
 
