@@ -1,19 +1,22 @@
 /* `lastop run`: the operator. */
 
-#include "cli/run.h"
+#include <sys/resource.h>
+
 #include "base/digest.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/run.h"
 #include "server/probes.h"
 
 #define ALL_CONTROLLERS "catalog,osm,salt,services"
+#define OBJECT_NAME_MAX 253
 
 static const Part *const PARTS[] = {&OSM_PART,    &WEBHOOK_PART, &SERVICES_PART,
                                     &BROKER_PART, &SALT_PART,    &CONSOLE_PART};
 
 typedef struct {
-    const char *kubeconfig, *context, *namespace, *namespace_selector, *controllers;
+    const char *kubeconfig, *context, *namespace, *namespace_selector, *controllers, *lease;
     const char *metrics_address, *probe_address, *log_level, *log_encoding;
     bool leader_elect;
     int concurrency;
@@ -49,6 +52,9 @@ static bool parse(Options *o, int argc, char **argv, int *ret_status)
          .text = &o->namespace_selector},
         {"leader-elect", NULL, "Work only while holding a Lease, so that replicas can stand by",
          .on = &o->leader_elect},
+        {"leader-election-id", "NAME",
+         "The Lease's name, one for each shard; else it follows from what is served",
+         .text = &o->lease},
         {"concurrent", "N", "Reconciles at once, for each kind", .number = &o->concurrency},
         {"metrics-bind-address", "ADDRESS", "Serve /metrics here, such as :8080",
          .text = &o->metrics_address},
@@ -64,12 +70,25 @@ static bool parse(Options *o, int argc, char **argv, int *ret_status)
     return command_parse(&usage, argc, argv, ret_status);
 }
 
+static bool is_object_name(const char *name)
+{
+    AUTO(char) *labels = xstrdup(name);
+    for (char *rest = labels, *label; (label = strsep(&rest, "."));)
+        if (!*label || *label == '-' || ends_with(label, "-") ||
+            label[strspn(label, "abcdefghijklmnopqrstuvwxyz0123456789-")])
+            return false;
+    return strlen(name) <= OBJECT_NAME_MAX;
+}
+
 static int check(const Options *o)
 {
     if (!log_set_level(o->log_level))
         return command_misused(RUN_PATH, "--log-level takes debug, info, warn or error");
     if (!log_set_encoding(o->log_encoding))
         return command_misused(RUN_PATH, "--log-encoding takes text or json");
+    if (o->lease && !is_object_name(o->lease))
+        return command_misused(
+            RUN_PATH, "--leader-election-id takes a name such as lastop-east, not '%s'", o->lease);
 
     AUTO(char) *names = xstrdup(o->controllers);
     for (char *rest = names, *name; (name = strsep(&rest, ","));)
@@ -86,6 +105,8 @@ static int check(const Options *o)
 /* Each shard elects a leader of its own. */
 static char *lease_name(const Options *o)
 {
+    if (o->lease)
+        return xstrdup(o->lease);
     if (is_empty(o->namespace_selector) && streq(o->controllers, ALL_CONTROLLERS))
         return xstrdup("lastop");
     AUTO(char) *shard = format("%s %s", text_or(o->namespace_selector, ""),
@@ -115,8 +136,19 @@ static int install(const Operator *op, const Options *o, Error *error)
     return serve(op, o->metrics_address, METRICS_ROUTES, error);
 }
 
+/* Each request to a silent peer holds three descriptors, and the usual soft limit is 1,024. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        (void)setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
 static int run(const Options *o, Error *error)
 {
+    raise_descriptor_limit();
     Stop *stop = command_stop_on_signals();
     AUTO(KubeConfig) config = {0};
     if (kubeconfig_load_for_operator(o->kubeconfig, o->context, &config, error) < 0)
