@@ -28,6 +28,21 @@ static bool is_dismantled(Reconcile *r, Ref pod)
            !has_finalizer(cached ?: live, POD_FINALIZER);
 }
 
+/* A namespace that is gone has no shard, so any shard cleans up after it. */
+static int is_ours(Reconcile *r, Ref owner, bool *ret)
+{
+    *ret = reconcile_serves(r, owner.namespace);
+    AUTO(json_t) *foreign = *ret ? NULL : reconcile_get(r, owner);
+    if (*ret || foreign)
+        return 0;
+
+    AUTO(json_t) *namespace = NULL;
+    if (kube_find(r->kube, (Ref){&NAMESPACE, NULL, owner.namespace}, &namespace, &r->error) < 0)
+        return -1;
+    *ret = !namespace;
+    return 0;
+}
+
 Outcome janitor_reconcile(Reconcile *r)
 {
     const char *id = label_of(r->object, OPERATION_LABEL);
@@ -40,13 +55,17 @@ Outcome janitor_reconcile(Reconcile *r)
     const char *kind = strsep(&rest, "/");
     const Resource *resource =
         streq(kind, SERVICE_BINDING.kind) ? &SERVICE_BINDING : &SERVICE_INSTANCE;
-    if (!streq(kind, resource->kind) || !rest || !manager_serves(r->manager, rest))
+    if (!streq(kind, resource->kind) || !rest)
         return outcome_unchanged();
     const char *namespace = strsep(&rest, "/");
     Ref owner = {resource, namespace, text_or(rest, "")};
 
+    bool ours = false;
+    if (is_ours(r, owner, &ours) < 0)
+        return outcome_retry(r, "CannotClean");
+
     Ref pod_ref = {&POD, names.namespace, names.name};
-    if (is_dismantled(r, pod_ref))
+    if (!ours || is_dismantled(r, pod_ref))
         return outcome_unchanged();
 
     AUTO(json_t) *cached = reconcile_get(r, owner);

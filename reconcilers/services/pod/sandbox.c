@@ -266,13 +266,16 @@ int sandbox_remove(Kube *kube, const json_t *sandbox, const json_t *pod, Error *
         kube_delete(kube, (Ref){&NETWORK_POLICY, target, names.name}, NULL, error) < 0)
         return -1;
 
+    /* First, so that a former leader's late request cannot make the pod a second time. */
+    if (!is_deleting(sandbox) &&
+        kube_delete(kube, ref_to(&SANDBOX, sandbox), uid_of(sandbox), error) < 0)
+        return -1;
+
     /* The namespace's deletion would reach the pod too, but only after some seconds. */
     if (pod && (kube_delete(kube, ref_to(&POD, pod), uid_of(pod), error) < 0 ||
                 finalizer_set(kube, &POD, pod, POD_FINALIZER, false, error) < 0))
         return -1;
-    return is_deleting(sandbox)
-               ? 0
-               : kube_delete(kube, ref_to(&SANDBOX, sandbox), uid_of(sandbox), error);
+    return 0;
 }
 
 int sandbox_credentials(Kube *kube, const char *operation_id, json_t **ret, Error *error)
