@@ -121,3 +121,16 @@ def test_bootstrap_needs_proof_that_there_is_no_cluster(operator, salt, actions)
     actions.ends("away", "Failed", "CannotListNodes")
     refusal = actions.ends("taken", "Failed", "CannotListNodes")["lastOperation"]["description"]
     assert "on m2: it is in a cluster already" in refusal
+
+
+@pytest.mark.slow
+def test_a_retried_after_hook_has_a_key(operator, salt, actions):
+    operator()
+    ledger = Ledger(salt)
+    actions.add_cluster("edge", ledger.spec(provider="hooked", ssh={}))
+    actions.start("remove", "edge", **REMOVAL)
+
+    status = actions.ends("remove", "Succeeded")
+    with_key = ["add_ssh_key", "after", "remove_ssh_key"]
+    assert [entry for entry in ledger.journal() if entry in with_key] == with_key * 2
+    assert ledger.keys_of(status["id"]) == []
