@@ -27,9 +27,10 @@ static void print_identity(const json_t *instance, const json_t *offering)
     AUTO(json_t) *table = json_array();
     add_fact(table, "Name:", name_of(instance));
     add_fact(table, "Namespace:", namespace_of(instance));
-    add_fact(
-        table, "ID:",
-        text_or(json_text_at(instance, "spec.externalID"), json_text_at(instance, "status.id")));
+    add_fact(table, "ID:",
+             text_or(json_text_at(instance, "spec.externalID"),
+                     text_or(json_text_at(instance, "status.providerID"),
+                             json_text_at(instance, "status.id"))));
     add_fact(table, "Offering:",
              text_or(json_text_at(offering, "spec.name"), json_text_at(instance, "spec.offering")));
     add_fact(

@@ -1,6 +1,5 @@
 #include "controller/finalizer.h"
 
-#include "base/random.h"
 #include "base/text.h"
 
 #define ATTEMPTS 5
@@ -31,7 +30,7 @@ const char *finalizer_id(const Reconcile *r)
 
 int finalizer_claim(Reconcile *r)
 {
-    AUTO(char) *id = xstrdup(text_or(finalizer_id(r), random_uuid().text));
+    AUTO(char) *id = xstrdup(text_or(finalizer_id(r), uid_of(r->object)));
 
     if (!has_finalizer(r->object, FINALIZER) ||
         !streq(annotation_of(r->object, ID_ANNOTATION), id)) {

@@ -2,7 +2,8 @@
  *
  * A reconciler claims its resource before the first effect, and releases it once a deletion has
  * been cleaned up. The id is kept in an annotation, because backups keep annotations and drop UIDs
- * and status; and in `status.id`, because users replace annotations. */
+ * and status; and in `status.id`, because users replace annotations. Unless status has one already,
+ * it is the UID at the first claim, so a resource can tell its own claim from a restored one. */
 #pragma once
 
 #include "controller/reconcile.h"

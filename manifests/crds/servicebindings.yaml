@@ -188,8 +188,9 @@ spec:
                     id: {type: string, description: The binding id under which the bundle or broker knows them.}
                     issuedAt: {type: string, format: date-time, description: When they were made.}
                     renewAt: {type: string, format: date-time, description: When their broker wants them rotated.}
-                    shared: {type: boolean, description: 'They are the instance''s own, since its bundle has no bind playbook.'}
+                    shared: {type: boolean, description: 'They are the instance''s own, since its bundle made none for it.'}
                     retiringID: {type: string, description: 'In a rotation, the id of those that are yet to be revoked.'}
+                    overdueIDs: {type: array, items: {type: string}, description: 'The ids of earlier ones whose revoke failed, and which may still be valid.'}
                 workload:
                   type: object
                   description: The workload that the Secret is mounted into.

@@ -117,7 +117,8 @@ spec:
               description: What lastop has seen and done.
               default: {observedGeneration: -1}
               properties:
-                id: {type: string, description: 'The instance''s id, which its bundle or broker knows it by unless spec.externalID is set.'}
+                id: {type: string, description: 'The instance''s id, which names its record.'}
+                providerID: {type: string, description: The id under which its bundle or broker knows it.}
                 provisioned: {type: boolean, description: Whether a provision has succeeded.}
                 unusable: {type: boolean, description: 'Its broker says that a failure left it unusable, so no new binding is made.'}
                 revision: {type: string, description: 'The image that its actions run, or its broker''s maintenance version.'}

@@ -28,7 +28,7 @@ bool action_removes(Action action);
 /* Terms say all there is to say about an instance or a binding. Any member may be absent.
  *
  *     both      id           as the provider knows it
- *               adopted      true if a user chose that id
+ *               adopted      true if a user chose that id, or it came from a backup
  *               name         of the resource
  *               given        the parameters that the user gave
  *               parameters   the same, with defaults
@@ -45,7 +45,7 @@ bool action_removes(Action action);
  *               state        what a bundle has saved
  *     binding   bindResource   as in the spec
  *               predecessor    in a rotation, the id of the binding that it replaces
- *               shared         as its bind reported
+ *               shared, needsUnbind   as its bind reported
  */
 typedef struct {
     const char *id; /* the operation's */
@@ -56,6 +56,7 @@ typedef struct {
     const json_t *handle;   /* what `start` reported, or NULL */
     Usec started_at;        /* by clock_wall; the back end bounds how long a job may take */
     bool mitigating;        /* this deprovision or unbind clears up after a failed job */
+    bool mends;             /* this update follows a failure that may have changed something */
     bool repeated;          /* `start` may have been called for it before */
 } Job;
 
@@ -84,6 +85,7 @@ typedef struct {
     char *revision;      /* a more exact name for the one that ran, such as an image's digest */
     Usec renew_at;       /* by clock_wall: when a binding's credentials should be rotated */
     bool shared;         /* a bind gave the instance's own credentials, which nothing revokes */
+    bool needs_unbind;   /* although they are shared, the bind may have done something */
 
     /* Of a failure. */
     char *cause;       /* why; `description` then holds the last step, if any */

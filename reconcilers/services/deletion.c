@@ -1,6 +1,7 @@
 #include "reconcilers/services/deletion.h"
 
 #include "controller/finalizer.h"
+#include "reconcilers/services/identity.h"
 #include "reconcilers/services/services.h"
 
 bool deletion_open(Reconcile *r, const RunKind *kind, bool exists, Record *record, Outcome *ret)
@@ -17,7 +18,7 @@ bool deletion_open(Reconcile *r, const RunKind *kind, bool exists, Record *recor
 
     if (run_is_ahead(r, record))
         *ret = run_resume(r, kind, record);
-    else if (exists && !record->secret)
+    else if (!record->secret && (exists || identity_is_inherited(r->object)))
         *ret = run_record_lost(r);
     else
         return true;

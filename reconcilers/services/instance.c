@@ -33,6 +33,7 @@ static void show(Reconcile *r, const Record *record)
     json_put(status, "provisioned", json_boolean(applied));
     json_put(status, "unusable", json_deep_copy(json_at(record->data, "unusable")));
     json_put_text(status, "dashboardURL", json_text_at(record->data, "dashboardURL"));
+    json_put_text(status, "providerID", json_text_at(terms, "id"));
     if (terms) {
         json_put(status, "offering", json_deep_copy(json_at(terms, "offering")));
         json_put(status, "plan", json_deep_copy(json_at(terms, "plan")));
@@ -68,7 +69,7 @@ static Outcome apply(Reconcile *r, Record *record, Order *order)
 
     if (finalizer_claim(r) < 0)
         return outcome_retry(r, "CannotClaim");
-    order_sign(r, order->terms, order->terms);
+    order_sign(r, record, order->terms);
     return run_apply(r, &INSTANCE, record, type, TAKE(order->terms));
 }
 
@@ -86,7 +87,7 @@ static Outcome converge(Reconcile *r)
         return outcome_from_error(r, "RecordUnusable");
     if (run_is_ahead(r, &record))
         return run_resume(r, &INSTANCE, &record);
-    if (!record.secret && json_bool_at(r->status.draft, "provisioned"))
+    if (run_lacks_record(r, &record))
         return run_record_lost(r);
 
     AUTO(Order) order = {0};

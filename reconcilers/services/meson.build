@@ -7,6 +7,7 @@ sources += files(
   'backend.c',
   'deletion.c',
   'flight.c',
+  'identity.c',
   'instance.c',
   'masking.c',
   'order.c',
@@ -17,4 +18,4 @@ sources += files(
   'step.c',
 )
 
-unit_tests += ['bundle_pods', 'binding_decisions']
+unit_tests += ['bundle_pods', 'binding_decisions', 'service_records']

@@ -4,17 +4,10 @@
 #include "base/text.h"
 #include "controller/finalizer.h"
 #include "reconcilers/services/applied.h"
+#include "reconcilers/services/identity.h"
 #include "reconcilers/services/parameters.h"
 #include "reconcilers/services/pod/sandbox.h"
 #include "reconcilers/services/services.h"
-
-static char *provider_id_in(Span instance)
-{
-    Span external = scan_path(instance, "spec.externalID"), own = scan_path(instance, "status.id");
-    return scan_string(own.size > 0 && external.size > 0 ? external : own);
-}
-
-const Index BY_PROVIDER_ID = {"provider-id", provider_id_in};
 
 void order_done(Order *order)
 {
@@ -61,17 +54,6 @@ static int choose_namespace(Reconcile *r, json_t *terms)
         return fail(&r->error, ERROR_INVALID, "services are never provisioned in namespace %s",
                     target);
     json_put_text(terms, "namespace", target);
-    return 0;
-}
-
-/* Whoever shared an id with another instance could bind that one's service, or remove it. */
-static int check_id_is_free(Reconcile *r)
-{
-    const char *id = text_or(json_text_at(r->spec, "externalID"), finalizer_id(r));
-    AUTO(json_t) *holders = *id ? reconcile_select(r, r->resource, &BY_PROVIDER_ID, id) : NULL;
-    JSON_EACH(holder, holders)
-        if (!streq(uid_of(holder), uid_of(r->object)))
-            return fail(&r->error, ERROR_INVALID, "another ServiceInstance has the id %s", id);
     return 0;
 }
 
@@ -163,7 +145,7 @@ int order_instance(Reconcile *r, const Record *record, Order *order)
     if (choose_namespace(r, terms) < 0)
         return -1;
     order->problem = "IDInUse";
-    if (!earlier && check_id_is_free(r) < 0)
+    if (identity_check_is_free(r, record) < 0)
         return -1;
 
     AUTO(Choice) choice = {0};
@@ -182,6 +164,10 @@ int order_instance(Reconcile *r, const Record *record, Order *order)
 
 int order_binding(Reconcile *r, const Record *record, const json_t *instance, Order *order)
 {
+    order->problem = "IDInUse";
+    if (identity_check_is_free(r, record) < 0)
+        return -1;
+
     AUTO(Choice) choice = {0};
     order->problem = "OfferingUnavailable";
     if (offering_pinned(r, json_at(instance, "status"), &choice) < 0)
@@ -197,20 +183,14 @@ int order_binding(Reconcile *r, const Record *record, const json_t *instance, Or
     return conform(r, &choice, PLAN_BIND, NULL, json_at(record->data, "instance"), order);
 }
 
-void order_sign(const Reconcile *r, const json_t *instance_terms, json_t *terms)
+void order_sign(const Reconcile *r, const Record *record, json_t *terms)
 {
     const char *requester = annotation_of(r->object, REQUESTER_ANNOTATION);
     if (is_in_broker_namespace(r) && !text_is_template(requester))
         json_put_text(terms, "requester", requester);
-    if (json_at(terms, "id"))
-        return;
 
-    /* Playbooks put ids in names and commands, and were promised UUIDs. */
-    const char *external = json_text_at(r->spec, "externalID");
-    bool adopted =
-        *external && (backend_of(instance_terms) != &BUNDLE_BACKEND || text_is_uuid(external));
-    json_put_text(terms, "id", adopted ? external : finalizer_id(r));
-    json_put(terms, "adopted", adopted ? json_true() : NULL);
+    bool of_bundle = backend_of(json_at(record->data, "instance") ?: terms) == &BUNDLE_BACKEND;
+    identity_assign(record, r->spec, finalizer_id(r), of_bundle, terms);
 }
 
 Outcome order_refuse(Reconcile *r, const Order *order)

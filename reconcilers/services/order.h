@@ -4,9 +4,6 @@
 #include "reconcilers/services/backend.h"
 #include "reconcilers/services/record.h"
 
-/* Of instances, by the id that their provider knows. */
-extern const Index BY_PROVIDER_ID;
-
 typedef struct {
     json_t *terms;
     const char *problem; /* after a failure, its reason; r->error has the rest */
@@ -25,8 +22,8 @@ MUST_CHECK int order_instance(Reconcile *r, const Record *record, Order *order);
 MUST_CHECK int order_binding(Reconcile *r, const Record *record, const json_t *instance,
                              Order *order);
 
-/* The last step, once r is claimed: the id, unless the terms have one, and who asks. */
-void order_sign(const Reconcile *r, const json_t *instance_terms, json_t *terms);
+/* The last step, once r is claimed: the id, and who asks. */
+void order_sign(const Reconcile *r, const Record *record, json_t *terms);
 
 /* Shows why a step failed. */
 Outcome order_refuse(Reconcile *r, const Order *order);

@@ -109,6 +109,30 @@ void record_move(Record *record, const char *from, const char *to)
     json_put(record->data, from, NULL);
 }
 
+void record_retire(Record *record)
+{
+    json_t *retired = json_at(record->data, "retired");
+    if (retired) {
+        /* These can be large, and an unbind needs none of them. */
+        json_put(retired, "given", NULL);
+        json_put(retired, "parameters", NULL);
+        json_put(retired, "request", NULL);
+        if (!json_at(record->data, "overdue"))
+            json_put(record->data, "overdue", json_array());
+        json_array_append(json_at(record->data, "overdue"), retired);
+    }
+    record_move(record, "applied", "retired");
+}
+
+void record_drop(Record *record, const char *member)
+{
+    json_t *overdue = json_at(record->data, "overdue");
+    size_t count = streq(member, "retired") ? json_array_size(overdue) : 0;
+    json_put(record->data, member, count ? json_incref(json_array_get(overdue, count - 1)) : NULL);
+    if (count)
+        json_array_remove(overdue, count - 1);
+}
+
 void record_add_state(Record *record, json_t *state)
 {
     if (state && json_object_update(json_at(record->data, "state"), state) < 0)
@@ -122,15 +146,20 @@ json_t *record_instance_terms(const Record *record, const char *member)
     return terms;
 }
 
+static void add_secrets_of(json_t *secrets, const json_t *terms)
+{
+    secrets_add(secrets, json_at(terms, "secrets"));
+    secrets_add(secrets, json_at(terms, "fixed"));
+    secrets_add_credentials(secrets, json_at(terms, "credentials"));
+}
+
 json_t *record_secrets(const Record *record)
 {
     static const char *const members[] = {"applied", "pending", "retired", "instance"};
     json_t *secrets = json_array();
-    for (size_t i = 0; i < COUNT(members); i++) {
-        const json_t *terms = json_at(record->data, members[i]);
-        secrets_add(secrets, json_at(terms, "secrets"));
-        secrets_add(secrets, json_at(terms, "fixed"));
-        secrets_add_credentials(secrets, json_at(terms, "credentials"));
-    }
+    for (size_t i = 0; i < COUNT(members); i++)
+        add_secrets_of(secrets, json_at(record->data, members[i]));
+    JSON_EACH(terms, json_at(record->data, "overdue"))
+        add_secrets_of(secrets, terms);
     return secrets;
 }

@@ -12,6 +12,7 @@
  *                      unrepeatable   terms that its broker has said not to send again
  *     of a binding     instance       that one's terms, as of the latest operation
  *                      retired        terms that a rotation has replaced, until they are revoked
+ *                      overdue        earlier such terms whose revoke failed, oldest first
  *                      rotateRequest  the last value of the annotation that was acted on
  */
 #pragma once
@@ -38,6 +39,10 @@ MUST_CHECK int record_delete(Reconcile *r, const Record *record);
 
 /* Moves terms from one member to another, replacing what is there. */
 void record_move(Record *record, const char *from, const char *to);
+/* Retires a binding's applied terms. Those that are still retired become overdue. */
+void record_retire(Record *record);
+/* Forgets the terms in a member. The newest overdue ones take the place of retired ones. */
+void record_drop(Record *record, const char *member);
 /* Merges what a bundle has saved, which may be NULL, into an instance's state. */
 void record_add_state(Record *record, json_t *state);
 /* An instance's terms together with its state, as a new object. */

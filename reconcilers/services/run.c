@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "controller/finalizer.h"
+#include "reconcilers/services/identity.h"
 #include "reconcilers/services/pod/backend.h"
 #include "reconcilers/services/step.h"
 
@@ -125,8 +126,25 @@ bool run_is_abandoned(const Reconcile *r)
            streq(json_text_at(r->spec, "deletionPolicy"), "Orphan");
 }
 
+bool run_lacks_record(const Reconcile *r, const Record *record)
+{
+    return !record->secret &&
+           (*operation_in(r->status.draft).id || identity_is_inherited(r->object));
+}
+
 Outcome run_record_lost(Reconcile *r)
 {
+    /* Not a stall: a restore brings things back in any order, and a platform that is polling would
+     * take a stall for a failure. */
+    if (identity_is_inherited(r->object))
+        return outcome_after(
+            outcome_waiting(r, "WaitingForRecord",
+                            "waiting for its record, the Secret record-%s in %s, to be restored; "
+                            "if it is a copy, or is to forget what it had, remove the "
+                            "annotation " ID_ANNOTATION,
+                            finalizer_id(r), manager_namespace(r->manager)),
+            recheck_soon(r));
+
     Outcome stalled =
         outcome_stalled(r, "RecordLost",
                         "its record, the Secret record-%s in %s, is gone; restore that, or "

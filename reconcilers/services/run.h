@@ -19,6 +19,9 @@ typedef struct {
     int (*ended)(Reconcile *r, Record *record, Action action, const Report *report);
     /* Brings the kind's own fields of status in line with the record. */
     void (*show)(Reconcile *r, const Record *record);
+    /* Whether to give a removal up for now, although its broker asks for more tries. May be NULL.
+     */
+    bool (*gives_way)(const Reconcile *r, const Record *record);
     bool has_sequel; /* the reconciler has more to do after each, and says when it is ready */
 } RunKind;
 
@@ -44,5 +47,7 @@ bool run_stays_failed(const Reconcile *r);
 
 /* Whether r is being deleted with deletionPolicy: Orphan. */
 bool run_is_abandoned(const Reconcile *r);
-/* Stalls on a record that should be there and is not. */
+/* Whether r has had a record, here or before a backup, and that is not there. */
+bool run_lacks_record(const Reconcile *r, const Record *record);
+/* Says so, names the ways out, and looks again later. */
 Outcome run_record_lost(Reconcile *r);

@@ -5,7 +5,7 @@
 #include "reconcilers/services/binding/binding.h"
 #include "reconcilers/services/catalog/catalog.h"
 #include "reconcilers/services/flight.h"
-#include "reconcilers/services/order.h"
+#include "reconcilers/services/identity.h"
 #include "reconcilers/services/pod/backend.h"
 
 const Resource SERVICE_BINDING = {LASTOP_API, "ServiceBinding", "servicebindings"};
@@ -54,7 +54,7 @@ static void install_instances(Manager *manager, Services *services)
                                                    instance_reconcile, forget_instance, services});
     manager_control(manager, &(ControllerSpec){"servicebinding", &SERVICE_BINDING,
                                                binding_reconcile, forget_binding, services});
-    cache_add_index(manager_cache(manager, &SERVICE_INSTANCE), &BY_PROVIDER_ID);
+    identities_install(manager);
     bindings_install(manager, instances);
     pods_install(manager, services);
 }

@@ -42,15 +42,19 @@ static json_t *subject_of(const Step *step)
     return json_at(step->data, json_text_at(step->operation, "subject"));
 }
 
+static bool is_restored(const Step *step)
+{
+    return !streq(json_text_at(step->operation, "uid"), uid_of(step->r->object));
+}
+
 /* If more was asked for meanwhile, a result must not pass for the answer to that. */
 static bool more_is_due(const Step *step)
 {
     const Reconcile *r = step->r;
     Operation last = operation_in(r->status.draft);
-    bool restored = !streq(json_text_at(step->operation, "uid"), uid_of(r->object));
     return is_deleting(r->object) || status_has_request(&r->status) ||
            last.generation != json_int_at(r->object, "metadata.generation") ||
-           (last.state == OPERATION_SUCCEEDED && (restored || step->kind->has_sequel));
+           (last.state == OPERATION_SUCCEEDED && (is_restored(step) || step->kind->has_sequel));
 }
 
 static Outcome publish(Step *step)
@@ -130,12 +134,12 @@ static void move_terms(Step *step, const Report *report)
         if (report->no_effect && json_bool_at(step->operation, "first"))
             json_put(step->data, "pending", NULL);
     } else if (action_removes(step->action)) {
-        json_put(step->data, json_text_at(step->operation, "subject"), NULL);
+        record_drop(record, json_text_at(step->operation, "subject"));
         if (step->action == ACTION_DEPROVISION)
             json_put(step->data, "pending", NULL);
     } else {
         if (step->action == ACTION_BIND)
-            record_move(record, "applied", "retired");
+            record_retire(record);
         record_move(record, "pending", "applied");
     }
 }
@@ -175,14 +179,20 @@ static bool calls_for_mitigation(const Step *step, const Report *report)
 {
     if (report->state != JOB_FAILED || !report->orphaned || step->action == ACTION_UPDATE)
         return false;
-    /* Under an id that a user chose there may be something that was there before us. */
+    /* Under an adopted id there may be something that this job did not make. */
     return action_removes(step->action) || !json_bool_at(subject_of(step), "adopted");
+}
+
+static bool gives_way(const Step *step)
+{
+    return action_removes(step->action) && step->kind->gives_way &&
+           step->kind->gives_way(step->r, &step->flight->record);
 }
 
 static Outcome conclude(Step *step, const Report *report)
 {
     Reconcile *r = step->r;
-    if (is_mitigating(step) && report->state == JOB_FAILED)
+    if (is_mitigating(step) && report->state == JOB_FAILED && !gives_way(step))
         return mitigate(step, report);
 
     step->keep = false;
@@ -193,7 +203,7 @@ static Outcome conclude(Step *step, const Report *report)
         if (step->kind->ended(r, &step->flight->record, step->action, report) < 0)
             return outcome_retry(r, "CannotRecord");
         note_result(step, report);
-        if (calls_for_mitigation(step, report))
+        if (calls_for_mitigation(step, report) && !gives_way(step))
             return mitigate(step, report);
         move_terms(step, report);
     }
@@ -257,6 +267,8 @@ static Job job_of(const Step *step, const json_t *instance)
         .binding = of_binding ? subject_of(step) : NULL,
         .handle = json_at(step->operation, "handle"),
         .mitigating = is_mitigating(step),
+        .mends = step->action == ACTION_UPDATE &&
+                 (!json_bool_at(step->operation, "first") || json_bool_at(step->data, "unusable")),
         .repeated = !step->flight->untouched,
     };
     (void)time_parse(json_text_at(step->operation, "since"), &job.started_at);
@@ -289,6 +301,16 @@ static Outcome call_backend(Step *step)
     return report.state == JOB_RUNNING ? carry_on(step, &report) : conclude(step, &report);
 }
 
+/* What a backup shows as unfinished may have gone into use since, so no failure may remove it. */
+static int adopt_if_restored(Step *step)
+{
+    json_t *pending = json_at(step->data, "pending");
+    if (!is_restored(step) || !pending || json_bool_at(pending, "adopted"))
+        return 0;
+    json_put(pending, "adopted", json_true());
+    return save(step);
+}
+
 Outcome step_take(Reconcile *r, const RunKind *kind, Flight *owned)
 {
     json_t *data = owned->record.data, *operation = json_at(data, "operation");
@@ -301,12 +323,13 @@ Outcome step_take(Reconcile *r, const RunKind *kind, Flight *owned)
                        record_secrets(&owned->record),
                        .keep = true};
 
+    if (adopt_if_restored(&step) < 0)
+        return outcome_retry(r, "CannotRecord");
     if (json_at(operation, "result") && !is_mitigating(&step))
         return publish(&step);
 
     /* A backup cannot tell whether a job that it shows as begun was started afterwards. */
-    if (!streq(json_text_at(operation, "uid"), uid_of(r->object)) &&
-        !json_bool_at(operation, "started") && !is_mitigating(&step)) {
+    if (is_restored(&step) && !json_bool_at(operation, "started") && !is_mitigating(&step)) {
         AUTO(Report) unknown = {JOB_FAILED, "Restored",
                                 .cause = xstrdup("it was restored from a backup made as this "
                                                  "began, so how it ended is not known")};

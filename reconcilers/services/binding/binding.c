@@ -28,6 +28,8 @@
 #define DEFAULT_REVOKE_AFTER (10 * MINUTES)
 /* However soon a broker wants them renewed. */
 #define AGE_MIN (10 * SECONDS)
+/* Failed revokes that rotation may leave behind. A record has only so much room. */
+#define OVERDUE_MAX 8
 
 void bindings_install(Manager *manager, Controller *instances)
 {
@@ -76,6 +78,7 @@ static int ended(Reconcile *r, Record *record, Action action, const Report *repo
     if (action == ACTION_BIND && report->state == JOB_SUCCEEDED) {
         stamp(json_at(record->data, "pending"), clock_wall());
         json_put(record->data, "pending.shared", report->shared ? json_true() : NULL);
+        json_put(record->data, "pending.needsUnbind", report->needs_unbind ? json_true() : NULL);
     }
 
     /* State is the instance's. Only what this pod changed goes there, as others run beside it. */
@@ -111,9 +114,13 @@ static void show(Reconcile *r, const Record *record)
     json_put_text(status, "credentials.renewAt", json_text_at(applied, "renewAt"));
     json_put(status, "credentials.shared", json_deep_copy(json_at(applied, "shared")));
     json_put_text(status, "credentials.retiringID", json_text_at(record->data, "retired.id"));
-}
 
-static const RunKind BINDING = {ended, show, .has_sequel = true};
+    AUTO(json_t) *overdue = json_array();
+    JSON_EACH(terms, json_at(record->data, "overdue"))
+        json_array_append(overdue, json_at(terms, "id"));
+    if (json_array_size(overdue) > 0)
+        json_put(status, "credentials.overdueIDs", TAKE(overdue));
+}
 
 static bool asks_to_rotate(const Reconcile *r, const char *handled)
 {
@@ -149,6 +156,20 @@ static bool rotation_is_due(const Reconcile *r, const Record *record)
            asks_to_rotate(r, json_text_at(applied, "rotateRequest")) ||
            !json_equal(request, json_at(applied, "request"));
 }
+
+/* Credentials that have leaked must be replaceable even while older ones cannot be revoked. */
+static bool may_overtake_revoke(const Reconcile *r, const Record *record)
+{
+    return streq(operation_in(r->status.draft).type, "revoke") && !is_deleting(r->object) &&
+           json_array_size(json_at(record->data, "overdue")) < OVERDUE_MAX;
+}
+
+static bool gives_way(const Reconcile *r, const Record *record)
+{
+    return may_overtake_revoke(r, record) && rotation_is_due(r, record);
+}
+
+static const RunKind BINDING = {ended, show, gives_way, .has_sequel = true};
 
 /* Whether the instance has finished an operation since its own credentials were handed out. */
 static bool shared_may_be_stale(Reconcile *r)
@@ -233,17 +254,11 @@ static Outcome refuse_secret(Reconcile *r)
                          recheck_soon(r));
 }
 
-/* A bind that may have left something is repeated under the same id, so nothing is forgotten. */
 static void sign(Reconcile *r, Record *record, json_t *terms)
 {
-    const json_t *applied = json_at(record->data, "applied");
-    const json_t *pending = json_at(record->data, "pending");
     const char *request = annotation_of(r->object, ROTATE_AT_ANNOTATION);
-    if (applied) {
-        json_put_text(terms, "id", text_or(json_text_at(pending, "id"), random_uuid().text));
-        json_put_text(terms, "predecessor", json_text_at(applied, "id"));
-    }
-    order_sign(r, json_at(record->data, "instance"), terms);
+    json_put_text(terms, "predecessor", json_text_at(record->data, "applied.id"));
+    order_sign(r, record, terms);
     json_put(terms, "request", request_in(r->spec));
     json_put_text(terms, "rotateRequest", request);
     json_put_text(record->data, "rotateRequest", request);
@@ -322,6 +337,10 @@ static bool stays_failed(const Reconcile *r)
 /* The credentials are in place. */
 static Outcome look_ahead(Reconcile *r, Record *record, bool rolled)
 {
+    if (stays_failed(r) && may_overtake_revoke(r, record))
+        return rotation_is_due(r, record)
+                   ? bind_anew(r, record)
+                   : outcome_after(outcome_of_operation(r), until_too_old(r));
     if (stays_failed(r))
         return outcome_of_operation(r);
     if (json_at(record->data, "retired"))
@@ -330,8 +349,8 @@ static Outcome look_ahead(Reconcile *r, Record *record, bool rolled)
     bool shared = json_bool_at(record->data, "applied.shared"), due = rotation_is_due(r, record);
     if (shared && (due || json_at(r->spec, "rotation.maxAge")))
         return outcome_stalled(r, "RotationRefused",
-                               "the bundle has no bind playbook, so its credentials cannot be "
-                               "rotated; remove " ROTATE_AT_ANNOTATION " and spec.rotation.maxAge, "
+                               "these are the instance's own credentials, which a binding cannot "
+                               "rotate; remove " ROTATE_AT_ANNOTATION " and spec.rotation.maxAge, "
                                "and leave the parameters as they were");
     if (due)
         return bind_anew(r, record);
@@ -385,7 +404,7 @@ static Outcome converge(Reconcile *r)
         return outcome_from_error(r, "RecordUnusable");
     if (run_is_ahead(r, &record))
         return run_resume(r, &BINDING, &record);
-    if (bound && !record.secret)
+    if (run_lacks_record(r, &record))
         return run_record_lost(r);
     return json_at(record.data, "applied") ? deliver(r, &record) : bind_anew(r, &record);
 }

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "controller/inbox.h"
-#include "reconcilers/services/backend.h"
 #include "reconcilers/services/pod/extra_vars.h"
 #include "reconcilers/services/pod/pod_report.h"
 #include "reconcilers/services/pod/sandbox.h"
@@ -136,7 +135,8 @@ static int find_pod(Reconcile *r, const Job *job, json_t **ret)
 
 static bool needs_no_pod(const Job *job)
 {
-    return job->action == ACTION_UNBIND && json_bool_at(job->binding, "shared");
+    return job->action == ACTION_UNBIND && json_bool_at(job->binding, "shared") &&
+           !json_bool_at(job->binding, "needsUnbind");
 }
 
 static int start(Reconcile *r, const Job *job, Report *report)
@@ -241,7 +241,6 @@ static void stand_in_for_playbook(const Job *job, Report *report)
     if (job->action == ACTION_BIND && can_share) {
         overrule(report, JOB_SUCCEEDED, "SharedCredentials",
                  "the bundle has no bind playbook, so these are the instance's own credentials");
-        report->shared = true;
     } else if (job->action == ACTION_UNBIND) {
         overrule(report, JOB_SUCCEEDED, "NothingRevoked",
                  "nothing was revoked: the bundle has no unbind playbook");
@@ -249,6 +248,23 @@ static void stand_in_for_playbook(const Job *job, Report *report)
         overrule(report, JOB_SUCCEEDED, "Completed",
                  "the bundle has no update playbook; later actions run its new image");
     }
+}
+
+void pod_judge_bind(const Job *job, Report *report)
+{
+    const json_t *theirs = json_at(job->instance, "credentials");
+    if (report->credentials && !json_equal(report->credentials, theirs))
+        return;
+
+    if (json_at(job->binding, "predecessor")) {
+        overrule(report, JOB_FAILED, "NothingRotated",
+                 "the bind playbook left no credentials of its own");
+        return;
+    }
+    report->needs_unbind = !report->unsupported;
+    report->shared = true;
+    if (!report->credentials)
+        report->credentials = json_deep_copy(theirs);
 }
 
 /* A sandbox that is being deleted may have lost what the pod left in it. */
@@ -284,8 +300,8 @@ static int collect(Reconcile *r, const Job *job, Report *report)
             json_put(report->evidence, "logTail", sandbox_log_tail(r->kube, job->id));
     }
 
-    if (job->action == ACTION_BIND && report->state == JOB_SUCCEEDED && !report->credentials)
-        report->credentials = json_deep_copy(json_at(job->instance, "credentials"));
+    if (job->action == ACTION_BIND && report->state == JOB_SUCCEEDED)
+        pod_judge_bind(job, report);
     return 0;
 }
 

@@ -2,7 +2,7 @@
  * was abandoned, forced away or replaced while the operator was down. */
 
 #include "base/text.h"
-#include "controller/finalizer.h"
+#include "reconcilers/services/identity.h"
 #include "reconcilers/services/pod/backend.h"
 #include "reconcilers/services/pod/sandbox.h"
 
@@ -10,9 +10,7 @@
 static bool is_running(const json_t *owner, const char *operation_id)
 {
     Operation operation = operation_in(json_at(owner, "status"));
-    bool restored =
-        has_finalizer(owner, FINALIZER) && json_int_at(owner, "status.observedGeneration") < 0;
-    return restored || (operation.running && streq(operation.id, operation_id));
+    return identity_is_inherited(owner) || (operation.running && streq(operation.id, operation_id));
 }
 
 /* Kubernetes does the rest. A pod that has unlabelled itself is not cached, so the server is asked.

@@ -48,6 +48,8 @@ static json_t *part(const Launch *launch, Ref ref)
     json_t *object = object_make(ref);
     set_label(object, MANAGED_BY_LABEL, MANAGED_BY);
     set_label(object, OPERATION_LABEL, launch->operation_id);
+    /* A restored pod would run its playbook again. */
+    set_label(object, "velero.io/exclude-from-backup", "true");
     return object;
 }
 

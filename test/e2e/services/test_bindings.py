@@ -17,6 +17,7 @@ def provisioned(shop):
             *(instance(name) for name in ("plain", "rotated", "aged", "shaky", "leaving")),
             instance("watched", on_unbind="say('50%: revoking'); gate(); say('revoked')"),
             instance("stock", on_provision=OWN, on_update=OWN),
+            instance("lazy", on_provision=OWN),
             instance("stubborn", on_unbind="fail('the server is away')"),
             instance("sealed", {"plan": "sealed"}),
         ]
@@ -134,6 +135,17 @@ def test_a_bundle_without_a_bind_playbook_shares_its_own_credentials(shop, event
     stock = shop.ready("stock")
     assert "nothing was revoked" in stock["status"]["lastBinding"]["message"]
     assert shop.actions(stock) == ["provision", "bind", "update"]
+
+
+def test_a_bind_that_leaves_no_credentials_is_shared_but_still_undone(shop):
+    shop.apply(binding("idle", "lazy", on_bind="pass"))
+    assert shop.ready("idle", BINDING)["status"]["credentials"]["shared"]
+    assert shop.entries("idle")["password"] == "admin-1"
+
+    shop.annotate("idle", "rotate-at", "now", BINDING)
+    shop.because("idle", "RotationRefused", BINDING)
+    shop.kubectl.delete(BINDING, "idle")
+    assert shop.actions(shop.ready("lazy")) == ["provision", "bind", "unbind"]
 
 
 def test_repeated_rotation_leaves_no_dead_binding(shop):

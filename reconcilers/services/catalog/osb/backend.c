@@ -202,6 +202,13 @@ static int report_start(Call *call, OsbVerdict verdict)
 
 static int start(Reconcile *r, const Job *job, Report *report)
 {
+    if (osb_has_nothing_to_send(job)) {
+        *report = (Report){JOB_SUCCEEDED, "NothingSent",
+                           xstrdup("no value has changed, so the broker was sent nothing; it keeps "
+                                   "the value of a parameter that is taken out")};
+        return 0;
+    }
+
     AUTO(Call) call = {r, job, report};
     AUTO(json_t) *body = NULL;
     int ready = begin(&call);

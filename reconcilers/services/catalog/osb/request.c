@@ -84,12 +84,47 @@ static void add_provision(json_t *body, const Job *job, const OsbPlace *place)
     json_put_text(body, "maintenance_info.version", json_text_at(job->instance, "revision"));
 }
 
+static bool changes_something(const Job *job)
+{
+    const char *revision = json_text_at(job->instance, "revision");
+    AUTO(json_t) *changes = plan_changes(NULL, json_at(job->previous, "parameters"),
+                                         json_at(job->instance, "parameters"));
+    return json_object_size(changes) > 0 ||
+           !streq(json_text_at(job->previous, "plan.id"), json_text_at(job->instance, "plan.id")) ||
+           (*revision && !streq(json_text_at(job->previous, "revision"), revision));
+}
+
+bool osb_has_nothing_to_send(const Job *job)
+{
+    return job->action == ACTION_UPDATE && !job->mends && !changes_something(job) &&
+           json_object_size(json_at(job->instance, "fixed")) == 0;
+}
+
+/* A failed update may have changed any of what can be, so going back says it all again. */
+static void restate_parameters(json_t *body, const Job *job)
+{
+    const json_t *schema = plan_schema(json_at(job->instance, "provider.plan"), PLAN_UPDATE);
+    AUTO(json_t) *parameters = json_object();
+    const char *name;
+    json_t *value;
+    json_object_foreach(json_at(job->instance, "parameters"), name, value)
+        if (json_object_get(json_at(schema, "properties"), name))
+            json_object_set(parameters, name, value);
+    json_object_update(parameters, json_at(body, "parameters"));
+    if (json_object_size(parameters) > 0)
+        json_put(body, "parameters", TAKE(parameters));
+}
+
 static void add_update(json_t *body, const Job *job)
 {
     const char *old_plan = json_text_at(job->previous, "plan.id");
     const char *old_revision = json_text_at(job->previous, "revision");
     json_put_text(body, "previous_values.plan_id", old_plan);
     json_put_text(body, "previous_values.maintenance_info.version", old_revision);
+    if (job->mends && !changes_something(job)) {
+        restate_parameters(body, job);
+        return;
+    }
 
     /* Naming either of these asks for a change. A new plan brings its own version. */
     if (!streq(old_plan, json_text_at(job->instance, "plan.id")))
