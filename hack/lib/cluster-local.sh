@@ -24,8 +24,9 @@ driver_start() {
 	link_kubernetes "$state/bin" etcd "${kubernetes_programs[@]:?}"
 	locked pause-image make_pause_image
 
-	local port
+	local port audit_log
 	port=$(free_port)
+	audit_log=$(make_audit_log)
 	mkdir "$state"/{logs,pki}
 	make_keys
 	write_kubeconfig "$port" >"$KUBECONFIG"
@@ -33,7 +34,7 @@ driver_start() {
 
 	as_root env -i PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin \
 		setsid --fork unshare --mount --pid --fork --kill-child \
-		"${root:?}/hack/lib/node/init" "$state" "$cgroup" "$port" \
+		"${root:?}/hack/lib/node/init" "$state" "$cgroup" "$port" "$audit_log" \
 		</dev/null &>"$state/logs/init.log"
 	local deadline=$((SECONDS + 20))
 	until driver_running || ((SECONDS > deadline)); do sleep 0.1; done
@@ -62,6 +63,13 @@ driver_import() {
 
 driver_bounce_apiserver() {
 	in_node /run/node/bounce-apiserver "$1"
+}
+
+# Prints its path, if one is wanted. Made by the API server, only root could read it.
+make_audit_log() {
+	[[ ${LASTOP_AUDIT_DIR:-} ]] || return 0
+	mkdir -p "$LASTOP_AUDIT_DIR" && touch "$LASTOP_AUDIT_DIR/$name.log" &&
+		realpath "$LASTOP_AUDIT_DIR/$name.log"
 }
 
 # Below the ephemeral range, where no outgoing connection can take the port first.
