@@ -26,4 +26,4 @@ sources += files(
   'yaml_scalar.c',
 )
 
-unit_tests += ['scan', 'text', 'yaml']
+unit_tests += ['redact', 'scan', 'text', 'yaml']

@@ -9,9 +9,12 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/redact.h"
 #include "base/text.h"
 
-#define COMPLAINT_MAX 768
+/* More is kept than is quoted, since a secret that is cut in two cannot be masked. */
+#define COMPLAINT_MAX (128 * KIB)
+#define QUOTE_MAX 768
 
 typedef struct {
     Fd read, write;
@@ -143,7 +146,8 @@ int process_run(const Process *process, Buf *output, Error *error)
     if (result < 0 || status == 0)
         return result;
 
-    AUTO(char) *words = text_trim(buf_steal(&complaint));
+    AUTO(char) *masked = text_trim(redact(buf_text(&complaint), process->secrets));
+    AUTO(char) *words = text_clean(masked, QUOTE_MAX);
     if (WIFSIGNALED(status))
         return fail(error, ERROR_FAILED, "%s was killed by signal %d", name, WTERMSIG(status));
     return fail(error, ERROR_FAILED, "%s exited with %d%s%s", name, WEXITSTATUS(status),

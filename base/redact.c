@@ -1,9 +1,13 @@
 #include "base/redact.h"
 
+#include <ctype.h>
+
 #include "base/base64.h"
 #include "base/buf.h"
 #include "base/text.h"
-#include "base/url.h"
+
+/* A shorter piece of base64 would turn up in ordinary text. */
+#define FRAGMENT_LENGTH_MIN 7
 
 void secrets_add(json_t *secrets, const json_t *value)
 {
@@ -19,62 +23,131 @@ void secrets_add(json_t *secrets, const json_t *value)
         json_array_append_new(secrets, json_string(text));
 }
 
-/* Bytes are marked first and replaced last, so that secrets which overlap are both hidden. */
-static void mark(const char *text, char *hidden, const char *form)
+/* A text, and the same with its percent-encoding undone. Bytes are marked first and replaced last,
+ * so that secrets which overlap are both hidden. */
+typedef struct {
+    const char *text;
+    char *hidden;
+    char *decoded;   /* NULL if it would be the same */
+    size_t *origins; /* where in the text each byte of that begins, and where the last ends */
+} Page;
+
+static void page_done(Page *page)
 {
-    size_t length = strlen(form);
-    if (length >= SECRET_LENGTH_MIN)
-        for (const char *hit = text; (hit = strstr(hit, form)); hit++)
-            memset(hidden + (hit - text), true, length);
+    free(page->hidden);
+    free(page->decoded);
+    free(page->origins);
+}
+DEFINE_AUTO_VALUE(Page, page_done)
+
+/* Encoders differ on whether a plus stands for a space, so the two are taken as one. */
+static void decode(Page *page, size_t length)
+{
+    page->decoded = xcalloc(length + 1, 1);
+    page->origins = xcalloc(length + 1, sizeof *page->origins);
+    size_t count = 0;
+    for (const char *at = page->text; *at; count++) {
+        bool escape =
+            *at == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
+        long byte = escape ? strtol((char[]){at[1], at[2], '\0'}, NULL, 16) : *at;
+        page->decoded[count] = (char)(byte == '+' || byte == '\0' ? ' ' : byte);
+        page->origins[count] = at - page->text;
+        at += escape ? 3 : 1;
+    }
+    page->origins[count] = length;
 }
 
-static void mark_unquoted(const char *text, char *hidden, char *owned_json_string)
+static void mark(Page *page, const char *form)
+{
+    size_t length = strlen(form);
+    if (length < SECRET_LENGTH_MIN)
+        return;
+    for (const char *hit = page->text; (hit = strstr(hit, form)); hit++)
+        memset(page->hidden + (hit - page->text), true, length);
+
+    AUTO(char) *spaced = page->decoded ? text_replace(form, "+", " ") : NULL;
+    for (const char *hit = page->decoded; hit && (hit = strstr(hit, spaced)); hit++) {
+        const size_t *origin = page->origins + (hit - page->decoded);
+        memset(page->hidden + origin[0], true, origin[length] - origin[0]);
+    }
+}
+
+/* Within a longer text that is encoded as a whole, it may begin at any of a group's three bytes.
+ * The characters at its ends then depend on its neighbours too. */
+static void mark_with_base64(Page *page, const char *form)
+{
+    mark(page, form);
+    for (int shift = 0; shift < 3; shift++) {
+        AUTO(char) *shifted = format("%*s%s", shift, "", form);
+        size_t size = strlen(shifted), start = shift ? shift + 1 : 0, end = size * 4 / 3;
+        AUTO(char) *encoded = base64_encode(shifted, size);
+        if (shift == 0)
+            mark(page, encoded);
+        encoded[end] = '\0';
+        if (end >= start + FRAGMENT_LENGTH_MIN)
+            mark(page, encoded + start);
+    }
+}
+
+static char *unquote(char *owned_json_string)
 {
     AUTO(char) *quoted = owned_json_string;
-    quoted[strlen(quoted) - 1] = '\0';
-    mark(text, hidden, quoted + 1);
+    return xstrndup(quoted + 1, strlen(quoted) - 2);
 }
 
 /* Between single quotes, Python escapes those instead of double ones. */
-static void mark_python(const char *text, char *hidden, const json_t *secret)
+static char *as_python(const json_t *string)
 {
-    AUTO(char) *quoted = json_print(secret);
-    quoted[strlen(quoted) - 1] = '\0';
-    AUTO(char) *bare = text_replace(quoted + 1, "\\\"", "\"");
-    AUTO(char) *form = text_replace(bare, "'", "\\'");
-    mark(text, hidden, form);
+    AUTO(char) *escaped = unquote(json_print(string));
+    AUTO(char) *bare = text_replace(escaped, "\\\"", "\"");
+    return text_replace(bare, "'", "\\'");
 }
 
-static void mark_forms(const char *text, char *hidden, const json_t *secret)
+static void mark_quoted(Page *page, const json_t *string)
 {
-    const char *plain = json_text(secret);
-    AUTO(char) *escaped = url_escape(plain);
-    AUTO(char) *encoded = base64_encode(plain, strlen(plain));
-    AUTO(char) *lines = xstrdup(plain);
+    char *forms[] = {
+        unquote(json_print(string)),
+        unquote(json_dumps(string, JSON_ENCODE_ANY | JSON_ENSURE_ASCII)),
+        unquote(json_print_word(string)),
+        as_python(string),
+    };
+    for (size_t i = 0; i < COUNT(forms); i++) {
+        if (!streq(forms[i], json_text(string)))
+            mark_with_base64(page, forms[i]);
+        free(forms[i]);
+    }
+}
 
-    mark(text, hidden, plain);
-    mark(text, hidden, escaped);
-    mark(text, hidden, encoded);
-    mark_unquoted(text, hidden, json_print(secret));
-    mark_unquoted(text, hidden, json_dumps(secret, JSON_ENCODE_ANY | JSON_ENSURE_ASCII));
-    mark_unquoted(text, hidden, json_print_word(secret));
-    mark_python(text, hidden, secret);
+static void mark_secret(Page *page, const char *secret)
+{
+    AUTO(json_t) *string = json_string(secret); /* NULL unless it is UTF-8 */
+    AUTO(char) *lines = xstrdup(secret);
+    mark_with_base64(page, secret);
+    if (string)
+        mark_quoted(page, string);
+
+    /* What is not UTF-8 may have been read in any character set, so its ASCII pieces must do. */
+    for (char *c = lines; !string && *c; c++)
+        if (!isascii(*c))
+            *c = '\n';
     for (char *rest = lines, *line; (line = strsep(&rest, "\n"));)
-        mark(text, hidden, text_trim(line));
+        mark(page, text_trim(line));
 }
 
 char *redact(const char *text, const json_t *secrets)
 {
     size_t length = strlen(text);
-    AUTO(char) *hidden = xcalloc(length, 1);
+    AUTO(Page) page = {text, xcalloc(length, 1)};
+    if (json_array_size(secrets) && strpbrk(text, "%+"))
+        decode(&page, length);
     JSON_EACH(secret, secrets)
-        mark_forms(text, hidden, secret);
+        mark_secret(&page, json_text(secret));
 
     AUTO(Buf) result = buf_make(BUF_UNLIMITED);
     for (size_t i = 0; i < length; i++)
-        if (!hidden[i])
+        if (!page.hidden[i])
             buf_add_char(&result, text[i]);
-        else if (i == 0 || !hidden[i - 1])
+        else if (i == 0 || !page.hidden[i - 1])
             buf_add_text(&result, MASK);
     return buf_steal(&result);
 }

@@ -10,6 +10,6 @@
 /* Adds each string and number within `value` to the array `secrets`. */
 void secrets_add(json_t *secrets, const json_t *value);
 
-/* Also finds a secret as programs print it: line by line, quoted for JSON, percent-encoded or in
- * base64. Returns a new string. */
+/* Also finds a secret as programs print it: line by line, quoted for JSON, percent-encoded, or
+ * anywhere within base64. Mask a text before cutting it. Returns a new string. */
 char *redact(const char *text, const json_t *secrets);

@@ -82,6 +82,8 @@ static int refusal(Session *s, const char *who, const HttpReply *reply)
                                                : "without a pull secret");
     if (reply->status == 404)
         return fail(s->error, ERROR_NOT_FOUND, "%s does not have it (HTTP 404)", who);
+    if (code[strspn(code, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_")])
+        code = "";
     return fail(s->error, ERROR_FAILED, "%s answered HTTP %d%s%.40s", who, reply->status,
                 *code ? " " : "", code);
 }
