@@ -21,13 +21,12 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: lastop}
 subjects:
   - {kind: ServiceAccount, name: lastop, namespace: lastop-system}
 ---
-# In its own namespace: the Lease, and the instances' records.
+# In its own namespace: the Lease.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {name: lastop, namespace: lastop-system}
 rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}
-  - {apiGroups: [""], resources: [secrets], verbs: [update, delete]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

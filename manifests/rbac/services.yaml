@@ -7,7 +7,7 @@ rules:
   - {apiGroups: [lastop.dev], resources: [serviceinstances, servicebindings], verbs: [get, list, watch, patch]}
   - {apiGroups: [lastop.dev], resources: [serviceinstances/status, servicebindings/status], verbs: [patch]}
 
-  # Bindings' Secrets and workloads. Only the workloads that are labelled as bound are watched.
+  # Records, and bindings' Secrets and workloads. Only workloads that are labelled as bound are watched.
   - {apiGroups: [""], resources: [secrets], verbs: [create, update, delete]}
   - {apiGroups: [apps], resources: [daemonsets, deployments, statefulsets], verbs: [get, list, watch, update]}
 
@@ -39,7 +39,8 @@ kind: ClusterRole
 metadata: {name: lastop-sandbox}
 rules:
   - {apiGroups: [""], resources: [pods], verbs: [get, update, patch]}
-  - {apiGroups: [""], resources: [secrets], verbs: [create, patch]}
+  # Not patch, whose reply would show it the pull secret.
+  - {apiGroups: [""], resources: [secrets], verbs: [create, update]}
   - {apiGroups: [""], resources: [configmaps], verbs: [get, create, patch]}
 ---
 # Lets a servicebinding.io controller treat a ServiceBinding as a provisioned service.

@@ -88,6 +88,14 @@ def test_a_lost_description_warns_but_lost_credentials_fail(container, api):
     )
 
 
+def test_credentials_are_replaced_without_a_right_that_could_read_them(container, api):
+    api.statuses = [409, 200]
+    run = container.provision("- asb_encode_binding: {fields: {password: hunter2}}")
+    assert run.status == 0, run.log
+    created, replaced = api.requests
+    assert replaced == ("PUT", f"{created[1]}/bundle-1", created[2])
+
+
 def test_credentials_and_state_stay_out_of_the_most_verbose_log(container, api):
     api.statuses = [201, 201]
     container.set_env(ANSIBLE_VERBOSITY=4)

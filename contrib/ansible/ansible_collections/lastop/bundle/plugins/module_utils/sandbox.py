@@ -80,13 +80,16 @@ class Sandbox:
         raise SandboxError(f"{path} in {self.namespace} keeps changing")
 
     def store(self, resource: str, data: Mapping[str, str]) -> None:
-        """Creates the Secret or ConfigMap, or merges data into the one that exists."""
+        """Creates the Secret or ConfigMap, or else replaces the one and merges into the other."""
+        body = {"metadata": {"name": self.name}, "data": data}
         try:
-            self.request("POST", resource, {"metadata": {"name": self.name}, "data": data})
+            self.request("POST", resource, body)
         except SandboxError as error:
             if error.status != HTTPStatus.CONFLICT:
                 raise
-            self.request("PATCH", f"{resource}/{self.name}", {"data": data})
+            self.request(
+                "PUT" if resource == "secrets" else "PATCH", f"{resource}/{self.name}", body
+            )
 
     def request(self, method: str, path: str, body: object = None) -> Any:
         """Retries whatever time may cure, so the request must be safe to repeat."""

@@ -11,7 +11,7 @@ module: asb_encode_binding
 short_description: Hand over the credentials of an instance or a binding
 description:
   - Stores the fields as one JSON object, under the key C(fields) of a Secret named like the pod.
-  - A second call replaces the fields of the first, which needs the right to patch the Secret.
+  - A second call replaces the fields of the first, which needs the right to update the Secret.
   - The fields are never logged or returned.
 author: The lastop project
 options:
