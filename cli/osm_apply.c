@@ -58,7 +58,7 @@ static int prune(const Workspace *w, const Patience *patience, Error *error)
     AUTO(json_t) *instances = NULL;
     if (workspace_leftovers(w, &instances, error) < 0)
         return -1;
-    AUTO(char) *objection = prune_objection(&packages, w->allow_empty);
+    AUTO(char) *objection = prune_objection(&packages, json_array_size(instances), w->allow_empty);
     if (objection && packages.count + json_array_size(instances) > 0)
         return fail(error, ERROR_INVALID, "nothing is pruned: %s", objection);
     if (apply_removals(w, instances, patience) > 0)

@@ -114,11 +114,11 @@ static void add_leftover(json_t *entries, const char *kind, const char *id, cons
 static int add_leftovers(const Workspace *w, json_t *entries, Error *error)
 {
     AUTO(Prune) packages = prune_find(w->sync);
-    AUTO(char) *objection = prune_objection(&packages, w->allow_empty);
     AUTO(json_t) *instances = NULL;
     AUTO(json_t) *ending = json_array();
     if (workspace_leftovers(w, &instances, error) < 0)
         return -1;
+    AUTO(char) *objection = prune_objection(&packages, json_array_size(instances), w->allow_empty);
     JSON_EACH(instance, instances) {
         add_leftover(entries, "ns", json_text_at(instance, "name"), objection);
         json_array_append(ending, json_at(instance, "_id"));

@@ -147,7 +147,7 @@ static void send_request(const Jobs *all, Job *job)
     } else if (!ns_is_in_doubt(&error) || ++job->lost_requests == ATTEMPTS_MAX) {
         end(job, true, error.message);
     } else {
-        job->doubt_until = clock_now() + NS_DOUBT;
+        job->doubt_until = clock_now() + ns_doubt_time(survey->step.action == NS_CREATE);
         replace_string(&job->after, xstrdup(ns_id(ns_newest(&survey->facts))));
     }
 }
@@ -167,7 +167,9 @@ static void advance(const Jobs *all, Job *job)
 {
     Error error;
     Survey *survey = &job->survey;
-    if (survey_look(survey, all->w, all->patience->recreate, &error) < 0) {
+    if (survey_look(survey, all->w, all->patience->recreate, &error) < 0 ||
+        (survey->step.takes_over && ns_set_heir(all->w->nbi, survey->facts.instance,
+                                                all->w->sync->options.owner.name, &error) < 0)) {
         if (++job->failed_looks == ATTEMPTS_MAX || error.code == ERROR_DENIED)
             end(job, true, error.message);
         return;

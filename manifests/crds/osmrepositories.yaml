@@ -158,7 +158,7 @@ spec:
                   description: Delete from OSM what has left the source, as far as this repository owns it.
                 allowEmpty:
                   type: boolean
-                  description: Let prune act on a revision that has no packages, or lacks one of its packageDirs.
+                  description: Let prune act on a revision that has no packages, lacks one of its packageDirs, or has fileExtensions that fit none of its ops files.
                 deletionPolicy:
                   type: string
                   enum: [Delete, Orphan]

@@ -8,7 +8,9 @@
 
 #define INSTANCES "/nslcm/v1/ns_instances"
 #define OPERATIONS "/nslcm/v1/ns_lcm_op_occs"
+#define NSDS "/nsd/v1/ns_descriptors"
 #define MARK "[lastop "
+#define HEIR_MARK "lastopOwnerOf-"
 #define OWNER_SHOWN_MAX 128
 #define DESCRIPTION_LENGTH_MAX 255
 
@@ -21,6 +23,7 @@ void ns_facts_done(NsFacts *facts)
     json_decref(facts->nsd);
     json_decref(facts->vnfds);
     json_decref(facts->vims);
+    free(facts->heir);
     *facts = (NsFacts){0};
 }
 
@@ -119,6 +122,28 @@ static int gather_packages(NsFacts *facts, Nbi *nbi, const char *nsd_id, Error *
     return 0;
 }
 
+/* `nsd` is a record at hand, which may be NULL or another's. Gives NULL if there is no heir. */
+static int find_heir(Nbi *nbi, const json_t *instance, json_t *nsd, char **ret, Error *error)
+{
+    const char *uuid = json_text_at(instance, "nsd-id");
+    AUTO(json_t) *record = streq(ns_id(nsd), uuid) ? json_incref(nsd) : NULL;
+    if (!record && *uuid && get(nbi, NSDS, uuid, &record, error) < 0)
+        return -1;
+    AUTO(char) *path = format("_admin.userDefinedData." HEIR_MARK "%s", ns_id(instance));
+    *ret = *json_text_at(record, path) ? xstrdup(json_text_at(record, path)) : NULL;
+    return 0;
+}
+
+int ns_set_heir(Nbi *nbi, const json_t *instance, const char *owner, Error *error)
+{
+    AUTO(char) *path = path_of(NSDS, json_text_at(instance, "nsd-id"), "");
+    AUTO(json_t) *patch =
+        json_pack("{s{s+s}}", "userDefinedData", HEIR_MARK, ns_id(instance), owner);
+    if (nbi_call(nbi, &(NbiCall){"PATCH", path, patch}, NULL, error) < 0)
+        return fail_within(error, "cannot note the instance's new owner on its nsd");
+    return 0;
+}
+
 int ns_gather(NsFacts *facts, Nbi *nbi, const char *name, const char *known_id, const char *nsd_id,
               Error *error)
 {
@@ -129,13 +154,12 @@ int ns_gather(NsFacts *facts, Nbi *nbi, const char *name, const char *known_id, 
                                : json_find(facts->namesakes, "_id", known_id);
     if (chosen && gather_instance(facts, nbi, ns_id(chosen), error) < 0)
         return -1;
-    if (!nsd_id)
-        return 0;
 
-    facts->vims = json_object();
-    if (nbi_each(nbi, "/admin/v1/vim_accounts", add_vim, facts->vims, error) < 0)
+    facts->vims = nsd_id ? json_object() : NULL;
+    if (nsd_id && (nbi_each(nbi, "/admin/v1/vim_accounts", add_vim, facts->vims, error) < 0 ||
+                   gather_packages(facts, nbi, nsd_id, error) < 0))
         return -1;
-    return gather_packages(facts, nbi, nsd_id, error);
+    return find_heir(nbi, facts->instance, facts->nsd, &facts->heir, error);
 }
 
 /* A default owner is a namespace and a name, which together may be longer than a description. */
@@ -181,8 +205,9 @@ static void add_if_owned(void *data, const json_t *instance)
 {
     const Owned *owned = data;
     if (ns_is_marked(instance, owned->owner))
-        json_array_append_new(owned->found, json_pack("{ss ss}", "_id", ns_id(instance), "name",
-                                                      json_text_at(instance, "name")));
+        json_array_append_new(owned->found, json_pack("{ss ss ss}", "_id", ns_id(instance), "name",
+                                                      json_text_at(instance, "name"), "nsd-id",
+                                                      json_text_at(instance, "nsd-id")));
 }
 
 int ns_list_owned(Nbi *nbi, const char *owner, json_t **ret, Error *error)
@@ -190,6 +215,13 @@ int ns_list_owned(Nbi *nbi, const char *owner, json_t **ret, Error *error)
     AUTO(json_t) *found = json_array();
     if (nbi_each(nbi, INSTANCES, add_if_owned, &(Owned){owner, found}, error) < 0)
         return -1;
+    for (size_t i = json_array_size(found); i-- > 0;) {
+        AUTO(char) *heir = NULL;
+        if (find_heir(nbi, json_array_get(found, i), NULL, &heir, error) < 0)
+            return -1;
+        if (heir && !streq(heir, owner))
+            json_array_remove(found, i);
+    }
     *ret = TAKE(found);
     return 0;
 }
@@ -239,4 +271,10 @@ bool ns_is_in_doubt(const Error *error)
 {
     return error->code == ERROR_NO_REPLY || error->code == ERROR_FAILED ||
            error->code == ERROR_CANCELLED;
+}
+
+/* A creation may wait behind OSM's write lock, and a second one is not harmless. */
+Usec ns_doubt_time(bool creates)
+{
+    return creates ? 3 * MINUTES : 20 * SECONDS;
 }

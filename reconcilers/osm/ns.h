@@ -4,11 +4,6 @@
 
 #include "reconcilers/osm/nbi.h"
 
-/* For this long, a request that got no answer may still take effect, and is not sent again. */
-#define NS_DOUBT (20 * SECONDS)
-/* A creation may wait behind OSM's write lock, and a second one is not harmless. */
-#define NS_CREATE_DOUBT (3 * MINUTES)
-
 typedef struct {
     json_t *namesakes;  /* the instances of the name */
     json_t *instance;   /* the known one among them, or else the only one; or NULL */
@@ -17,6 +12,7 @@ typedef struct {
     json_t *nsd;        /* or NULL */
     json_t *vnfds;      /* by id */
     json_t *vims;       /* each VIM account's _id, by name */
+    char *heir;         /* the owner that took the instance over last, or NULL */
 } NsFacts;
 
 void ns_facts_done(NsFacts *facts);
@@ -35,7 +31,7 @@ const char *ns_id(const json_t *record);
 MUST_CHECK int ns_get_instance(Nbi *nbi, const char *id, json_t **ret, Error *error);
 MUST_CHECK int ns_get_operation(Nbi *nbi, const char *id, json_t **ret, Error *error);
 
-/* Gives `[{_id, name}]` for the instances that have an owner's mark. */
+/* Gives `[{_id, name}]` for the instances that have an owner's mark, and no other heir. */
 MUST_CHECK int ns_list_owned(Nbi *nbi, const char *owner, json_t **ret, Error *error);
 
 /* An instance cannot be edited, so its mark is part of the description that it is created with. */
@@ -43,6 +39,8 @@ char *ns_describe(const char *description, const char *owner);
 bool ns_is_marked(const json_t *instance, const char *owner);
 /* A new string; "" if it has no mark. */
 char *ns_owner(const json_t *instance);
+/* So an owner that takes it over is noted on its NSD, which OSM keeps as long as the instance. */
+MUST_CHECK int ns_set_heir(Nbi *nbi, const json_t *instance, const char *owner, Error *error);
 
 /* Each gives OSM's answer as `{instance, operation}`; no operation if nothing had to be ended. */
 MUST_CHECK int ns_create(Nbi *nbi, const json_t *request, json_t **ret, Error *error);
@@ -52,3 +50,5 @@ MUST_CHECK int ns_remove(Nbi *nbi, const json_t *instance, json_t **ret, Error *
 
 /* Whether a failed call may have had its effect, or may still have it. */
 bool ns_is_in_doubt(const Error *error);
+/* For how long it may, during which it is not sent again. */
+Usec ns_doubt_time(bool creates);

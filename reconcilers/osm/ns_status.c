@@ -42,8 +42,7 @@ Usec ns_status_doubt(const Reconcile *r, const NsFacts *facts)
         return 0;
     bool arrived = !streq(json_text_at(request, "after"), ns_id(ns_newest(facts))) ||
                    (*json_text_at(request, "instanceId") && !facts->instance);
-    bool creates = streq(operation_in(r->status.draft).type, "instantiate");
-    Usec doubt = creates ? NS_CREATE_DOUBT : NS_DOUBT;
+    Usec doubt = ns_doubt_time(streq(operation_in(r->status.draft).type, "instantiate"));
     return arrived ? 0 : MAX(MIN(sent_at + doubt - clock_wall(), doubt), 0);
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     const NsFacts *facts;
     NsStep *step;
     bool is_known, is_marked; /* as the caller's */
+    char *other_owner;        /* whose it is in OSM, or "" if the caller's or nobody's */
 } Decision;
 
 void ns_step_done(NsStep *step)
@@ -109,11 +110,11 @@ static void decide_removal(const Decision *d, const char *message)
 
 static bool is_foreign(const Decision *d)
 {
-    AUTO(char) *mark = ns_owner(d->facts->instance);
-    if (d->step->owns || !*mark || json_contains(d->intent->take_over_from, mark))
+    const char *other = d->other_owner;
+    if (d->step->owns || !*other || json_contains(d->intent->take_over_from, other))
         return false;
     return decide(d, NS_STALL, "OwnedElsewhere", "in OSM the instance %s belongs to %s",
-                  ns_id(d->facts->instance), mark);
+                  ns_id(d->facts->instance), other);
 }
 
 /* Nothing is taken away unless its replacement can be asked for. */
@@ -232,6 +233,14 @@ static void decide_with_instance(const Decision *d)
     decide_values(d);
 }
 
+static char *other_owner(const Decision *d)
+{
+    const char *heir = d->facts->heir;
+    if (heir)
+        return xstrdup(streq(heir, d->intent->owner) ? "" : heir);
+    return d->is_marked ? xstrdup("") : ns_owner(d->facts->instance);
+}
+
 NsStep ns_step_next(const NsIntent *intent, const NsFacts *facts)
 {
     const json_t *instance = facts->instance;
@@ -239,7 +248,9 @@ NsStep ns_step_next(const NsIntent *intent, const NsFacts *facts)
     Decision d = {intent, facts, &step};
     d.is_known = instance && streq(ns_id(instance), text_or(intent->known_id, ""));
     d.is_marked = instance && ns_is_marked(instance, intent->owner);
-    step.owns = d.is_known || d.is_marked;
+    AUTO(char) *other = d.other_owner = other_owner(&d);
+    bool was_taken = facts->heir && *other;
+    step.owns = (d.is_known || d.is_marked) && !was_taken;
 
     if (!instance || (!intent->order && !step.owns))
         decide_without_instance(&d);
@@ -247,6 +258,7 @@ NsStep ns_step_next(const NsIntent *intent, const NsFacts *facts)
         decide_removal(&d, "removing the instance");
     else
         decide_with_instance(&d);
+    step.takes_over = intent->order && step.owns && *other;
     return step;
 }
 

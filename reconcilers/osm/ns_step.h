@@ -37,6 +37,7 @@ typedef struct {
     char *message;   /* may quote OSM, and so values */
     json_t *request; /* to create or upgrade */
     bool owns;       /* the instance is the caller's, or is hereby adopted */
+    bool takes_over; /* from another owner: call ns_set_heir before anything else */
     /* What an adopted instance has beyond the order and is left with, as "member/kdu: path". NULL
      * if the step did not get as far as the values. */
     json_t *kept;

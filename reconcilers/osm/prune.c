@@ -63,7 +63,25 @@ Prune prune_find(const Sync *sync)
     return prune;
 }
 
-char *prune_objection(const Prune *prune, bool allow_empty)
+/* Gives NULL if none of them is an ops file. */
+static const char *find_ops_file(Tree *tree, const json_t *paths)
+{
+    JSON_EACH(path, paths) {
+        Error ignored;
+        AUTO(Buf) file = buf_make(OPS_SIZE_MAX);
+        AUTO(Problems) problems = {0};
+        OpsServices services = {0};
+        if (tree_read(tree, json_text(path), &file, &ignored) == 0)
+            ops_parse(&services, json_text(path), buf_text(&file), file.size, NULL, &problems);
+        bool found = services.count > 0;
+        ops_services_done(&services);
+        if (found)
+            return json_text(path);
+    }
+    return NULL;
+}
+
+char *prune_objection(const Prune *prune, size_t instances, bool allow_empty)
 {
     const Repository *repository = prune->sync->repository;
     const Problem *error = problems_first(&repository->problems, PROBLEM_ERROR);
@@ -78,6 +96,13 @@ char *prune_objection(const Prune *prune, bool allow_empty)
     if (prune->count && repository->absent_dir)
         return format("%s does not exist, and removing all of it must be allowed",
                       repository->absent_dir);
+
+    const char *missed =
+        instances ? find_ops_file(repository->tree, repository->passed_over) : NULL;
+    if (missed)
+        return format(
+            "fileExtensions fits no file, not even %s, and removing every instance must be allowed",
+            missed);
     return NULL;
 }
 

@@ -70,7 +70,8 @@ bool removal_prune(Reconcile *r, const Source *source, const Sync *sync, Outcome
     if (json_array_size(services) + prune.count == 0)
         return false;
 
-    AUTO(char) *objection = prune_objection(&prune, json_bool_at(r->spec, "allowEmpty"));
+    AUTO(char) *objection =
+        prune_objection(&prune, json_array_size(services), json_bool_at(r->spec, "allowEmpty"));
     Usec unsettled = time_to_settle(source);
     if (objection) {
         AUTO(char) *text = format("nothing is pruned: %s", objection);

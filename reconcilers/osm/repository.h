@@ -24,6 +24,9 @@ typedef struct {
     /* The first sign that files may be missing, though none is known to be wrong, or NULL. */
     char *doubt;
     char *absent_dir; /* one of packageDirs that does not exist, or NULL */
+    /* If it has no services: the paths of the files, outside packages, that fileExtensions left
+     * out. */
+    json_t *passed_over;
 } Repository;
 
 /* Any field may be NULL. */
