@@ -21,7 +21,8 @@ def test_tls_is_verified_unless_a_field_turns_that_off(estate, operator, tmp_pat
         def at(peer):
             if gets_through:
                 expected.add(f"{peer}/{status}/raw")
-            words = f" {status}" if gets_through else "certificate"
+            answer = "remote: " if peer == "git" else f" {status}"
+            words = answer if gets_through else "certificate"
             return f"{peer}-{case}", words, f"{server.url}/{peer}/{status}/raw"
 
         name, words, url = at("osm")
