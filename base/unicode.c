@@ -3,6 +3,8 @@
 #include "base/buf.h"
 #include "base/text.h"
 
+#define SUBSTITUTE 0x1a
+
 static void add_utf8(Buf *out, uint32_t code)
 {
     static const uint8_t leads[] = {0x00, 0xc0, 0xe0, 0xf0};
@@ -22,12 +24,15 @@ static void add_utf16(Buf *out, const uint8_t *bytes, size_t size)
 {
     for (size_t at = 0; at + 2 <= size; at += 2) {
         uint32_t code = unit_at(bytes, at);
-        if ((code & 0xfc00) == 0xd800 && at + 4 <= size) {
+        if ((code & 0xfc00) == 0xd800 && at + 4 <= size &&
+            (unit_at(bytes, at + 2) & 0xfc00) == 0xdc00) {
             at += 2;
             code = 0x10000 + ((code & 0x3ff) << 10 | (unit_at(bytes, at) & 0x3ff));
         }
-        add_utf8(out, code);
+        add_utf8(out, code >= 0xd800 && code <= 0xdfff ? SUBSTITUTE : code);
     }
+    if (size % 2)
+        buf_add_char(out, SUBSTITUTE);
 }
 
 char *unicode_plain_text(const char *bytes, size_t size)
@@ -37,6 +42,9 @@ char *unicode_plain_text(const char *bytes, size_t size)
         add_utf16(&utf8, (const uint8_t *)bytes, size);
     else
         buf_add(&utf8, bytes, size);
+    for (size_t i = 0; i < utf8.size; i++)
+        if (!utf8.data[i])
+            utf8.data[i] = SUBSTITUTE;
 
     const char *text = buf_text(&utf8), *mark = "\xef\xbb\xbf";
     AUTO(char) *lines = text_replace(text + (starts_with(text, mark) ? 3 : 0), "\r\n", "\n");

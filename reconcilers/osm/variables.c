@@ -42,9 +42,11 @@ static size_t expand_one(Expansion *e, Buf *out, const char *text, int line, con
     if (value && is_plain(value)) {
         buf_add_text(out, value);
     } else {
+        json_t *use = json_pack("{ss si ss*}", "name", name, "line", line, "value", value);
+        if (!use)
+            return 0; /* the default is not UTF-8, which the parser will say */
         buf_printf(out, STAND_IN "%zu_", json_array_size(e->stand_ins));
-        json_array_append_new(e->stand_ins,
-                              json_pack("{ss si ss*}", "name", name, "line", line, "value", value));
+        json_array_append_new(e->stand_ins, use);
     }
     return end + 1 - text;
 }
