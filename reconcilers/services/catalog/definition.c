@@ -6,6 +6,21 @@
 #include "reconcilers/services/catalog/catalog.h"
 #include "reconcilers/services/catalog/parameter_schema.h"
 
+json_t *storable_copy(const json_t *json)
+{
+    double number = json_real_value(json), size = number < 0 ? -number : number;
+    if (size >= 9.2e18 && size < 1e21)
+        return json_real(number < 0 ? -1e21 : 1e21);
+
+    json_t *copy = json_copy((json_t *)json), *member;
+    const char *key;
+    json_object_foreach((json_t *)json, key, member)
+        json_object_set_new(copy, key, storable_copy(member));
+    for (size_t i = 0; i < json_array_size(json); i++)
+        json_array_set_new(copy, i, storable_copy(json_array_get(json, i)));
+    return copy;
+}
+
 static json_t *metadata_of(const json_t *holder)
 {
     const json_t *metadata = json_at(holder, "metadata");
@@ -102,7 +117,7 @@ static int convert(const Yaml *yaml, const json_t *root, const char *bundle, Fau
     if (json_dumpb(offering, NULL, 0, JSON_COMPACT) > OFFERING_SIZE_MAX)
         return fail(error, ERROR_INVALID, "its offering would be larger than %zu KiB",
                     OFFERING_SIZE_MAX / KIB);
-    *ret = TAKE(offering);
+    *ret = storable_copy(offering);
     return 0;
 }
 

@@ -10,23 +10,6 @@
 
 #define NAME_HASH_LENGTH 8
 
-/* Kubernetes writes a number below 1e21 without an exponent, and one past 2^63 in that form would
- * make the whole offering unreadable. */
-static json_t *storable_copy(const json_t *json)
-{
-    double number = json_real_value(json), size = number < 0 ? -number : number;
-    if (size >= 9.2e18 && size < 1e21)
-        return json_real(number < 0 ? -1e21 : 1e21);
-
-    json_t *copy = json_copy((json_t *)json), *member;
-    const char *key;
-    json_object_foreach((json_t *)json, key, member)
-        json_object_set_new(copy, key, storable_copy(member));
-    for (size_t i = 0; i < json_array_size(json); i++)
-        json_array_set_new(copy, i, storable_copy(json_array_get(json, i)));
-    return copy;
-}
-
 static json_t *flag_at(const json_t *source, const char *key)
 {
     return json_is_boolean(json_at(source, key)) ? json_boolean(json_bool_at(source, key)) : NULL;
