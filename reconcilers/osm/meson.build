@@ -43,4 +43,4 @@ sources += files(
   'variables.c',
 )
 
-unit_tests += ['osm_decisions', 'osm_instances']
+unit_tests += ['osm_archive', 'osm_decisions', 'osm_instances', 'osm_order']

@@ -40,46 +40,74 @@ TEST(backoff_doubles_to_its_limit_and_success_resets_it)
 
 #define KEYS 12
 typedef struct {
-    Usec due[KEYS]; /* NEVER while it owes no run */
-    bool held[KEYS];
-} Model;
+    Usec due;     /* NEVER while it owes no run */
+    Usec backoff; /* after its next failure */
+    Level level;
+    bool held;
+} Key;
 
-static void take_and_check(Queue *queue, Model *model, Usec now)
+static void take_and_check(Queue *queue, Key keys[static KEYS], Usec now)
 {
-    const char *key = take(queue, now);
-    if (!*key) {
-        for (size_t k = 0; k < KEYS; k++)
-            assert_true(model->held[k] || model->due[k] > now);
-        return;
+    const char *name = take(queue, now);
+    Key *taken = *name ? &keys[*name - 'a'] : NULL;
+    if (taken) {
+        assert_true(!taken->held && taken->due <= now);
+        taken->held = true;
+        taken->due = NEVER;
     }
-    size_t k = *key - 'a';
-    assert_false(model->held[k]);
-    assert_true(model->due[k] <= now);
-    model->held[k] = true;
-    model->due[k] = NEVER;
+
+    size_t depth[2] = {0};
+    Usec next_due = NEVER;
+    for (const Key *key = keys; key < keys + KEYS; key++) {
+        if (!key->held && key->due > now)
+            next_due = MIN(next_due, key->due);
+        if (!key->held && key->due <= now) {
+            assert_true(taken && taken->level >= key->level);
+            depth[key->level]++;
+        }
+    }
+    assert_int_equal(queue_next_due(queue), next_due);
+    assert_int_equal(queue_depth(queue, LEVEL_BULK), depth[LEVEL_BULK]);
+    assert_int_equal(queue_depth(queue, LEVEL_LIVE), depth[LEVEL_LIVE]);
 }
 
-TEST(no_key_is_lost_run_early_or_held_twice)
+static void end_run(Queue *queue, const char *name, Key *key, Usec now, uint64_t *seed)
+{
+    Usec delay = draw(seed, 4) == 0 ? NEVER : (Usec)draw(seed, 2 * SECONDS);
+    if (draw(seed, 2)) {
+        queue_done(queue, name, delay, now);
+        key->backoff = BACKOFF_FIRST;
+    } else {
+        queue_failed(queue, name, delay, now);
+        delay = MIN(delay, key->backoff);
+        key->backoff = MIN(2 * key->backoff, BACKOFF_LONGEST);
+    }
+    key->held = false;
+    key->due = MIN(key->due, delay == NEVER ? NEVER : now + delay);
+    if (key->due == NEVER)
+        key->level = LEVEL_BULK;
+}
+
+TEST(no_key_is_lost_run_early_held_twice_or_passed_by_a_lower_level)
 {
     AUTO(Queue) *queue = queue_new();
-    Model model = {0};
+    Key keys[KEYS];
     for (size_t k = 0; k < KEYS; k++)
-        model.due[k] = NEVER;
+        keys[k] = (Key){NEVER, BACKOFF_FIRST};
 
     uint64_t seed = 1;
-    for (Usec now = 0; now < 100000; now++) {
+    for (Usec now = 0; now < 1000 * SECONDS; now += 10 * MILLISECONDS) {
         size_t k = draw(&seed, KEYS), move = draw(&seed, 8);
-        const char key[] = {(char)('a' + k), '\0'};
+        const char name[] = {(char)('a' + k), '\0'};
         if (move == 0) {
-            queue_add(queue, key, (Level)draw(&seed, 2), now);
-            model.due[k] = MIN(model.due[k], now);
+            Level level = draw(&seed, 4) ? LEVEL_BULK : LEVEL_LIVE;
+            queue_add(queue, name, level, now);
+            keys[k].due = MIN(keys[k].due, now);
+            keys[k].level = MAX(keys[k].level, level);
         } else if (move < 3) {
-            take_and_check(queue, &model, now);
-        } else if (model.held[k]) {
-            Usec delay = move == 3 ? NEVER : (Usec)draw(&seed, 200);
-            queue_done(queue, key, delay, now);
-            model.held[k] = false;
-            model.due[k] = MIN(model.due[k], delay == NEVER ? NEVER : now + delay);
+            take_and_check(queue, keys, now);
+        } else if (keys[k].held) {
+            end_run(queue, name, &keys[k], now, &seed);
         }
     }
 }
@@ -120,6 +148,6 @@ TEST(a_silent_peer_gets_one_probe_at_a_time_until_it_answers)
 
 RUN_TESTS(CASE(live_changes_go_ahead_of_the_first_list),
           CASE(backoff_doubles_to_its_limit_and_success_resets_it),
-          CASE(no_key_is_lost_run_early_or_held_twice),
+          CASE(no_key_is_lost_run_early_held_twice_or_passed_by_a_lower_level),
           CASE(a_busy_peer_passes_slots_on_in_order_and_delays_no_other),
           CASE(a_silent_peer_gets_one_probe_at_a_time_until_it_answers))

@@ -171,6 +171,7 @@ TEST(the_cache_drops_only_what_no_reconciler_reads)
 typedef struct {
     size_t version[NAMES], uid[NAMES]; /* version 0: absent */
     json_t *events;                    /* the one at index i has version i + 1 */
+    size_t latest;                     /* of a copy that is being listed: its version */
 } World;
 
 static char *world_object(const World *world, size_t name, size_t version)
@@ -192,21 +193,42 @@ static void world_change(World *world, uint64_t *seed)
     json_array_append_new(world->events, json_sprintf(EVENT("%s", "%s"), type, object));
 }
 
-static char *world_reply(const World *world, const Reflector *reflector)
+static char *world_events(const World *world, size_t from)
 {
     AUTO(Buf) body = buf_make(BUF_UNLIMITED);
-    size_t latest = json_array_size(world->events);
-    if (reflector->watching) {
-        for (size_t i = strtoul(reflector->version, NULL, 10); i < latest; i++)
-            buf_add_text(&body, json_text(json_array_get(world->events, i)));
-        return buf_steal(&body);
+    for (size_t i = from; i < json_array_size(world->events); i++)
+        buf_add_text(&body, json_text(json_array_get(world->events, i)));
+    return buf_steal(&body);
+}
+
+/* A continue token is the number of the next name. Every page is of the first one's version. */
+static char *world_page(const World *world, World *listed, const char *token, uint64_t *seed)
+{
+    if (!*token) {
+        *listed = *world;
+        listed->latest = json_array_size(world->events);
     }
-    for (size_t name = 0; name < NAMES; name++) {
-        AUTO(char) *object = world_object(world, name, world->version[name]);
-        if (world->version[name])
-            buf_printf(&body, "%s%s", body.size ? "," : "", object);
+    AUTO(Buf) items = buf_make(BUF_UNLIMITED);
+    size_t name = strtoul(token, NULL, 10), end = name + 1 + draw(seed, 2 * NAMES);
+    for (; name < MIN(end, NAMES); name++) {
+        AUTO(char) *object = world_object(listed, name, listed->version[name]);
+        if (listed->version[name])
+            buf_printf(&items, "%s%s", items.size ? "," : "", object);
     }
-    return format(LIST("%zu", "", "%s"), buf_text(&body), latest);
+    AUTO(char) *next = name < NAMES ? format("%zu", name) : xstrdup("");
+    return format(LIST("%zu", "%s", "%s"), buf_text(&items), next, listed->latest);
+}
+
+/* Keeps each object's version as a listener is told it, which must be a story without gaps. */
+static void follow(void *data, const Change *change)
+{
+    const Object *before = change->before, *after = change->after;
+    size_t *told = (size_t *)data + (object_key(after ?: before)[strlen("n/o")] - '0');
+    size_t version = after ? strtoul(object_version(after), NULL, 10) : 0;
+    assert_int_equal(before ? strtoul(object_version(before), NULL, 10) : 0, *told);
+    assert_true(!after || version > *told);
+    assert_true(!before || !after || streq(object_uid(before), object_uid(after)));
+    *told = version;
 }
 
 static void assert_mirrors(Cache *cache, const World *world)
@@ -223,26 +245,33 @@ static void assert_mirrors(Cache *cache, const World *world)
     assert_int_equal(indexed.count, present);
 }
 
-TEST(one_good_request_after_any_faults_makes_the_cache_right)
+TEST(a_good_list_or_watch_after_any_faults_sets_cache_and_listeners_right)
 {
     AUTO(Rig) *rig = rig_new();
+    const Reflector *reflector = &rig->reflector;
     AUTO(json_t) *events = json_array();
-    World world = {.events = events};
-    uint64_t seed = 1;
+    World world = {.events = events}, listed = {0};
+    size_t told[NAMES] = {0};
+    cache_listen(rig->cache, follow, told);
 
-    for (int round = 0; round < 2000; round++) {
+    for (uint64_t round = 0, seed = 1; round < 2000; round++) {
         for (size_t n = draw(&seed, 4); n > 0; n--)
             world_change(&world, &seed);
-        AUTO(char) *body = world_reply(&world, &rig->reflector);
-        static const int statuses[] = {200, 200, 0, 0, 410, 500};
+        bool watched = reflector->watching;
+        AUTO(char) *body = watched ? world_events(&world, strtoul(reflector->version, NULL, 10))
+                                   : world_page(&world, &listed, reflector->next_page, &seed);
+        static const int statuses[] = {200, 200, 200, 200, 0, 0, 410, 500};
         int status = statuses[draw(&seed, COUNT(statuses))];
         if (status != 200)
             body[status ? 0 : draw(&seed, strlen(body) + 1)] = '\0';
 
         exchange(rig, "?", status, body);
-        if (status == 200)
-            assert_mirrors(rig->cache, &world);
+        if (status == 200 && reflector->watching) {
+            assert_mirrors(rig->cache, watched ? &world : &listed);
+            assert_memory_equal(told, watched ? world.version : listed.version, sizeof told);
+        }
     }
+    assert_true(cache_is_synced(rig->cache));
 }
 
 RUN_TESTS(CASE(pages_appear_together_and_the_watch_starts_at_the_list),
@@ -255,4 +284,4 @@ RUN_TESTS(CASE(pages_appear_together_and_the_watch_starts_at_the_list),
           CASE(a_malformed_event_does_not_stop_the_watch),
           CASE(our_own_write_is_not_undone_by_an_older_event_nor_revives_the_deleted),
           CASE(the_cache_drops_only_what_no_reconciler_reads),
-          CASE(one_good_request_after_any_faults_makes_the_cache_right))
+          CASE(a_good_list_or_watch_after_any_faults_sets_cache_and_listeners_right))
