@@ -26,6 +26,13 @@ if get_option('b_sanitize') != 'none'
   # UBSan's own checks for null make GCC believe that arguments are null.
   add_project_arguments(cc.get_supported_arguments('-Wno-format-overflow'), language: 'c')
 endif
+if get_option('fuzz')
+  add_project_arguments(
+    '-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all',
+    '-fsanitize-coverage-ignorelist=' + meson.project_source_root() / 'test/fuzz/uncounted.txt',
+    language: 'c',
+  )
+endif
 add_project_link_arguments('-Wl,-z,relro,-z,now', language: 'c')
 
 cc.has_header('uthash.h', required: true)
@@ -81,4 +88,7 @@ endif
 
 if get_option('tests')
   subdir('test/unit')
+endif
+if get_option('tests') or get_option('fuzz')
+  subdir('test/fuzz')
 endif
