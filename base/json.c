@@ -5,6 +5,50 @@
 
 #define KEY_MAX 128
 
+/* What jansson 2.14 allocates. A key costs as much as a string. */
+#define OBJECT_WEIGHT 224
+#define ARRAY_WEIGHT 128
+#define STRING_WEIGHT 80
+#define ITEM_WEIGHT 40
+
+size_t json_weight(const char *text, size_t size)
+{
+    size_t weight = 0;
+    bool in_string = false;
+    for (size_t at = 0; at < size; at++) {
+        char c = text[at];
+        if (in_string) {
+            weight++;
+            at += c == '\\';
+            in_string = c != '"';
+        } else if (c == '"') {
+            weight += STRING_WEIGHT;
+            in_string = true;
+        } else {
+            weight += c == '{'   ? OBJECT_WEIGHT
+                      : c == '[' ? ARRAY_WEIGHT
+                      : c == ',' ? ITEM_WEIGHT
+                                 : 0;
+        }
+    }
+    return weight;
+}
+
+int json_check_weight(const char *text, size_t size, size_t max, Error *error)
+{
+    if (size <= max / OBJECT_WEIGHT || json_weight(text, size) <= max)
+        return 0;
+    return fail(error, ERROR_INVALID, "its JSON would take more than %zu MiB of memory", max / MIB);
+}
+
+json_t *json_read(const char *text, size_t size, size_t flags)
+{
+    Error ignored;
+    if (json_check_weight(text, size, JSON_TREE_MAX, &ignored) < 0)
+        return NULL;
+    return json_loadb(text, size, flags, NULL);
+}
+
 static const char *parse_problem(const json_error_t *details)
 {
     switch (json_error_code(details)) {
@@ -26,6 +70,9 @@ static const char *parse_problem(const json_error_t *details)
 
 int json_parse(const char *text, size_t size, json_t **ret, Error *error)
 {
+    if (json_check_weight(text, size, JSON_TREE_MAX, error) < 0)
+        return -1;
+
     json_error_t details;
     json_t *json = json_loadb(text ? text : "", size, JSON_DECODE_ANY | JSON_ALLOW_NUL, &details);
     if (!json) {

@@ -15,6 +15,17 @@ DEFINE_AUTO(json_t, json_decref)
         for (size_t item##_at = 0; (item = json_array_get(item##_all, item##_at)); item##_at++)
 // NOLINTEND(bugprone-macro-parentheses)
 
+/* A tree can take 75 times the memory of its text, so text from outside is weighed first. */
+#define JSON_TREE_MAX (64 * MIB)
+/* For what many threads read at once: an object of Kubernetes, or a record of OSM. */
+#define JSON_RECORD_MAX (16 * MIB)
+
+/* About how much memory the tree of this text would take. */
+size_t json_weight(const char *text, size_t size);
+MUST_CHECK int json_check_weight(const char *text, size_t size, size_t max, Error *error);
+
+/* Like json_loadb, but NULL past JSON_TREE_MAX. */
+json_t *json_read(const char *text, size_t size, size_t flags);
 /* The error gives the line, and never quotes the text, which may be secret. */
 MUST_CHECK int json_parse(const char *text, size_t size, json_t **ret, Error *error);
 /* Compact, with sorted keys, so equal trees print alike. */

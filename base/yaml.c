@@ -393,7 +393,7 @@ int yaml_mapping(const Yaml *yaml, json_t **ret_borrowed, Error *error)
 /* JSON comes first, since YAML 1.1 takes neither its tabs nor its surrogate pairs. */
 int yaml_read_mapping(const char *text, size_t size, json_t **ret, Error *error)
 {
-    AUTO(json_t) *json = json_loadb(text, size, 0, NULL);
+    AUTO(json_t) *json = json_read(text, size, 0);
     if (json_is_object(json)) {
         *ret = TAKE(json);
         return 0;

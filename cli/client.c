@@ -49,17 +49,22 @@ int client_list(const Client *client, const Resource *resource, json_t **ret, Er
         AUTO(char) *query = format("?limit=%d&continue=%s", PAGE_SIZE, next);
         AUTO(Buf) text = buf_make(PAGE_BYTES_MAX);
         AUTO(HttpReply) reply = {0};
-        AUTO(json_t) *page = NULL;
         KubeCall call = {.ref = {resource, client->namespace},
                          .suffix = query,
                          .sink = gather,
                          .sink_data = &text};
-        if (kube_call(client->kube, &call, &reply, error) < 0 ||
-            json_parse(buf_text(&text), text.size, &page, error) < 0)
+        if (kube_call(client->kube, &call, &reply, error) < 0)
             return error->code == ERROR_NOT_FOUND
                        ? fail(error, ERROR_NOT_FOUND,
                               "this cluster has no %s; is lastop installed?", resource->plural)
                        : -1;
+
+        /* Not weighed: a page of large offerings is more than the operator would read at once. */
+        AUTO(json_t) *page = json_loadb(buf_text(&text), text.size, JSON_ALLOW_NUL, NULL);
+        if (!page)
+            return fail(error, ERROR_FAILED,
+                        "the list of %s is not JSON, or a page is over %zu MiB", resource->plural,
+                        PAGE_BYTES_MAX / MIB);
         json_array_extend(items, json_at(page, "items"));
         replace_string(&next, url_escape(json_text_at(page, "metadata.continue")));
     } while (*next);

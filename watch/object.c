@@ -237,5 +237,7 @@ char *object_text(const Object *object)
 int object_parse(const Object *object, json_t **ret, Error *error)
 {
     AUTO(char) *text = object_text(object);
+    if (json_check_weight(text, object->text_size, JSON_RECORD_MAX, error) < 0)
+        return -1;
     return json_parse(text, object->text_size, ret, error);
 }

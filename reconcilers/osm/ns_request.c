@@ -112,7 +112,7 @@ static json_t *config_of(const NsFacts *facts)
     json_put(config, "additionalParamsForNs",
              values_decode(json_at(facts->instance, "additionalParamsForNs")));
     json_put(config, MEMBERS,
-             json_is_string(members) ? json_loads(json_text(members), 0, NULL)
+             json_is_string(members) ? json_read(json_text(members), json_string_length(members), 0)
                                      : json_deep_copy(members));
 
     JSON_EACH(member, json_at(config, MEMBERS)) {

@@ -90,7 +90,7 @@ static json_t *decode_value(const json_t *stored)
 
 json_t *values_decode(const json_t *stored)
 {
-    AUTO(json_t) *parsed = json_loads(json_text(stored), 0, NULL);
+    AUTO(json_t) *parsed = json_read(json_text(stored), json_string_length(stored), 0);
     json_t *values = json_object(), *value;
     const char *key;
     json_object_foreach(parsed ?: (json_t *)stored, key, value)

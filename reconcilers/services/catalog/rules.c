@@ -176,8 +176,7 @@ static json_t *typed(const json_t *text, const char *type)
 
     Error ignored;
     AUTO(json_t) *rule = json_pack("{ss}", "type", type);
-    AUTO(json_t) *value =
-        json_loadb(json_text(text), json_string_length(text), JSON_DECODE_ANY, NULL);
+    AUTO(json_t) *value = json_read(json_text(text), json_string_length(text), JSON_DECODE_ANY);
     return value && schema_validate(rule, value, &ignored) == 0 ? TAKE(value) : NULL;
 }
 

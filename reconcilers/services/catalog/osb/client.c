@@ -123,6 +123,10 @@ int osb_request(const OsbClient *client, const char *method, const char *path, c
     osb_reply_done(reply);
     if (http_perform(client->http, &request, &raw, error) < 0)
         return -1;
+    if (json_check_weight(raw.body.data, raw.body.size, JSON_TREE_MAX, error) < 0) {
+        error->code = ERROR_FAILED;
+        return fail_within(error, "the broker's reply");
+    }
     *reply = (OsbReply){raw.status, raw.retry_after, object_in(&raw.body), raw.body.size == 0};
     mask_credentials(reply->body, client->secret, authorization);
     return 0;
