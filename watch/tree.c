@@ -29,7 +29,7 @@ struct Tree {
     char *location;
     const Stop *stop;
     Sighting *sightings;
-    size_t entries, bytes;
+    size_t entries, bytes, memory;
 };
 
 DEFINE_AUTO(DIR, closedir)
@@ -65,6 +65,7 @@ static Sighting *remember(Tree *tree, const char *path, const struct stat *statu
         seen = NEW(Sighting, .path = TAKE(absolute), .mode = status->st_mode,
                    .inode = status->st_ino, .size = status->st_size, .changed = status->st_ctim);
         HASH_ADD_STR(tree->sightings, path, seen);
+        tree_charge(tree, sizeof *seen + strlen(seen->path));
     }
     return seen;
 }
@@ -324,6 +325,11 @@ int tree_open_file(Tree *tree, const char *file, int *ret_fd, Error *error)
     return 0;
 }
 
+void tree_charge(Tree *tree, size_t bytes)
+{
+    tree->memory += bytes;
+}
+
 int tree_check_limits(const Tree *tree, Error *error)
 {
     if (tree->entries > TREE_ENTRIES_MAX)
@@ -332,6 +338,10 @@ int tree_check_limits(const Tree *tree, Error *error)
     if (tree->bytes > TREE_BYTES_MAX)
         return fail(error, ERROR_INVALID, "the source has more than %zu MiB to read",
                     TREE_BYTES_MAX / MIB);
+    if (tree->memory > TREE_MEMORY_MAX)
+        return fail(error, ERROR_INVALID,
+                    "the source's names, descriptors and rules take more than %zu MiB of memory",
+                    TREE_MEMORY_MAX / MIB);
     return 0;
 }
 

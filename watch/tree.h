@@ -14,6 +14,8 @@
 /* Both count an entry each time that a link leads to it. */
 #define TREE_ENTRIES_MAX 200000
 #define TREE_BYTES_MAX (4096 * MIB)
+/* What the tree and its readers keep; see tree_charge. */
+#define TREE_MEMORY_MAX (96 * MIB)
 
 typedef struct Tree Tree;
 
@@ -62,6 +64,8 @@ MUST_CHECK int tree_list(Tree *tree, const char *directory, TreeListing *ret, Er
 MUST_CHECK int tree_read_link(Tree *tree, const char *link, char **ret, Error *error);
 MUST_CHECK int tree_open_file(Tree *tree, const char *file, int *ret_fd, Error *error);
 
+/* Counts memory that a reader keeps for as long as the tree. */
+void tree_charge(Tree *tree, size_t bytes);
 /* Fails once a limit above has been passed, as every listing does from then on. */
 MUST_CHECK int tree_check_limits(const Tree *tree, Error *error);
 

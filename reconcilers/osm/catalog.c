@@ -5,6 +5,9 @@
 #include "base/text.h"
 #include "base/url.h"
 
+/* Of one kind: how often its packages name others. */
+#define REFERENCES_MAX 200000
+
 #define MARKS "_admin.userDefinedData"
 #define OWNER "lastopOwner"
 #define DIGEST "lastopDigest"
@@ -92,13 +95,18 @@ static int compare_records(const void *left, const void *right)
 typedef struct {
     Catalog *catalog;
     PackageKind kind;
+    size_t references;
 } Loader;
 
 static void add_record(void *data, const json_t *json)
 {
-    const Loader *loader = data;
-    if (*json_text_at(json, "id"))
-        APPEND(loader->catalog->records, loader->catalog->count, record_make(loader->kind, json));
+    Loader *loader = data;
+    if (!*json_text_at(json, "id") || loader->references > REFERENCES_MAX)
+        return;
+    Record record = record_make(loader->kind, json);
+    for (PackageKind needed = 0; needed < PACKAGE_KINDS; needed++)
+        loader->references += json_array_size(record.needs[needed]);
+    APPEND(loader->catalog->records, loader->catalog->count, record);
 }
 
 static void count_twins(Catalog *catalog)
@@ -114,8 +122,12 @@ static void count_twins(Catalog *catalog)
 
 int catalog_load(Catalog *catalog, Nbi *nbi, PackageKind kind, Error *error)
 {
-    if (nbi_each(nbi, routes[kind].collection, add_record, &(Loader){catalog, kind}, error) < 0)
+    Loader loader = {catalog, kind};
+    if (nbi_each(nbi, routes[kind].collection, add_record, &loader, error) < 0)
         return -1;
+    if (loader.references > REFERENCES_MAX)
+        return fail(error, ERROR_FAILED, "the packages at %s%s name others more than %d times",
+                    nbi_connection(nbi)->url, routes[kind].collection, REFERENCES_MAX);
     if (catalog->count)
         qsort(catalog->records, catalog->count, sizeof(Record), compare_records);
     count_twins(catalog);

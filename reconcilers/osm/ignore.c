@@ -6,6 +6,9 @@
 #include "base/text.h"
 #include "base/unicode.h"
 
+/* What a rule takes in memory besides its text. */
+#define RULE_WEIGHT 48
+
 typedef struct {
     char *pattern; /* from the rule's directory; a slash ends each name */
     bool negated, directories_only;
@@ -82,6 +85,7 @@ static void read_rules(Rules *rules, Tree *tree)
     AUTO(char) *lines = unicode_plain_text(buf_text(&file), file.size);
     for (char *rest = lines, *line; (line = strsep(&rest, "\n"));)
         add_rule(rules, line);
+    tree_charge(tree, file.size + rules->count * RULE_WEIGHT);
 }
 
 static Rules *rules_of(Ignore *ignore, const char *directory)

@@ -1,14 +1,17 @@
 #include "reconcilers/osm/nbi.h"
 
+#include <ctype.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "base/thread.h"
 #include "base/url.h"
+#include "watch/framer.h"
 
 #define TOKENS "/admin/v1/tokens"
-#define REPLY_MAX (64 * MIB)
+#define LIST_SIZE_MAX (64 * MIB)
+#define LIST_RECORDS_MAX 50000
 #define DOWNLOAD_MAX (1024 * MIB)
 #define DOWNLOAD_TIMEOUT (10 * MINUTES)
 #define DETAIL_MAX 700
@@ -111,10 +114,9 @@ static int send_call(Nbi *nbi, const NbiCall *call, const char *token, HttpReply
         .body_file = call->archive,
         .tls = {.ca = connection->ca, .insecure = connection->insecure},
         .timeout = timeout_of(call),
-        .max_reply = REPLY_MAX,
         .once = call->method && streq(call->method, "POST"),
-        .sink = call->download ? save_bytes : NULL,
-        .sink_data = &download,
+        .sink = call->download ? save_bytes : call->sink,
+        .sink_data = call->download ? &download : call->sink_data,
     };
     if (http_perform(nbi->http, &request, reply, error) < 0)
         return -1;
@@ -168,6 +170,10 @@ static int explain(const Nbi *nbi, const HttpReply *reply, Error *error)
 
 static int parse_reply(const Nbi *nbi, const HttpReply *reply, json_t **ret, Error *error)
 {
+    if (json_check_weight(reply->body.data, reply->body.size, JSON_RECORD_MAX, error) < 0) {
+        error->code = ERROR_FAILED;
+        return fail_within(error, "the reply of %s", nbi->connection.url);
+    }
     if (json_parse(reply->body.data, reply->body.size, ret, error) < 0)
         return fail(error, ERROR_FAILED, "%s did not answer in JSON", nbi->connection.url);
     return 0;
@@ -259,35 +265,78 @@ int nbi_call(Nbi *nbi, const NbiCall *call, json_t **ret, Error *error)
     return ret ? parse_reply(nbi, &reply, ret, error) : 0;
 }
 
-static const char *skip_space(const char *text)
+/* A list as it arrives. */
+typedef struct {
+    void (*visit)(void *data, const json_t *record);
+    void *data;
+    Framer framer;
+    Buf outline; /* what is neither a record nor between two, which must come to "[]" */
+    size_t size, records;
+    size_t kept; /* the weight of the records that the visitor holds on to */
+    Error problem;
+} Listing;
+
+static void listing_done(Listing *list)
 {
-    return text + strspn(text, " \t\r\n");
+    framer_done(&list->framer);
+    buf_done(&list->outline);
+}
+DEFINE_AUTO_VALUE(Listing, listing_done)
+
+static int visit_record(Listing *list, Span text, Error *error)
+{
+    AUTO(json_t) *record = NULL;
+    if (++list->records > LIST_RECORDS_MAX)
+        return fail(error, ERROR_FAILED, "it has more than %d records", LIST_RECORDS_MAX);
+    if (text.size == 0)
+        return fail(error, ERROR_FAILED, "a record is larger than %zu MiB", FRAME_MAX / MIB);
+    if (json_check_weight(text.data, text.size, JSON_RECORD_MAX, error) < 0 ||
+        json_parse(text.data, text.size, &record, error) < 0)
+        return fail_within(error, "record %zu", list->records);
+
+    list->visit(list->data, record);
+    list->kept += record->refcount > 1 ? json_weight(text.data, text.size) : 0;
+    if (list->kept > JSON_TREE_MAX)
+        return fail(error, ERROR_FAILED, "its records would take more than %zu MiB of memory",
+                    JSON_TREE_MAX / MIB);
+    return 0;
+}
+
+static void on_record(void *data, Span text)
+{
+    Listing *list = data;
+    if (!list->problem.code)
+        (void)visit_record(list, text, &list->problem);
+}
+
+static bool on_list_bytes(void *data, const char *bytes, size_t size)
+{
+    Listing *list = data;
+    Buf *rest = &list->framer.rest;
+    framer_feed(&list->framer, bytes, size);
+    for (size_t i = 0; i < rest->size; i++)
+        if (rest->data[i] != ',' && !isspace((unsigned char)rest->data[i]))
+            buf_add_char(&list->outline, rest->data[i]);
+    buf_truncate(rest, 0);
+
+    if ((list->size += size) > LIST_SIZE_MAX)
+        error_set(&list->problem, ERROR_FAILED, "it is larger than %zu MiB", LIST_SIZE_MAX / MIB);
+    return !list->problem.code && !list->outline.overflowed;
 }
 
 int nbi_each(Nbi *nbi, const char *path, void (*visit)(void *data, const json_t *record),
              void *data, Error *error)
 {
-    AUTO(HttpReply) reply = {0};
-    if (perform(nbi, &(NbiCall){.path = path}, &reply, error) < 0)
+    AUTO(Listing) list = {visit, data, framer_make(1, on_record, &list), buf_make(strlen("[]"))};
+    NbiCall call = {.path = path, .sink = on_list_bytes, .sink_data = &list};
+    if (nbi_call(nbi, &call, NULL, error) < 0)
         return -1;
-
-    const char *at = buf_text(&reply.body), *end = at + reply.body.size;
-    at = skip_space(at);
-    if (*at == '[' && *skip_space(at + 1) == ']')
-        return 0;
-
-    for (char before = '['; *at == before; before = ',') {
-        json_error_t progress;
-        AUTO(json_t) *record =
-            json_loadb(at + 1, end - at - 1, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &progress);
-        if (!record)
-            break;
-        visit(data, record);
-        at = skip_space(at + 1 + progress.position);
-        if (*at == ']')
-            return 0;
-    }
-    return fail(error, ERROR_FAILED, "%s%s is not a JSON list", nbi->connection.url, path);
+    if (list.problem.code)
+        return fail(error, ERROR_FAILED, "%s%s: %s", nbi->connection.url, path,
+                    list.problem.message);
+    if (list.outline.overflowed || !streq(buf_text(&list.outline), "[]"))
+        return fail(error, ERROR_FAILED, "%s%s is not a JSON list", nbi->connection.url, path);
+    return 0;
 }
 
 typedef struct {

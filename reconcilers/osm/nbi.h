@@ -26,6 +26,10 @@ typedef struct {
     const json_t *body;      /* or */
     const HttpFile *archive; /* a tar.gz */
     const int *download;     /* a descriptor, to which the tar.gz that is asked for is written */
+
+    /* Or, as in an HttpRequest. */
+    bool (*sink)(void *data, const char *bytes, size_t size);
+    void *sink_data;
 } NbiCall;
 
 /* Fails unless the reply is 2xx, with OSM's own words and one of these codes:
@@ -39,7 +43,8 @@ typedef struct {
  * `ret` may be NULL. */
 MUST_CHECK int nbi_call(Nbi *nbi, const NbiCall *call, json_t **ret, Error *error);
 
-/* GETs a list. OSM cannot page or trim one, so records are parsed and visited one at a time. */
+/* GETs a list. OSM cannot page or trim one, so records are parsed and visited as they
+ * arrive, and so also before a failure. */
 MUST_CHECK int nbi_each(Nbi *nbi, const char *path, void (*visit)(void *data, const json_t *record),
                         void *data, Error *error);
 

@@ -261,6 +261,19 @@ static void add_service(OpsServices *services, Reader *reader, size_t index)
     APPEND(services->items, services->count,
            (OpsService){xstrdup(reader->path), settings_line(&part.from, "name"),
                         json_text_at(spec, "nsName"), spec});
+    AUTO(char) *text = json_print(spec);
+    services->weight += json_weight(text, strlen(text));
+}
+
+int ops_check_limits(const OpsServices *services, Error *error)
+{
+    if (services->count > OPS_SERVICES_MAX)
+        return fail(error, ERROR_INVALID, "the source has more than %d instances",
+                    OPS_SERVICES_MAX);
+    if (services->weight > OPS_MEMORY_MAX)
+        return fail(error, ERROR_INVALID, "the source's instances take more than %zu MiB of memory",
+                    OPS_MEMORY_MAX / MIB);
+    return 0;
 }
 
 static int parse(Reader *reader, const char *text, size_t size, const json_t *variables)
@@ -306,7 +319,7 @@ void ops_parse(OpsServices *services, const char *path, const char *text, size_t
         problems_add_error(problems, path, &reader.error);
         return;
     }
-    for (size_t i = 0;
-         i < json_array_size(reader.yaml->documents) && services->count <= OPS_SERVICES_MAX; i++)
+    size_t count = json_array_size(reader.yaml->documents);
+    for (size_t i = 0; i < count && ops_check_limits(services, &reader.error) == 0; i++)
         add_service(services, &reader, i);
 }

@@ -6,6 +6,7 @@
 
 #define OPS_SIZE_MAX (1 * MIB)
 #define OPS_SERVICES_MAX 1000
+#define OPS_MEMORY_MAX (48 * MIB) /* of all their specs */
 
 typedef struct {
     char *path;
@@ -18,9 +19,13 @@ typedef struct {
 typedef struct {
     OpsService *items;
     size_t count;
+    size_t weight; /* of the specs, as json_weight has it */
 } OpsServices;
 
 void ops_services_done(OpsServices *services);
+
+/* Fails once a limit above has been passed. No service is added from then on. */
+MUST_CHECK int ops_check_limits(const OpsServices *services, Error *error);
 
 /* Adds a file's services, or its problems. `variables` may be NULL, and if it is empty, nothing is
  * substituted: files written for OSM Ops may well hold a `${`. */

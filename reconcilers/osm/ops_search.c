@@ -6,6 +6,9 @@
 #include "reconcilers/osm/layout.h"
 #include "watch/directory.h"
 
+/* Past this, the names in an ops file are checked only against OSM's records. */
+#define LAYOUT_VNFDS_MAX MIB
+
 typedef struct {
     Repository *repository;
     const PackageReader *reader;
@@ -121,10 +124,16 @@ static json_t *layout_of(const Package *package)
 {
     AUTO(json_t) *nsd = descriptor_of(package);
     AUTO(json_t) *vnfds = json_object();
-    for (size_t i = 0; nsd && i < package->dependency_count; i++)
-        if (package->dependencies[i].kind == PACKAGE_VNFD)
-            json_object_set_new(vnfds, package->dependencies[i].id,
-                                descriptor_of(package->dependencies[i].package));
+    for (size_t i = 0, size = 0; nsd && i < package->dependency_count; i++) {
+        const Dependency *needed = &package->dependencies[i];
+        if (needed->kind != PACKAGE_VNFD)
+            continue;
+        json_t *vnfd = descriptor_of(needed->package);
+        size += json_dumpb(vnfd, NULL, 0, JSON_COMPACT);
+        json_object_set_new(vnfds, needed->id, vnfd);
+        if (size > LAYOUT_VNFDS_MAX)
+            return NULL;
+    }
     return nsd ? layout_of_descriptors(nsd, vnfds) : NULL;
 }
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #define TEXT_MAX 1024
+#define PROBLEMS_MAX 10000
 
 void problems_done(Problems *problems)
 {
@@ -22,6 +23,14 @@ const Problem *problems_add(Problems *problems, Severity severity, const char *p
     AUTO(char) *message = vformat(pattern, arguments);
     va_end(arguments);
 
+    if (problems->count == PROBLEMS_MAX) {
+        Problem *last = &problems->items[PROBLEMS_MAX - 1];
+        if (severity == PROBLEM_WARNING)
+            return last;
+        free(last->path);
+        free(last->message);
+        problems->count--;
+    }
     APPEND(problems->items, problems->count,
            (Problem){severity, text_clean(path, TEXT_MAX), line, text_clean(message, TEXT_MAX)});
     return &problems->items[problems->count - 1];

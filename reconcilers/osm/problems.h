@@ -23,7 +23,8 @@ typedef struct {
 void problems_done(Problems *problems);
 DEFINE_AUTO_VALUE(Problems, problems_done)
 
-/* The result is borrowed until the next addition. */
+/* The result is borrowed until the next addition. Once there are very many, a warning is dropped,
+ * and an error takes the last place. */
 const Problem *problems_add(Problems *problems, Severity severity, const char *path, int line,
                             const char *pattern, ...) PRINTF(5, 6);
 const Problem *problems_add_error(Problems *problems, const char *path, const Error *error);

@@ -50,9 +50,8 @@ static int check_limits(const Repository *repository, Error *error)
     if (repository->count > REPOSITORY_PACKAGES_MAX)
         return fail(error, ERROR_INVALID, "the source has more than %d packages",
                     REPOSITORY_PACKAGES_MAX);
-    if (repository->services.count > OPS_SERVICES_MAX)
-        return fail(error, ERROR_INVALID, "the source has more than %d instances",
-                    OPS_SERVICES_MAX);
+    if (ops_check_limits(&repository->services, error) < 0)
+        return -1;
     return tree_check_limits(repository->tree, error);
 }
 
