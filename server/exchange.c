@@ -101,6 +101,7 @@ static Exchange *exchange_new(struct lws *connection)
     Exchange *x = NEW(Exchange, .listener = listener_of(connection), .connection = connection,
                       .response = response_make(), .framing.last = true);
     lws_set_opaque_user_data(connection, x);
+    connection_used(connection, false);
     x->deadline = clock_now() + x->listener->transfer_timeout;
 
     AUTO(Buf) allowed = buf_make(KIB);
@@ -178,6 +179,7 @@ static int answer(Exchange *x)
         x->job.run = run_work;
         if (workers_submit(x->listener->workers, &x->job)) {
             x->phase = PHASE_WORKING;
+            connection_used(x->connection, true);
             lws_set_timeout(x->connection, NO_PENDING_TIMEOUT, 0);
             /* Or a client that leaves would keep the loop spinning. */
             lws_rx_flow_control(x->connection, false);
@@ -197,6 +199,7 @@ void exchanges_resume(Listener *listener)
             continue;
         }
         prepare_output(x);
+        connection_used(x->connection, false);
         lws_set_timeout(x->connection, PENDING_TIMEOUT_HTTP_CONTENT,
                         (int)(listener->silence_timeout / SECONDS));
         lws_rx_flow_control(x->connection, true);

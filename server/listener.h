@@ -13,6 +13,11 @@
 /* How much is given to a socket at once. */
 #define WRITE_SLICE (64 * KIB)
 
+typedef struct {
+    struct Seat *seats, *quietest_first; /* the same ones, by connection and in a list */
+    struct Client *clients;
+} Connections;
+
 typedef struct Listener {
     char *address, *host;
     int port;
@@ -26,7 +31,9 @@ typedef struct Listener {
     atomic_bool closing;
 
     Workers *workers;
+    Connections connections;
     size_t bodies_size;
+    atomic_size_t backlogs_size;
     WebSocket *websockets;
 
     struct Listener *next;
@@ -36,6 +43,13 @@ static inline Listener *listener_of(struct lws *connection)
 {
     return lws_context_user(lws_get_context(connection));
 }
+
+/* connections.c */
+
+void connection_opened(struct lws *connection);
+/* Call at each request and message. One that is `working` keeps its place until the next call. */
+void connection_used(struct lws *connection, bool working);
+void connection_closed(struct lws *connection);
 
 /* head.c */
 

@@ -5,6 +5,7 @@ subdir('broker')
 sources += files(
   'certificate.c',
   'chunked.c',
+  'connections.c',
   'exchange.c',
   'head.c',
   'message.c',

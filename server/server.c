@@ -5,6 +5,8 @@
 
 /* What libwebsockets counts as connections besides: the listening socket, and its wake-up pipe. */
 #define OWN_DESCRIPTORS 3
+/* For connections that have lost their place, and are not yet closed. */
+#define SPARE_DESCRIPTORS 16
 
 struct Server {
     Listener *listeners;
@@ -21,6 +23,9 @@ static int on_event(struct lws *connection, enum lws_callback_reasons reason, vo
         exchanges_resume(listener_of(connection));
         websockets_resume(listener_of(connection));
         return 0;
+    case LWS_CALLBACK_SERVER_NEW_CLIENT_INSTANTIATED:
+        connection_opened(connection);
+        return 0;
     case LWS_CALLBACK_RAW_ADOPT: /* a CONNECT */
         return -1;
     case LWS_CALLBACK_RECEIVE:
@@ -28,6 +33,7 @@ static int on_event(struct lws *connection, enum lws_callback_reasons reason, vo
     case LWS_CALLBACK_CLOSED:
         return websocket_on_event(connection, reason, in, size);
     case LWS_CALLBACK_WSI_DESTROY:
+        connection_closed(connection);
         websocket_on_event(connection, reason, in, size);
         return exchange_on_event(connection, reason, in, size);
     default:
@@ -120,7 +126,7 @@ static int listener_bind(Listener *listener, const Site *site, Error *error)
         .iface = !*host || streq(host, "0.0.0.0") || streq(host, "::") ? NULL : host,
         .protocols = PROTOCOLS,
         .alpn = "http/1.1",
-        .fd_limit_per_thread = SERVER_CONNECTIONS_MAX + OWN_DESCRIPTORS,
+        .fd_limit_per_thread = SERVER_CONNECTIONS_MAX + OWN_DESCRIPTORS + SPARE_DESCRIPTORS,
         .max_http_header_data = SERVER_HEAD_MAX,
         .keepalive_timeout = (int)(idle / SECONDS),
         .timeout_secs = listener->silence_timeout / SECONDS,

@@ -6,10 +6,11 @@
 #include "server/message.h"
 #include "server/websocket.h"
 
-/* For each address. More connections wait to be accepted; past the other two the answer is 503. */
+/* For each address. One more connection takes another's place; past the other two the answer is
+ * 503. */
 #define SERVER_CONNECTIONS_MAX 512
 #define SERVER_BACKLOG_MAX 256       /* requests that wait for a worker */
-#define SERVER_BODIES_MAX (64 * MIB) /* of all requests together */
+#define SERVER_BODIES_MAX (32 * MIB) /* of all requests and unfinished messages together */
 #define SERVER_WORKERS 8
 
 #define SERVER_HEAD_MAX (16 * KIB)

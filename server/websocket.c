@@ -2,6 +2,8 @@
 
 #include "server/listener.h"
 
+#define CLOSE_TRY_AGAIN_LATER 1013
+
 typedef struct Message {
     struct Message *prev, *next;
     size_t size, sent;
@@ -19,7 +21,7 @@ struct WebSocket {
 
     Mutex mutex;
     struct lws *connection; /* NULL once it has closed */
-    struct lws_context *context;
+    Listener *listener;
     Message *backlog;
     size_t backlog_size;
     int close_code; /* 0 until websocket_close */
@@ -37,12 +39,37 @@ void websocket_unref(WebSocket *socket)
         free(socket);
 }
 
+static size_t cost_of(const Message *message)
+{
+    return sizeof *message + LWS_PRE + message->size;
+}
+
+static bool is_full(const WebSocket *socket)
+{
+    return socket->backlog_size >= WEBSOCKET_BACKLOG_MAX ||
+           (socket->backlog && socket->listener->backlogs_size >= WEBSOCKET_BACKLOGS_MAX);
+}
+
+static void drop_message(WebSocket *socket, Message *message)
+{
+    DL_DELETE(socket->backlog, message);
+    socket->backlog_size -= cost_of(message);
+    socket->listener->backlogs_size -= cost_of(message);
+    free(message);
+}
+
+static void drop_incoming(WebSocket *socket)
+{
+    socket->listener->bodies_size -= socket->incoming.size;
+    buf_done(&socket->incoming);
+}
+
 WebSocketResult websocket_send(WebSocket *socket, const char *text)
 {
     LOCKED(&socket->mutex);
     if (!socket->connection || socket->close_code)
         return WEBSOCKET_CLOSED;
-    if (socket->backlog_size >= WEBSOCKET_BACKLOG_MAX)
+    if (is_full(socket))
         return WEBSOCKET_FULL;
 
     size_t size = strlen(text);
@@ -50,9 +77,10 @@ WebSocketResult websocket_send(WebSocket *socket, const char *text)
     *message = (Message){.size = size};
     memcpy(message->bytes + LWS_PRE, text, size + 1);
     if (!socket->backlog)
-        lws_cancel_service(socket->context);
+        lws_cancel_service(socket->listener->context);
     DL_APPEND(socket->backlog, message);
-    socket->backlog_size += sizeof *message + size;
+    socket->backlog_size += cost_of(message);
+    socket->listener->backlogs_size += cost_of(message);
     return WEBSOCKET_SENT;
 }
 
@@ -62,7 +90,7 @@ void websocket_close(WebSocket *socket, int code)
     if (!socket->connection || socket->close_code)
         return;
     socket->close_code = code;
-    lws_cancel_service(socket->context);
+    lws_cancel_service(socket->listener->context);
 }
 
 void websocket_begin(struct lws *connection, const WebSocketHandlers *handlers, void *data,
@@ -70,7 +98,7 @@ void websocket_begin(struct lws *connection, const WebSocketHandlers *handlers, 
 {
     WebSocket *socket = NEW(WebSocket, .references = 1, .handlers = handlers,
                             .incoming = buf_make(WEBSOCKET_MESSAGE_MAX), .mutex = MUTEX_INIT,
-                            .connection = connection, .context = lws_get_context(connection));
+                            .connection = connection, .listener = listener_of(connection));
     lws_set_opaque_user_data(connection, NULL);
     *(WebSocket **)lws_wsi_user(connection) = socket;
     DL_APPEND(listener_of(connection)->websockets, socket);
@@ -82,9 +110,9 @@ static void disconnect(WebSocket *socket)
     LOCKED(&socket->mutex);
     *(WebSocket **)lws_wsi_user(socket->connection) = NULL;
     socket->connection = NULL;
-    for (Message *message = TAKE(socket->backlog), *next; message; message = next) {
+    for (Message *message = socket->backlog, *next; message; message = next) {
         next = message->next;
-        free(message);
+        drop_message(socket, message);
     }
 }
 
@@ -92,7 +120,7 @@ static void end(Listener *listener, WebSocket *socket)
 {
     DL_DELETE(listener->websockets, socket);
     disconnect(socket);
-    buf_done(&socket->incoming);
+    drop_incoming(socket);
     socket->handlers->closed(socket->session);
     websocket_unref(socket);
 }
@@ -136,11 +164,8 @@ static int write_fragment(WebSocket *socket, bool *ret_drained)
                   lws_write_ws_flags(LWS_WRITE_TEXT, message->sent == 0, last)) < 0)
         return -1;
     message->sent += size;
-    if (last) {
-        DL_DELETE(socket->backlog, message);
-        socket->backlog_size -= sizeof *message + message->size;
-        free(message);
-    }
+    if (last)
+        drop_message(socket, message);
 
     *ret_drained = !socket->backlog && !socket->close_code;
     if (!*ret_drained)
@@ -165,13 +190,17 @@ static int on_fragment(WebSocket *socket, const char *bytes, size_t size)
         buf_add(&socket->incoming, bytes, size);
     if (socket->incoming.overflowed)
         return hang_up(socket, LWS_CLOSE_STATUS_MESSAGE_TOO_LARGE);
+    socket->listener->bodies_size += size;
     if (!lws_is_final_fragment(socket->connection))
-        return 0;
+        return socket->listener->bodies_size > SERVER_BODIES_MAX
+                   ? hang_up(socket, CLOSE_TRY_AGAIN_LATER)
+                   : 0;
 
+    connection_used(socket->connection, false);
     if (socket->handlers->message)
         socket->handlers->message(socket->session, buf_text(&socket->incoming),
                                   socket->incoming.size);
-    buf_done(&socket->incoming);
+    drop_incoming(socket);
     return 0;
 }
 

@@ -5,6 +5,7 @@
 
 #define WEBSOCKET_MESSAGE_MAX (1 * MIB) /* a client that sends a longer one is cut off */
 #define WEBSOCKET_BACKLOG_MAX (1 * MIB)
+#define WEBSOCKET_BACKLOGS_MAX (16 * MIB) /* of an address; past it, each takes one message */
 #define WEBSOCKET_PING_SECONDS 30 /* a client that then takes as long to answer is cut off */
 
 typedef struct WebSocket WebSocket;
@@ -30,7 +31,7 @@ DEFINE_AUTO(WebSocket, websocket_unref)
 
 typedef enum {
     WEBSOCKET_SENT,
-    WEBSOCKET_FULL, /* not taken, as WEBSOCKET_BACKLOG_MAX is waiting; `drained` will follow */
+    WEBSOCKET_FULL, /* not taken, as too much is waiting; `drained` will follow */
     WEBSOCKET_CLOSED,
 } WebSocketResult;
 

@@ -4,6 +4,8 @@
 #include <stdatomic.h>
 #include <utlist.h>
 
+#include "base/digest.h"
+#include "base/text.h"
 #include "base/thread.h"
 #include "server/console/query.h"
 #include "server/console/secrets.h"
@@ -14,6 +16,8 @@ typedef struct Call {
     WebSocket *socket;
     int64_t id;
     json_t *message;
+    size_t slots;
+    Digest user; /* of the token */
     Query query;
     KubeConfig signed_in; /* the cluster, and the browser's token */
 
@@ -181,18 +185,25 @@ static void reap(Calls *calls)
     }
 }
 
-static int check_room(const Calls *calls, const WebSocket *socket, Error *error)
+static int check_room(const Calls *calls, const Call *wanted, Error *error)
 {
-    size_t all = 0, own = 0;
+    size_t all = wanted->slots, of_user = all, of_tab = all;
     for (const Call *call = calls->running; call; call = call->next) {
-        all++;
-        own += call->socket == socket;
+        all += call->slots;
+        of_user += streq(call->user.hex, wanted->user.hex) ? call->slots : 0;
+        of_tab += call->socket == wanted->socket ? call->slots : 0;
     }
-    if (all < CALLS_MAX && own < CALLS_PER_SOCKET_MAX)
+    if (of_tab > CALLS_PER_SOCKET_MAX)
+        error_set(error, ERROR_FAILED, "the console takes %d calls at once from a tab",
+                  CALLS_PER_SOCKET_MAX);
+    else if (of_user > CALLS_PER_TOKEN_MAX && !calls->configured_user)
+        error_set(error, ERROR_FAILED,
+                  "the console takes %d calls at once from a user; close some tabs",
+                  CALLS_PER_TOKEN_MAX);
+    else if (all > CALLS_MAX)
+        error_set(error, ERROR_FAILED, "the console is busy: it takes %d calls at once", CALLS_MAX);
+    else
         return 0;
-    error_set(error, ERROR_FAILED,
-              "the console is busy: it takes %d calls at once, and %d from a tab", CALLS_MAX,
-              CALLS_PER_SOCKET_MAX);
     error->status = 429;
     return -1;
 }
@@ -206,12 +217,13 @@ static void refuse(const Call *call, const Error *error)
         websocket_close(call->socket, 4429);
 }
 
-void calls_start(Calls *calls, WebSocket *socket, const char *token, json_t *message)
+void calls_start(Calls *calls, WebSocket *socket, const char *token, json_t *message, size_t weight)
 {
-    AUTO(Call) *call = NEW(Call, calls, websocket_ref(socket), json_int_at(message, "id"), message);
+    AUTO(Call) *call = NEW(Call, calls, websocket_ref(socket), json_int_at(message, "id"), message,
+                           1 + weight / CALL_WEIGHT, digest_of(DIGEST_SHA256, token));
     Error error = {0};
     reap(calls);
-    if (check_room(calls, socket, &error) < 0 || query_parse(message, &call->query, &error) < 0) {
+    if (check_room(calls, call, &error) < 0 || query_parse(message, &call->query, &error) < 0) {
         refuse(call, &error);
         return;
     }

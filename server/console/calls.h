@@ -18,7 +18,10 @@
 
 /* Past these, a call gets the status 429. */
 #define CALLS_MAX 256
+#define CALLS_PER_TOKEN_MAX 96 /* where users sign in */
 #define CALLS_PER_SOCKET_MAX 64
+/* A call counts once more for each so much memory that its message takes. */
+#define CALL_WEIGHT (256 * KIB)
 
 typedef struct Calls Calls;
 
@@ -26,8 +29,9 @@ typedef struct Calls Calls;
 Calls *calls_new(const KubeConfig *config, bool as_configured_user);
 void calls_free(Calls *calls);
 
-/* Takes over `message`, which query.h describes. */
-void calls_start(Calls *calls, WebSocket *socket, const char *token, json_t *message);
+/* Takes over `message`, which query.h describes. `weight` is its text's json_weight. */
+void calls_start(Calls *calls, WebSocket *socket, const char *token, json_t *message,
+                 size_t weight);
 
 #define ALL_CALLS (-1)
 /* Ends lists and watches. A write runs to its end. */

@@ -122,7 +122,7 @@ static void on_message(void *data, const char *text, size_t size)
 {
     Session *session = data;
     Calls *calls = session->console->calls;
-    AUTO(json_t) *message = json_loadb(text, size, 0, NULL);
+    AUTO(json_t) *message = json_read(text, size, 0);
     const char *verb = json_text_at(message, "verb");
 
     if (!json_is_object(message))
@@ -134,7 +134,7 @@ static void on_message(void *data, const char *text, size_t size)
     else if (streq(verb, "cancel"))
         calls_cancel(calls, session->socket, json_int_at(message, "id"));
     else
-        calls_start(calls, session->socket, session->token, TAKE(message));
+        calls_start(calls, session->socket, session->token, TAKE(message), json_weight(text, size));
 }
 
 static void on_drained(void *data)
