@@ -82,7 +82,17 @@ char *reflector_begin(Reflector *reflector, int watch_seconds)
 bool reflector_feed(void *data, const char *bytes, size_t size)
 {
     Reflector *r = data;
-    framer_feed(&r->framer, bytes, size);
+    while (size > 0 && !r->refusal.code) {
+        const char *newline = r->watching ? memchr(bytes, '\n', size) : NULL;
+        size_t taken = newline ? (size_t)(newline - bytes) + 1 : size;
+        framer_feed(&r->framer, bytes, taken);
+        bytes += taken;
+        size -= taken;
+
+        /* An event is one line. One that does not end would swallow the rest, at every attempt. */
+        if (newline && (r->framer.depth > 0 || r->framer.in_string))
+            error_set(&r->refusal, ERROR_FAILED, "an event is not whole JSON");
+    }
     return !r->refusal.code;
 }
 
