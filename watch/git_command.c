@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "watch/git_memory.h"
 #include "watch/snapshot.h"
 
 typedef struct {
@@ -192,6 +193,17 @@ int git_run_argv(Git *git, Buf *output, Error *error, const char *const *argv)
         *next++ = json_text(entry);
 
     AUTO(Buf) unwanted = buf_make(MIB);
-    Process process = {words, env, MAX(git->deadline - clock_now(), 0), git->stop};
-    return process_run(&process, output ?: &unwanted, error) < 0 ? explain(git, argv[0], error) : 0;
+    Buf *kept = output ?: &unwanted;
+    AUTO(GitShare) share = {kept};
+    Process process = {
+        .argv = words,
+        .env = env,
+        .timeout = MAX(git->deadline - clock_now(), 0),
+        .stop = git->stop,
+        .supervise = git_share_check,
+        .supervise_data = &share,
+    };
+    if (process_run(&process, kept, error) == 0)
+        return 0;
+    return share.exceeded ? -1 : explain(git, argv[0], error);
 }

@@ -8,9 +8,6 @@
 #include "base/json.h"
 #include "base/stop.h"
 
-/* For each process. */
-#define GIT_MEMORY_MAX (128 * MIB)
-
 typedef struct Git Git;
 
 /* All of its commands must end by `deadline`. */

@@ -8,6 +8,7 @@ sources += files(
   'git.c',
   'git_access.c',
   'git_command.c',
+  'git_memory.c',
   'git_signature.c',
   'git_url.c',
   'informer.c',
