@@ -129,6 +129,13 @@ static const Flag *find_flag(const Flag *flags, const char *argument, const char
     return NULL;
 }
 
+static bool is_on(const Flag *flags, const char *argument)
+{
+    const char *unused = NULL;
+    const Flag *flag = find_flag(flags, argument, &unused);
+    return flag && flag->on && *flag->on;
+}
+
 /* Returns NULL, or what the value should have been. */
 static const char *store(const Flag *flag, const char *value)
 {
@@ -154,6 +161,7 @@ static const char *store(const Flag *flag, const char *value)
 static int parse(const Usage *usage, int argc, char **argv)
 {
     bool flags_ended = false, has_operand = false;
+    const Flag *dependent = NULL;
 
     for (int i = 1; i < argc; i++) {
         const char *argument = argv[i], *value = NULL;
@@ -182,8 +190,12 @@ static int parse(const Usage *usage, int argc, char **argv)
         if (wanted)
             return command_misused(usage->path, "--%s takes %s, not '%s'", flag->name, wanted,
                                    value);
+        if (flag->needs)
+            dependent = flag;
     }
 
+    if (dependent && !is_on(usage->flags, dependent->needs))
+        return command_misused(usage->path, "--%s needs %s", dependent->name, dependent->needs);
     if (usage->operand && !*usage->operand && *usage->operand_name != '[')
         return command_misused(usage->path, "%s is missing", usage->operand_name);
     return EXIT_SUCCESS;

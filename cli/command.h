@@ -24,7 +24,7 @@ typedef struct {
 void values_done(Values *values);
 DEFINE_AUTO_VALUE(Values, values_done)
 
-/* Exactly one of the pointers is set. What it points to is the default, which help shows. */
+/* Exactly one of `text` to `values` is set. What it points to is the default, which help shows. */
 typedef struct {
     const char *name;
     const char *placeholder; /* for its value in help; NULL for a switch */
@@ -36,6 +36,8 @@ typedef struct {
     int *number; /* positive */
     Usec *duration;
     Values *values;
+
+    const char *needs; /* a switch, such as "--wait", without which it would do nothing */
 } Flag;
 
 typedef struct {

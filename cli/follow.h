@@ -24,8 +24,8 @@ typedef struct {
 #define WAIT_FLAGS(wait)                                                                           \
     {"wait", NULL, "Follow the operation, and fail if it does", 'w', .on = &(wait).wanted},        \
     {                                                                                              \
-        "timeout", "DURATION", "Stop following after this long; the operation goes on",            \
-            .duration = &(wait).timeout                                                            \
+        "timeout", "DURATION", "With --wait, give up after this long; the operation goes on",      \
+            .duration = &(wait).timeout, .needs = "--wait"                                         \
     }
 
 /* Reports an object that was just created. With --wait, prints its steps until it is ready. */
