@@ -12,6 +12,7 @@ from pathlib import Path
 
 from harness import sanitizers
 from harness.gitserver import run
+from harness.waiting import eventually
 
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 # Twice the Deployment's limit, since ASan's red zones and shadow double what a program takes.
@@ -66,7 +67,13 @@ def small_disk(path):
     root = () if os.geteuid() == 0 else ("sudo",)
     path.mkdir()
     run(*root, "mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", path)
+
+    def remount(options):
+        """It is refused while the operator has a file open for writing."""
+        command = [*root, "mount", "-o", f"remount,{options}", path]
+        eventually(lambda: subprocess.run(command).returncode == 0, what=f"a remount, {options}")
+
     try:
-        yield lambda options: run(*root, "mount", "-o", f"remount,{options}", path)
+        yield remount
     finally:
         run(*root, "umount", "--lazy", path)
