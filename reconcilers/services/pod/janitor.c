@@ -2,6 +2,7 @@
  * was abandoned, forced away or replaced while the operator was down. */
 
 #include "base/text.h"
+#include "controller/finalizer.h"
 #include "reconcilers/services/identity.h"
 #include "reconcilers/services/pod/backend.h"
 #include "reconcilers/services/pod/sandbox.h"
