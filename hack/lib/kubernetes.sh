@@ -34,18 +34,26 @@ fetch_kubernetes() {
 
 fetch_from_conda_forge() {
 	say "Installing Kubernetes $kubernetes_version from conda-forge"
-	micromamba create --quiet --yes --prefix "$kubernetes_home" \
-		--override-channels --channel conda-forge \
-		kubernetes-{server,node,client}="$kubernetes_version" etcd >&2
+	from_conda_forge "$kubernetes_home" kubernetes-{server,node,client}="$kubernetes_version" etcd
+}
+
+# from_conda_forge DIRECTORY PACKAGE...
+from_conda_forge() {
+	have micromamba &&
+		micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$@" >&2
+}
+
+go_architecture() {
+	case $(uname -m) in
+	x86_64) echo amd64 ;;
+	aarch64) echo arm64 ;;
+	*) uname -m ;;
+	esac
 }
 
 fetch_releases() {
 	local arch program url etcd
-	case $(uname -m) in
-	x86_64) arch=amd64 ;;
-	aarch64) arch=arm64 ;;
-	*) arch=$(uname -m) ;;
-	esac
+	arch=$(go_architecture)
 	need_packages curl ca-certificates
 	say "Downloading Kubernetes $kubernetes_version and etcd $etcd_version"
 	mkdir -p "$kubernetes_home/bin"
