@@ -30,6 +30,7 @@ spec:
           args:
             - run
             - --leader-elect
+            - --leader-election-id=lastop
             - --metrics-bind-address=:8080
             - --health-probe-bind-address=:8081
             - --log-encoding=json
@@ -44,6 +45,7 @@ spec:
             httpGet: {path: /readyz, port: probes}
             periodSeconds: 5
             timeoutSeconds: 5
+          terminationMessagePolicy: FallbackToLogsOnError
           resources:
             requests: {cpu: 10m, memory: 32Mi}
             limits: {memory: 256Mi}

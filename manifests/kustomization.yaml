@@ -1,6 +1,7 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 
+# The Helm chart in deploy/chart reads this list too.
 resources:
   - namespace.yaml
   - crds/osmnetworkservices.yaml
@@ -26,7 +27,9 @@ resources:
   - rbac/users.yaml
   - tenant-policy.yaml
   - operator-policy.yaml
+  - uninstall-policy.yaml
   - deployment.yaml
+  - disruption-budget.yaml
 
 labels:
   - pairs: {app.kubernetes.io/part-of: lastop}
