@@ -3,4 +3,4 @@ apiVersion: v1
 kind: Namespace
 metadata:
   name: lastop-broker
-  labels: {pod-security.kubernetes.io/enforce: baseline}
+  labels: {app.kubernetes.io/part-of: lastop, pod-security.kubernetes.io/enforce: baseline}

@@ -1,0 +1,6 @@
+# A NetworkPolicy for the operator's pods. See docs/installing.md.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+
+resources:
+  - network-policy.yaml
