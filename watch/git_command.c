@@ -136,7 +136,7 @@ int git_offer_file(Git *git, const char *bytes, size_t size, const char **ret, E
 }
 
 /* Makes one line of a command's complaint. */
-static char *tidy(const Git *git, const char *complaint)
+static char *tidy(const char *complaint)
 {
     static const char *const noise[] = {
         "Could not read from remote repository.",
@@ -144,14 +144,12 @@ static char *tidy(const Git *git, const char *complaint)
         "fatal: ",
     };
     AUTO(char) *text = xstrdup(complaint);
-    JSON_EACH(secret, git->secrets)
-        replace_string(&text, text_replace(text, json_text(secret), "***"));
     for (size_t i = 0; i < COUNT(noise); i++)
         replace_string(&text, text_replace(text, noise[i], ""));
     return text_replace(text_trim(text), "\n", "; ");
 }
 
-static int explain(const Git *git, const char *program, Error *error)
+static int explain(const char *program, Error *error)
 {
     if (error->code == ERROR_NO_REPLY)
         return fail(error, ERROR_NO_REPLY, "timed out");
@@ -162,7 +160,7 @@ static int explain(const Git *git, const char *program, Error *error)
 
     const char *colon = strstr(error->message, ": ");
     AUTO(char) *words =
-        colon ? tidy(git, colon + 2) : format("%s%s", program, error->message + strlen("sh"));
+        colon ? tidy(colon + 2) : format("%s%s", program, error->message + strlen("sh"));
     for (size_t i = 0; i < COUNT(DIAGNOSES) && colon; i++)
         if (strstr(colon, DIAGNOSES[i].words))
             return fail(error, DIAGNOSES[i].code, "%s", text_or(DIAGNOSES[i].meaning, words));
@@ -200,10 +198,11 @@ int git_run_argv(Git *git, Buf *output, Error *error, const char *const *argv)
         .env = env,
         .timeout = MAX(git->deadline - clock_now(), 0),
         .stop = git->stop,
+        .secrets = git->secrets,
         .supervise = git_share_check,
         .supervise_data = &share,
     };
     if (process_run(&process, kept, error) == 0)
         return 0;
-    return share.exceeded ? -1 : explain(git, argv[0], error);
+    return share.exceeded ? -1 : explain(argv[0], error);
 }

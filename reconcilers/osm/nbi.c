@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+#include "base/redact.h"
 #include "base/text.h"
 #include "base/thread.h"
 #include "base/url.h"
@@ -123,15 +124,18 @@ static int send_call(Nbi *nbi, const NbiCall *call, const char *token, HttpReply
     return download.failed ? fail(error, ERROR_FAILED, "no room on disk for a download") : 0;
 }
 
-/* OSM's explanation on one line, or NULL if the reply is not OSM's, as a proxy's page is not. */
-static char *detail_of(const HttpReply *reply)
+/* OSM's explanation on one line, or NULL if the reply is not OSM's, as a proxy's page is not.
+ * It may quote the request, and so the `credential` that this bore. */
+static char *detail_of(const HttpReply *reply, const char *credential)
 {
     Error ignored;
     AUTO(json_t) *problem = NULL;
     if (json_parse(reply->body.data, reply->body.size, &problem, &ignored) < 0 ||
         !*json_text_at(problem, "detail"))
         return NULL;
-    AUTO(char) *clean = text_clean(json_text_at(problem, "detail"), DETAIL_MAX);
+    AUTO(json_t) *secrets = json_pack("[s]", credential);
+    AUTO(char) *masked = redact(json_text_at(problem, "detail"), secrets);
+    AUTO(char) *clean = text_clean(masked, DETAIL_MAX);
     return text_trim(text_replace(clean, "\n", " "));
 }
 
@@ -153,10 +157,10 @@ static ErrorCode code_of(int status, const char *detail)
     }
 }
 
-static int explain(const Nbi *nbi, const HttpReply *reply, Error *error)
+static int explain(const Nbi *nbi, const HttpReply *reply, const char *credential, Error *error)
 {
     int status = reply->status;
-    AUTO(char) *detail = detail_of(reply);
+    AUTO(char) *detail = detail_of(reply, credential);
     if (detail)
         error_set(error, code_of(status, detail), "OSM answered %d: %s", status, detail);
     else if (status == 413)
@@ -181,17 +185,17 @@ static int parse_reply(const Nbi *nbi, const HttpReply *reply, json_t **ret, Err
 
 static int refuse_login(Nbi *nbi, const HttpReply *reply, Error *error)
 {
-    (void)explain(nbi, reply, error);
-    if (error->code == ERROR_DENIED || error->code == ERROR_NOT_FOUND) {
-        error->code = ERROR_DENIED;
-        error_prefix(error, "cannot log in as %s", nbi->connection.user);
-        nbi->rejection = *error;
-        nbi->rejected = true;
+    (void)explain(nbi, reply, nbi->connection.password, error);
+    error_prefix(error, "cannot log in as %s", nbi->connection.user);
+    if (error->code != ERROR_DENIED && error->code != ERROR_NOT_FOUND) {
+        error->code = ERROR_FAILED;
+        error->status = 0;
         return -1;
     }
-    /* Other complaints may quote the request. */
-    AUTO(char) *masked = text_replace(error->message, nbi->connection.password, "***");
-    return fail(error, ERROR_FAILED, "cannot log in as %s: %s", nbi->connection.user, masked);
+    error->code = ERROR_DENIED;
+    nbi->rejection = *error;
+    nbi->rejected = true;
+    return -1;
 }
 
 static int log_in(Nbi *nbi, Error *error)
@@ -254,7 +258,7 @@ static int perform(Nbi *nbi, const NbiCall *call, HttpReply *reply, Error *error
     for (int attempt = 0; attempt == 0 || (attempt == 1 && wants_new_token(reply)); attempt++)
         if (renew(nbi, &token, error) < 0 || send_call(nbi, call, token, reply, error) < 0)
             return -1;
-    return http_succeeded(reply) ? 0 : explain(nbi, reply, error);
+    return http_succeeded(reply) ? 0 : explain(nbi, reply, token, error);
 }
 
 int nbi_call(Nbi *nbi, const NbiCall *call, json_t **ret, Error *error)

@@ -73,6 +73,8 @@ static void search_node(Searcher *s, const TreeNode *node, int depth, bool in_pa
         search(s, node->path, depth + 1, in_package);
     else if (config_is_ops_name(config, name) && is_first_visit(s, node->path))
         read_file(s, node->path, in_package && has_broad_ending(config, name));
+    else if (!in_package)
+        json_array_append_new(s->repository->passed_over, json_string_nocheck(node->path));
 }
 
 /* Git keeps no empty directory, so one in a worktree is a submodule that was not fetched. */
@@ -206,7 +208,10 @@ void ops_search(Repository *repository, const PackageReader *reader, const ReadO
         json_object_set_new_nocheck(package_dirs, repository->packages[i]->dir, json_true());
 
     Searcher s = {repository, reader, options, visited, package_dirs};
+    repository->passed_over = json_array();
     search(&s, repository->config.target_dir, 0, false);
+    if (repository->services.count)
+        json_array_clear(repository->passed_over);
     reject_duplicates(&repository->services, &repository->problems);
     for (size_t i = 0; i < repository->services.count; i++)
         check_service(&s, &repository->services.items[i], layouts);

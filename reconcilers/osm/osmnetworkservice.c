@@ -286,6 +286,10 @@ static Outcome survey_and_act(Run *run)
                                      "the OsmNetworkService %s has this instance", rival);
     }
 
+    if (run->step.takes_over &&
+        ns_set_heir(run->nbi, run->facts.instance, osm_owner_of(r).name, &r->error) < 0)
+        return osm_failed(run);
+
     bool surfaced = has_surfaced(run);
     ns_status_resolve(r);
     ns_status_observe(r, &run->step, &run->facts);

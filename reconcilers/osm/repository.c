@@ -21,6 +21,7 @@ void repository_free(Repository *repository)
     ops_services_done(&repository->services);
     free(repository->doubt);
     free(repository->absent_dir);
+    json_decref(repository->passed_over);
     config_done(&repository->config);
     problems_done(&repository->problems);
     free(repository);

@@ -14,6 +14,7 @@ from osm_samples import (
     GATEWAY_VNFD,
     OPS,
     archive_of,
+    connection_to,
     create_instance,
     edit,
     example,
@@ -181,8 +182,26 @@ def test_taking_over_is_explicit(site, osm, namespace):
     site.synced()
     assert site.running("edge")["status"]["instanceId"] == id
     assert marks(osm, "nst", "edge_nst")["lastopOwner"] == f"{namespace}/edge"
-    assert sorted(site.calls()) == [("PATCH", 204)] * 4 + [("PUT", 204)]
+    assert sorted(site.calls()) == [("PATCH", 204)] * 5 + [("PUT", 204)]
     assert osm.package("nst", "edge_nst")["_admin"]["revision"] == 1
+
+
+def test_an_instance_that_was_taken_over_outlasts_its_former_owners_prune(
+    site, osm, lastop, tmp_path
+):
+    osm.add_vim("lab")
+    site.git.copy_tree(EXAMPLE)
+    site.git.commit({"edge.osmops.yaml": OPS})
+    site.repository(owner="old", prune=True)
+    site.synced()
+    id = site.running("edge")["status"]["instanceId"]
+
+    put(tmp_path / "heir", {"edge.osmops.yaml": OPS})
+    flags = ("--connection", connection_to(osm, tmp_path), "--owner=new", "--take-over-from=old")
+    lastop("osm", "apply", tmp_path / "heir", *flags, check=True)
+    site.commit({"edge.osmops.yaml": None})
+    assert (site.kubectl.list(SERVICE), site.calls()) == ([], [])
+    assert [instance["_id"] for instance in osm.instances()] == [id]
 
 
 def test_charms_charts_and_links_are_packed_or_named(site, osm):

@@ -70,8 +70,8 @@ static void mask_credentials(json_t *body, const json_t *secret, const char *aut
     static const char *const shown[] = {"description", "error"};
     if (!authorization || !body)
         return;
-    AUTO(json_t) *secrets = json_pack("[s]", strchr(authorization, ' ') + 1) ?: json_array();
-    secrets_add(secrets, json_at(secret, "password"));
+    AUTO(json_t) *secrets = json_pack("[o O*]", json_string_nocheck(strchr(authorization, ' ') + 1),
+                                      json_at(secret, "password"));
     for (size_t i = 0; i < COUNT(shown); i++) {
         AUTO(char) *masked = redact(json_text_at(body, shown[i]), secrets);
         json_put_text(body, shown[i], masked);
