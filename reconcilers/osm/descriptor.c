@@ -227,18 +227,31 @@ static bool is_marker(const char *line)
     return !line[3 + blanks] || (blanks && line[3 + blanks] == '#');
 }
 
+static bool says_the_same(const char *a, const char *b)
+{
+    Error ignored;
+    AUTO(Yaml) *x = NULL, *y = NULL;
+    return yaml_parse(a, strlen(a), YAML_PYTHON, &x, &ignored) == 0 &&
+           yaml_parse(b, strlen(b), YAML_PYTHON, &y, &ignored) == 0 &&
+           json_equal(x->documents, y->documents);
+}
+
 char *descriptor_plain_text(const char *text, size_t size)
 {
-    AUTO(char) *lines = unicode_plain_text(text, size);
+    AUTO(char) *whole = unicode_plain_text(text, size);
+    AUTO(char) *lines = xstrdup(whole);
     AUTO(Buf) plain = buf_make(BUF_UNLIMITED);
     bool after_directive = false; /* "%YAML 1.1" needs its marker */
+    bool joined = false;          /* lines meet that a marker kept apart */
 
     char *rest = lines;
     for (const char *line; (line = strsep(&rest, "\n"));) {
-        if (is_marker(line) && !after_directive)
+        if (is_marker(line) && !after_directive) {
+            joined |= plain.size > 0;
             continue;
+        }
         after_directive = *line == '%' || (after_directive && !starts_with(line, "---"));
         buf_printf(&plain, "%s%s", line, rest ? "\n" : "");
     }
-    return buf_steal(&plain);
+    return joined && !says_the_same(whole, buf_text(&plain)) ? TAKE(whole) : buf_steal(&plain);
 }
