@@ -85,8 +85,9 @@ static bool judge_interruption(const json_t *pod, PodLimits limits, PodReport *r
     const json_t *disruption = condition(pod, "DisruptionTarget", "True");
     Usec ended = time_at(report->exit, "finishedAt", NEVER - 1);
     Usec deleted = time_at(pod, "metadata.deletionTimestamp", NEVER);
+    int64_t grace = json_int_at(pod, "metadata.deletionGracePeriodSeconds");
     if (deleted != NEVER)
-        deleted -= json_int_at(pod, "metadata.deletionGracePeriodSeconds") * SECONDS;
+        deleted -= MIN(MAX(grace, 0), INT32_MAX) * SECONDS;
 
     if (streq(reason, "DeadlineExceeded"))
         say(report, POD_FAILED, "DeadlineExceeded",
