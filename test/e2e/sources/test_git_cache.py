@@ -1,14 +1,12 @@
 """What following a git repository costs, and what becomes of the files on the disk."""
 
-import contextlib
 import os
 import shutil
-import subprocess
 
 import pytest
 from sources_fleet import IN_SYNC, UNAVAILABLE, package
 
-from harness.gitserver import run
+from caps import small_disk
 from harness.waiting import eventually
 
 
@@ -64,23 +62,6 @@ def test_files_that_vanish_are_fetched_again_and_never_missed(fleet):
     assert fleet.settle()["edge"]["status"]["revision"] == before["revision"]
     assert fleet.kubectl.list("osmpackages") == reports
     assert fleet.osm.writes() == []
-
-
-@contextlib.contextmanager
-def small_disk(path):
-    root = () if os.geteuid() == 0 else ("sudo",)
-    path.mkdir()
-    run(*root, "mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", path)
-
-    def remount(options):
-        """It is refused while the operator has a file open for writing."""
-        command = [*root, "mount", "-o", f"remount,{options}", path]
-        eventually(lambda: subprocess.run(command).returncode == 0, what=f"a remount, {options}")
-
-    try:
-        yield remount
-    finally:
-        run(*root, "umount", "--lazy", path)
 
 
 def test_a_full_or_read_only_disk_is_named_and_outlived(idle_fleet, operator, tmp_path):

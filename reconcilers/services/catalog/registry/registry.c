@@ -73,7 +73,7 @@ static int get(Session *s, const char *url, const char *authorization, HttpReply
 /* Only the error's code is shown: a reply may echo credentials or a signed URL. */
 static int refusal(Session *s, const char *who, const HttpReply *reply)
 {
-    AUTO(json_t) *body = json_loads(buf_text(&reply->body), 0, NULL);
+    AUTO(json_t) *body = json_read(buf_text(&reply->body), reply->body.size, 0);
     const char *code = json_text_at(json_array_get(json_at(body, "errors"), 0), "code");
     if (reply->status == 401 || reply->status == 403)
         return fail(s->error, ERROR_DENIED, "%s refuses access (HTTP %d) %s", who, reply->status,
@@ -105,7 +105,7 @@ static int fetch_token(Session *s, const char *challenge)
     if (!http_succeeded(&reply))
         return refusal(s, who, &reply);
 
-    AUTO(json_t) *body = json_loads(buf_text(&reply.body), 0, NULL);
+    AUTO(json_t) *body = json_read(buf_text(&reply.body), reply.body.size, 0);
     const char *token = text_or(json_text_at(body, "token"), json_text_at(body, "access_token"));
     if (!*token)
         return fail(s->error, ERROR_FAILED, "%s gave no token", who);
@@ -163,6 +163,8 @@ static int fetch(Session *s, const char *kind, const char *reference, json_t **r
         return fail(s->error, ERROR_FAILED, "what %s sent for %s has another digest",
                     s->name->registry, reference);
 
+    if (json_check_weight(reply.body.data, reply.body.size, JSON_TREE_MAX, s->error) < 0)
+        return fail_within(s->error, "the reply of %s", s->name->registry);
     *ret = json_loadb(buf_text(&reply.body), reply.body.size, JSON_ALLOW_NUL, NULL);
     return *ret ? 0 : fail(s->error, ERROR_FAILED, "%s did not send JSON", s->name->registry);
 }
