@@ -88,7 +88,9 @@ static bool stream_calls_for_survey(const Reconcile *r, const Link *link)
 static bool survey_is_due(Reconcile *r, Link *link)
 {
     const Salt *salt = r->data;
-    if (links_take_doubt(salt->links, link) || status_has_request(&r->status) ||
+    /* Only a survey makes it Ready again, whatever the failure was. */
+    bool is_failing = !is_ready(r->object) && !is_stalled(r->object);
+    if (links_take_doubt(salt->links, link) || is_failing || status_has_request(&r->status) ||
         json_int_at(r->status.draft, "observedGeneration") !=
             json_int_at(r->object, "metadata.generation") ||
         stream_calls_for_survey(r, link))
