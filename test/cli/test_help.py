@@ -39,7 +39,7 @@ def test_every_flag_of_the_operator_is_in_the_docs(lastop):
 
 def test_links_in_the_docs_lead_somewhere():
     for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
+        for target in re.findall(r"\]\((?!https?:)([^)# ]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
 
 
