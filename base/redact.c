@@ -40,6 +40,13 @@ static void page_done(Page *page)
 }
 DEFINE_AUTO_VALUE(Page, page_done)
 
+/* The length of a percent escape that was cut short, or 0. */
+static size_t cut_escape_length(const char *at)
+{
+    size_t length = *at != '%' ? 0 : isxdigit((unsigned char)at[1]) ? 2 : 1;
+    return starts_with(at + length, ELLIPSIS) ? length : 0;
+}
+
 /* Encoders differ on whether a plus stands for a space, so the two are taken as one. */
 static void decode(Page *page, size_t length)
 {
@@ -53,22 +60,46 @@ static void decode(Page *page, size_t length)
         page->decoded[count] = (char)(byte == '+' || byte == '\0' ? ' ' : byte);
         page->origins[count] = at - page->text;
         at += escape ? 3 : 1;
+        at += cut_escape_length(at);
     }
     page->origins[count] = length;
 }
 
-static void mark(Page *page, const char *form)
+/* `text` is the page's own, or the decoded one. */
+static void hide(Page *page, const char *text, const char *hit, size_t length)
+{
+    size_t start = hit - text, end = start + length;
+    if (text == page->decoded) {
+        start = page->origins[start];
+        end = page->origins[end];
+    }
+    memset(page->hidden + start, true, end - start);
+}
+
+static void mark_in(Page *page, const char *text, const char *form)
 {
     size_t length = strlen(form);
-    if (length < SECRET_LENGTH_MIN)
-        return;
-    for (const char *hit = page->text; (hit = strstr(hit, form)); hit++)
-        memset(page->hidden + (hit - page->text), true, length);
+    for (const char *hit = text; (hit = strstr(hit, form)); hit++)
+        hide(page, text, hit, length);
 
-    AUTO(char) *spaced = page->decoded ? text_replace(form, "+", " ") : NULL;
-    for (const char *hit = page->decoded; hit && (hit = strstr(hit, spaced)); hit++) {
-        const size_t *origin = page->origins + (hit - page->decoded);
-        memset(page->hidden + origin[0], true, origin[length] - origin[0]);
+    /* An Error cuts its message long before it reaches the code that knows the secrets. */
+    for (const char *from = text, *cut; (cut = strstr(from, ELLIPSIS)); from = cut + 1) {
+        size_t kept = MIN(length, (size_t)(cut - from));
+        while (kept >= SECRET_LENGTH_MIN && strncmp(cut - kept, form, kept) != 0)
+            kept--;
+        if (kept >= SECRET_LENGTH_MIN)
+            hide(page, text, cut - kept, kept);
+    }
+}
+
+static void mark(Page *page, const char *form)
+{
+    if (strlen(form) < SECRET_LENGTH_MIN)
+        return;
+    mark_in(page, page->text, form);
+    if (page->decoded) {
+        AUTO(char) *spaced = text_replace(form, "+", " ");
+        mark_in(page, page->decoded, spaced);
     }
 }
 

@@ -11,5 +11,6 @@
 void secrets_add(json_t *secrets, const json_t *value);
 
 /* Also finds a secret as programs print it: line by line, quoted for JSON, percent-encoded, or
- * anywhere within base64. Mask a text before cutting it. Returns a new string. */
+ * anywhere within base64; and the start of one that text_clean has cut. Mask a text before cutting
+ * it in any other way. Returns a new string. */
 char *redact(const char *text, const json_t *secrets);

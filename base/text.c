@@ -5,7 +5,6 @@
 #include "base/buf.h"
 
 #define WHITE_SPACE " \t\r\n"
-#define ELLIPSIS "…"
 #define REPLACEMENT "\xef\xbf\xbd"
 
 bool starts_with(const char *text, const char *prefix)

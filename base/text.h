@@ -5,6 +5,8 @@
 
 #include "base/memory.h"
 
+#define ELLIPSIS "…"
+
 static inline bool streq(const char *a, const char *b)
 {
     return strcmp(a, b) == 0;
@@ -31,7 +33,7 @@ char *text_trim(char *text);
 
 /* A copy of at most `max` bytes that is safe to store and print. Invalid UTF-8 and control
  * characters other than tab and newline become U+FFFD; carriage returns go. A text that is too
- * long is cut between characters and ends in "…". */
+ * long is cut between characters and ends in ELLIPSIS. */
 char *text_clean(const char *text, size_t max);
 
 /* A copy with each `old` replaced by `new`. */

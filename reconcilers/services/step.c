@@ -162,11 +162,11 @@ static Outcome mitigate(Step *step, const Report *report)
         return outcome_retry(r, "CannotRecord");
 
     AUTO(char) *setback = words_for("the last attempt", report);
+    AUTO(char) *masked = redact(setback, step->secrets);
     AUTO(char) *text = format("%.500s; removing what is left%s%.300s; " TO_ABANDON,
                               json_text_at(step->operation, "result.description"),
-                              again ? "; " : "", again ? setback : "");
-    AUTO(char) *masked = redact(text, step->secrets);
-    operation_describe(&r->status, "OrphanMitigation", NO_PROGRESS, masked);
+                              again ? "; " : "", again ? masked : "");
+    operation_describe(&r->status, "OrphanMitigation", NO_PROGRESS, text);
 
     Usec backoff = MIN(SECONDS << MIN(step->flight->setbacks, 10), MITIGATION_BACKOFF_MAX);
     Usec pause = MAX(backoff, report->hold_off);

@@ -112,6 +112,18 @@ def test_pruning_spares_what_is_needed_and_takes_nested_services_in_order(apply,
     assert calls(osm) == [("DELETE", 204)] * 3
 
 
+def test_a_long_secret_is_masked_in_a_refusal_that_is_cut(apply, osm, repo, tmp_path):
+    source = "valuesFrom: [{secretKeyRef: {name: db, key: pw}, targetPath: auth.token}]\n"
+    token = "marked-" * 200
+    put(repo, {FILE: OPS + source})
+    put(tmp_path, {"secrets/db/pw": token})
+    refusal = {"detail": f"Format error at '{token}': too long"}
+    osm.fault("POST", "ns_instances_content", status=422, body=refusal)
+    done = apply("--secrets", tmp_path / "secrets", status=1)
+    assert "Format error at '***…" in done.stderr
+    assert "marked" not in done.stdout + done.stderr
+
+
 def test_failures_end_the_run_and_the_next_one_tries_again(apply, osm, repo, tmp_path):
     source = "valuesFrom: [{secretKeyRef: {name: db, key: pw}, targetPath: auth.password}]\n"
     put(repo, {FILE: OPS + source})

@@ -3,6 +3,7 @@
 #include "base/base64.h"
 #include "base/process.h"
 #include "base/redact.h"
+#include "base/text.h"
 
 #define SECRET "open \"sesame\"/+é"
 
@@ -47,6 +48,25 @@ TEST(a_secret_need_not_be_text)
     assert_owned_equal(masked("a keyÿ", "key\xff"), "a ***ÿ");
 }
 
+TEST(a_secret_is_found_wherever_it_was_cut)
+{
+    static const char *const forms[] = {
+        SECRET,
+        "open \\\"sesame\\\"/+\\u00E9",
+        "ope%6E%20%22sesame%22%2F%2B%C3%A9",
+        "b3BlbiAic2VzYW1lIi8rw6k=",
+    };
+    for (size_t i = 0; i < COUNT(forms); i++) {
+        AUTO(char) *text = format("a%sb: %s, and more", ELLIPSIS, forms[i]);
+        size_t start = strlen("a" ELLIPSIS "b: " ELLIPSIS);
+        for (size_t kept = SECRET_LENGTH_MIN; kept <= strlen(forms[i]); kept++) {
+            AUTO(char) *cut = text_clean(text, start + kept);
+            assert_owned_equal(masked(cut, SECRET), "a" ELLIPSIS "b: " MASK ELLIPSIS);
+        }
+    }
+    assert_owned_equal(masked("open, op" ELLIPSIS " open", SECRET), "open, op" ELLIPSIS " open");
+}
+
 TEST(a_programs_complaint_is_masked_before_it_is_cut)
 {
     const char *const argv[] = {"sh", "-c", "printf '%0760d' 0 >&2; echo \"$0\" >&2; exit 1",
@@ -61,4 +81,5 @@ TEST(a_programs_complaint_is_masked_before_it_is_cut)
 
 RUN_TESTS(CASE(a_secret_is_found_however_it_is_percent_encoded),
           CASE(a_secret_is_found_at_any_place_within_base64), CASE(a_secret_need_not_be_text),
+          CASE(a_secret_is_found_wherever_it_was_cut),
           CASE(a_programs_complaint_is_masked_before_it_is_cut))

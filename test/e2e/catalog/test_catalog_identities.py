@@ -1,6 +1,7 @@
 """Which ids and requests a broker gets when things are retried, restored or left as they were."""
 
 import base64
+import json
 
 import pytest
 from broker_front import answer
@@ -55,6 +56,28 @@ def test_an_attempt_after_a_mitigation_has_a_new_id(site, front, instance):
     site.is_ready(INSTANCE, "again")
     site.kubectl.delete(f"{BINDING},{INSTANCE}", "again")
     assert ids(front, "again", "PATCH") == ids(front, "again", "DELETE")[1:] == [identity]
+
+
+def test_a_long_secret_is_masked_in_words_that_are_cut(site, front, instance):
+    token = "marked-" * 200
+    reference = {
+        "name": site.secret("long", {"k": json.dumps({"zone": token})})["name"],
+        "key": "k",
+    }
+    said = {"error": token, "description": f"cannot use {token}"}
+    front.lie("wordy", "PUT", *[answer(429, said)] * 99)
+    front.lie("leaky", "PUT", answer(500, landed=True))
+    front.lie("leaky", "DELETE", *[answer(500, said)] * 99)
+    for name in ("wordy", "leaky"):
+        item = instance(name)
+        item["spec"] |= {"parameters": {}, "parametersFrom": [{"secretKeyRef": reference}]}
+        item["spec"]["deletionPolicy"] = "Orphan"
+        site.create(item)
+
+    site.says(INSTANCE, "wordy", "HTTP 429 (***…): cannot use ***…")
+    site.says(INSTANCE, "leaky", "HTTP 500 (***…): cannot use ***;", "OrphanMitigation")
+    assert "marked" not in site.all_that_is_shown()
+    site.kubectl("delete", INSTANCE, "wordy", "leaky")
 
 
 def test_a_binding_cannot_have_the_id_of_another(site, front, instance):

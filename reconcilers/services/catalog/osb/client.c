@@ -7,6 +7,8 @@
 #include "base/unicode.h"
 #include "reconcilers/services/catalog/source.h"
 
+#define CODE_SHOWN_MAX 60
+
 bool osb_claim(Reconcile *r, const json_t *spec)
 {
     /* By the whole URL, since one host may stand before many brokers. */
@@ -134,8 +136,8 @@ int osb_request(const OsbClient *client, const char *method, const char *path, c
 
 char *osb_reply_text(const OsbReply *reply)
 {
-    const char *code = json_text_at(reply->body, "error");
+    AUTO(char) *code = text_clean(json_text_at(reply->body, "error"), CODE_SHOWN_MAX);
     const char *description = json_text_at(reply->body, "description");
-    return format("the broker answered HTTP %d%s%.60s%s%s%s", reply->status, *code ? " (" : "",
-                  code, *code ? ")" : "", *description ? ": " : "", description);
+    return format("the broker answered HTTP %d%s%s%s%s%s", reply->status, *code ? " (" : "", code,
+                  *code ? ")" : "", *description ? ": " : "", description);
 }
