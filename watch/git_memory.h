@@ -1,9 +1,11 @@
 /* Keeps all git commands together within GIT_MEMORY_MAX, since they share the pod's memory with us.
  *
  * Taking turns would let a server that hangs hold up the rest. So all run at once and are measured,
- * and when the sum is too large, those that use more than an equal share are ended. */
+ * and when the sum is too large, those that are stuck are ended. If the others take too much by
+ * themselves, so are those of them that use more than an equal share. */
 #pragma once
 
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/buf.h"
@@ -16,7 +18,9 @@
 typedef struct {
     const Buf *output; /* what we keep of the command counts too */
     size_t used;
-    Usec measured_at; /* 0 until it counts */
+    uint64_t traffic;
+    Usec measured_at, moved_at;
+    bool at_work; /* it counts among those that are not stuck */
     bool exceeded;
 } GitShare;
 
