@@ -54,7 +54,7 @@ static bool parse(Options *o, int argc, char **argv, int *ret_status)
          .on = &o->leader_elect},
         {"leader-election-id", "NAME",
          "The Lease's name, one for each shard; else it follows from what is served",
-         .text = &o->lease},
+         .text = &o->lease, .needs = "--leader-elect"},
         {"concurrent", "N", "Reconciles at once, for each kind", .number = &o->concurrency},
         {"metrics-bind-address", "ADDRESS", "Serve /metrics here, such as :8080",
          .text = &o->metrics_address},

@@ -100,8 +100,10 @@ def test_a_rollout_that_changes_a_shards_flags_has_one_leader(operator, api, las
     eventually(lambda: leads(new))
     assert api.get("Lease", OPERATOR_NAMESPACE, "east.example")["spec"]["leaseTransitions"] == 1
     for wrong in ("", "East", "a/b", "a..b", "east-"):
-        done = lastop("run", f"--leader-election-id={wrong}")
-        assert done.returncode == 2 and "--leader-election-id" in done.stderr
+        done = lastop("run", "--leader-elect", f"--leader-election-id={wrong}")
+        assert done.returncode == 2 and "--leader-election-id takes a name" in done.stderr
+    done = lastop("run", "--leader-election-id=east")
+    assert done.returncode == 2 and "--leader-election-id needs --leader-elect" in done.stderr
 
 
 def request(method, path, body=""):
