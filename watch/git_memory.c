@@ -2,13 +2,14 @@
 
 #include <string.h>
 #include <unistd.h>
+#include <utlist.h>
 
 #include "base/file.h"
 #include "base/thread.h"
 
 #define MEASURE_INTERVAL (20 * MILLISECONDS)
 /* A command that has neither grown, read nor written for this long is stuck. */
-#define STUCK_AFTER (2 * SECONDS)
+#define STUCK_AFTER (10 * SECONDS)
 
 typedef struct {
     size_t memory;
@@ -19,6 +20,7 @@ static struct {
     Mutex mutex;
     size_t used;
     size_t at_work, used_at_work;
+    GitShare *stuck; /* the earliest first */
 } all = {MUTEX_INIT};
 
 /* A process that has just ended reads as empty. */
@@ -62,10 +64,34 @@ static void account(GitShare *share, size_t used, bool at_work)
     share->at_work = at_work;
 }
 
+static void set_stuck(GitShare *share, bool stuck)
+{
+    if (stuck && !share->prev) {
+        DL_APPEND(all.stuck, share);
+    } else if (!stuck && share->prev) {
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is in the list
+        DL_DELETE(all.stuck, share);
+        share->prev = NULL;
+    }
+}
+
 void git_share_done(GitShare *share)
 {
     LOCKED(&all.mutex);
     account(share, 0, false);
+    set_stuck(share, false);
+}
+
+/* A server may merely be slow, so its command goes only if those stuck longer free too little. */
+static bool must_give_way(const GitShare *share)
+{
+    size_t left = all.used;
+    for (const GitShare *other = all.stuck; other && left > GIT_MEMORY_MAX; other = other->next) {
+        if (other == share)
+            return true;
+        left -= other->used;
+    }
+    return false;
 }
 
 static int judge(const GitShare *share, Error *error)
@@ -73,7 +99,7 @@ static int judge(const GitShare *share, Error *error)
     if (share->used > GIT_MEMORY_MAX)
         return fail(error, ERROR_INVALID, "git would need more than %zu MiB of memory",
                     GIT_MEMORY_MAX / MIB);
-    if (!share->at_work && all.used > GIT_MEMORY_MAX)
+    if (must_give_way(share))
         return fail(error, ERROR_NO_REPLY,
                     "the server fell silent while the %zu MiB of memory that all fetches have were "
                     "in use",
@@ -100,6 +126,7 @@ int git_share_check(void *data, pid_t pid, Error *error)
 
     LOCKED(&all.mutex);
     account(share, usage.memory, share->measured_at < share->moved_at + STUCK_AFTER);
+    set_stuck(share, !share->at_work);
     share->exceeded = judge(share, error) < 0;
     return share->exceeded ? -1 : 0;
 }
