@@ -14,6 +14,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.certificates import SelfSigned
 from harness.checkout import need_packages
 from harness.operator import free_port
 from harness.waiting import eventually
@@ -51,11 +52,8 @@ def public_key(key: Path) -> str:
 
 def certificate(path: Path) -> tuple[Path, Path]:
     """A self-signed certificate for 127.0.0.1, and its key."""
-    crt, key = path.with_suffix(".crt"), path.with_suffix(".key")
-    kind = ("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes")
-    name = ("-subj", f"/CN={path.name}", "-addext", "subjectAltName=IP:127.0.0.1")
-    run("openssl", "req", "-x509", *kind, *name, "-out", crt, "-keyout", key)
-    return crt, key
+    made = SelfSigned(path)
+    return made.certificate, made.key
 
 
 def basic(username: str, password: str) -> str:

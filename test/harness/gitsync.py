@@ -1,19 +1,11 @@
 """A git repository, published on disk the way git-sync does it."""
 
-import os
 import shutil
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-_GIT_ENVIRONMENT = {
-    "PATH": os.environ["PATH"],
-    "GIT_CONFIG_NOSYSTEM": "1",
-    "GIT_AUTHOR_NAME": "test",
-    "GIT_AUTHOR_EMAIL": "test@example.invalid",
-    "GIT_COMMITTER_NAME": "test",
-    "GIT_COMMITTER_EMAIL": "test@example.invalid",
-}
+from harness.gitserver import Upstream
 
 
 class GitSync:
@@ -24,9 +16,7 @@ class GitSync:
         self.root = directory / "root"
         self.link = self.root / "current"
         self.revision: str | None = None
-        for repository in self.upstream, self.root:
-            repository.mkdir(parents=True)
-            _git(repository, "init", "--initial-branch=main")
+        self._source, self._clone = Upstream(self.upstream), Upstream(self.root)
 
     def commit(self, files: Mapping[str, str | bytes | Path | None] | None = None) -> str:
         """Commits and publishes `files`, with any edits made in `upstream`. Returns the hash.
@@ -35,9 +25,8 @@ class GitSync:
         """
         for name, content in (files or {}).items():
             _put(self.upstream / name, content)
-        _git(self.upstream, "add", "--all", "--force")
-        _git(self.upstream, "commit", "--allow-empty", "--message=Change")
-        revision = _git(self.upstream, "rev-parse", "HEAD")
+        self._source.git("add", "--all", "--force")
+        revision = self._source.commit()
         self._publish(revision)
         return revision
 
@@ -46,14 +35,14 @@ class GitSync:
         return self.commit({into: Path(source)})
 
     def _publish(self, revision: str) -> None:
-        _git(self.root, "fetch", "--depth=1", self.upstream.as_uri(), "main")
-        _git(self.root, "worktree", "add", "--detach", f".worktrees/{revision}", revision)
+        self._clone.git("fetch", "--depth=1", self.upstream.as_uri(), "main")
+        self._clone.git("worktree", "add", "--detach", f".worktrees/{revision}", revision)
         swap = self.root / "tmp-link"
         swap.symlink_to(f".worktrees/{revision}")
         swap.replace(self.link)
         # git-sync removes the old worktree at once, under whoever is still reading it.
         if self.revision:
-            _git(self.root, "worktree", "remove", "--force", f".worktrees/{self.revision}")
+            self._clone.git("worktree", "remove", "--force", f".worktrees/{self.revision}")
         self.revision = revision
 
 
@@ -69,12 +58,3 @@ def _put(path: Path, content: str | bytes | Path | None) -> None:
         subprocess.run(["chmod", "--recursive", "u+w", path], check=True)
     else:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-
-
-def _git(repository: Path, *args: str) -> str:
-    done = subprocess.run(
-        ["git", *args], cwd=repository, env=_GIT_ENVIRONMENT, capture_output=True, text=True
-    )
-    if done.returncode != 0:
-        raise RuntimeError(f"git {' '.join(args)}: {done.stderr}")
-    return done.stdout.strip()
