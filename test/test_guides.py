@@ -13,9 +13,7 @@ from harness.checkout import ROOT
 ELSEWHERE = [
     ("README.md", r"hack/demo\b", "it builds three images and a cluster, and is run by hand"),
     ("README.md", r"kubectl get lastop$", "a picture of all three families at one moment"),
-    ("docs/broker-api.md", "", "no test yet: it needs the operator in pods"),
-    ("docs/console.md", "", "no test yet: it needs the operator in pods"),
-    ("docs/osm-sources.md", r".*(webhook|>token|edge-hook)", "no test yet, likewise"),
+    ("docs/osm-sources.md", r".*(webhook|>token|edge-hook)", "no test uses this overlay yet"),
     ("docs/installing.md", "", "test/e2e/install takes these steps, with its own names and image"),
     ("*", r"(\w+=\S+ )*hack/(build|test)\b", "CI runs these, and a test cannot run the tests"),
     ("docs/development.md", r"export LASTOP_CLUSTER|hack/cluster", "the fixture `cluster` does so"),
