@@ -5,14 +5,15 @@
 kind_name=lastop-${name:?}
 kind_node=$kind_name-control-plane
 
+have kind || die "kind is not on PATH"
+# Left to itself, kind takes Docker wherever its client is installed, even with no engine behind it.
+if [[ ! ${KIND_EXPERIMENTAL_PROVIDER:-} ]]; then
+	KIND_EXPERIMENTAL_PROVIDER=$(container_engine) || die "neither Docker nor Podman answers"
+	export KIND_EXPERIMENTAL_PROVIDER
+fi
+
 engine() {
-	if [[ ${KIND_EXPERIMENTAL_PROVIDER:-} ]]; then
-		"$KIND_EXPERIMENTAL_PROVIDER" "$@"
-	elif docker info &>/dev/null; then
-		docker "$@"
-	else
-		podman "$@"
-	fi
+	"$KIND_EXPERIMENTAL_PROVIDER" "$@"
 }
 
 driver_running() {
@@ -21,7 +22,9 @@ driver_running() {
 
 driver_start() {
 	link_kubernetes "${state:?}/bin" kubectl
-	kind create cluster --name "$kind_name" --kubeconfig "$KUBECONFIG" >&2
+	# One at a time, since the first makes the network that all of them share.
+	locked kind kind create cluster --name "$kind_name" --kubeconfig "$KUBECONFIG" \
+		--config "${root:?}/hack/lib/cluster-kind.yaml" --image "${LASTOP_KIND_IMAGE:-}" >&2
 }
 
 driver_remove() {
