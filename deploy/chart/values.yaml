@@ -42,7 +42,7 @@ tolerations: []
 affinity: {}
 priorityClassName: ""
 hostAliases: []
-# When empty, a shard's replicas prefer different nodes.
+# When empty, a shard's replicas prefer different nodes. Each of yours needs a labelSelector.
 topologySpreadConstraints: []
 podDisruptionBudget:
   enabled: true
