@@ -8,7 +8,15 @@ import pytest
 from harness.checkout import ROOT
 
 # These start first, so that the short ones fill the gaps at the end.
-_LONGEST = ("e2e/salt/clusters", "e2e/salt", "e2e/services", "e2e/console", "e2e/osm")
+_LONGEST = (
+    "e2e/salt/clusters",
+    "e2e/salt",
+    "e2e/services",
+    "e2e/faults",
+    "e2e/availability",
+    "e2e/console",
+    "e2e/osm",
+)
 
 
 def _directory(item: pytest.Item) -> str:

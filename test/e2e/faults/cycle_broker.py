@@ -74,6 +74,7 @@ def broker(run):
     peer = start_with_broker(run)
     begin(run, peer.name, size=1)
     run.create("ServiceBinding", "app", spec={"instanceRef": {"name": "db"}})
+    run.ready("ServiceInstance", "db")
     run.ready("ServiceBinding", "app")
     run.patch("ServiceInstance", "db", spec={"parameters": {"size": 2}})
     run.ready("ServiceInstance", "db")

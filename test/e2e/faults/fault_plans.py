@@ -12,8 +12,9 @@ from fault_writes import Names, is_write
 SEED = os.environ.get("LASTOP_SEED", "1")
 
 
-def is_to_kubernetes(point):
-    return point[0].startswith("kubernetes")
+def is_harmless(point):
+    """No fault here may change an outcome. At OSM or a broker, one may fail an operation."""
+    return point[0].startswith(("kubernetes", "salt"))
 
 
 def is_slow(point):
@@ -44,7 +45,7 @@ class Plan:
 
     @property
     def faults_at_peers(self):
-        return sum(not is_to_kubernetes(point) for _, point in self.met)
+        return sum(not is_harmless(point) for _, point in self.met)
 
     def intercept(self, run, peer, exchange):
         if self.watches and exchange.call.is_watch:
@@ -102,7 +103,7 @@ class Spaced(Plan):
 
 
 class Sample(Plan):
-    """Spoils about one write to Kubernetes in `odds`. The seed and the point alone decide how."""
+    """Spoils about one harmless point in `odds`. The seed and the point alone decide how."""
 
     def __init__(self, seed, odds, faults=WRITE_FAULTS, watches=None):
         super().__init__(f"a sample with the seed {seed}", watches)
@@ -115,14 +116,14 @@ class Sample(Plan):
         return fault if due and (fault, point) not in self.met[-20:] else None
 
     def covers(self, point):
-        return is_to_kubernetes(point)
+        return is_harmless(point)
 
 
 class PeerSample(Sample):
-    """Spoils at most one write, to another peer."""
+    """Spoils at most one write, to OSM or a broker."""
 
     def covers(self, point):
-        return not is_to_kubernetes(point) and not self.met
+        return not is_harmless(point) and not self.met
 
 
 def bad_watches(fault):

@@ -47,7 +47,7 @@ class Run:
         self.operator = None
         self.proxies = {}
         self._crashing = threading.Lock()
-        self._errors = []
+        self.errors = []
 
     def proxy(self, peer, url, trust=None):
         def intercept(exchange):
@@ -56,7 +56,7 @@ class Run:
             except OSError:
                 raise
             except BaseException:  # such as a sanitizer's report
-                self._errors.append(traceback.format_exc())
+                self.errors.append(traceback.format_exc())
 
         proxy = self.proxies[peer] = self.stack.enter_context(Proxy(url, trust))
         proxy.intercept = intercept
@@ -74,7 +74,7 @@ class Run:
         config["clusters"][0]["cluster"] = {"server": url}
         path.write_text(json.dumps(config))
 
-        self.operator = Operator(self.home, flags, path, sanitizer, env)
+        self.operator = Operator(self.home, ["--log-level=debug", *flags], path, sanitizer, env)
         self.stack.callback(self._stop)
         with self._crashing:
             self.operator.start(wait=False)
@@ -109,8 +109,8 @@ class Run:
         """Waits for `holds(resource)`. A peer's refusal may need its user to ask again."""
 
         def check():
-            if self._errors:
-                raise RuntimeError(self._errors[0])
+            if self.errors:
+                raise RuntimeError(self.errors[0])
             item = self.get(kind, name)
             if holds(item):
                 return item or True
@@ -172,7 +172,7 @@ class Run:
             return True
 
         eventually(nothing_is_left, PATIENCE, "the clean-up")
-        assert self._errors == []
+        assert self.errors == []
 
     def assert_no_secret_shows(self):
         # Status, Events and pod specs are all among the writes.

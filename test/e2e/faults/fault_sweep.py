@@ -7,7 +7,7 @@ import secrets
 import traceback
 
 from fault_kinds import KILLS, LIES, WRITE_FAULTS
-from fault_plans import Agenda, Plan, Spaced
+from fault_plans import Agenda, Plan, Spaced, is_harmless
 from fault_run import Run
 
 LANES = int(os.environ.get("LASTOP_FAULT_LANES", "4"))
@@ -64,10 +64,10 @@ class Sweep:
     def cover(self, points, gap):
         """Meets each fault at each point, and returns those that no run came to.
 
-        A fault at OSM or a broker has a run to itself, since it may rightly fail an operation.
-        Kills and lies never share one, since a restart could mend what a lie had broken.
+        Only faults at harmless points share runs. Kills and lies never share one, since a restart
+        could mend what a lie had broken.
         """
-        ours = [point for point in points if point[0].startswith(("kubernetes", "salt"))]
+        ours = [point for point in points if is_harmless(point)]
         shared = [Agenda(ours, KILLS), Agenda(ours, LIES)]
         peers = [point for point in points if point not in ours]
         alone = [Agenda([point], [fault]) for point in peers for fault in WRITE_FAULTS]

@@ -6,7 +6,7 @@ import re
 import pytest
 from cycles import CYCLES
 from fault_kinds import WRITE_FAULTS, BadWatches
-from fault_plans import SEED, PeerSample, Sample, bad_watches, is_to_kubernetes
+from fault_plans import SEED, PeerSample, Sample, bad_watches, is_harmless
 from fault_sweep import Sweep, in_lanes
 
 GAP = int(os.environ.get("LASTOP_FAULT_GAP", "5"))
@@ -18,11 +18,10 @@ def sweep(request, cluster, api, prepare, tmp_path):
     return Sweep(cluster, api, prepare(CYCLES[request.param]), tmp_path)
 
 
-@pytest.mark.slow
 def test_a_sample_of_faults(sweep):
     sweep.record()
     plans = [Sample(SEED, odds=6, watches=BadWatches(BadWatches.FAULTS[1:], every=10))]
-    if not all(map(is_to_kubernetes, sweep.points)):
+    if not all(map(is_harmless, sweep.points)):
         plans.append(PeerSample(SEED, odds=2))
     in_lanes(sweep.judge, plans)
     assert not sweep.failures
