@@ -1,5 +1,7 @@
 #include "controller/controller.h"
 
+#include <utlist.h>
+
 #include "base/metrics.h"
 #include "base/text.h"
 #include "base/thread.h"
@@ -8,6 +10,8 @@
 
 /* Including those that have left the pool to talk to peers. */
 #define THREADS_MAX 256
+/* malloc keeps up to 240 kB of freed memory for each thread, until that thread ends. */
+#define WORKER_LIFE (15 * SECONDS)
 
 /* The names are controller-runtime's, so that its dashboards and alerts work. */
 static Metric runs_total = {METRIC_COUNTER, "controller_runtime_reconcile_total",
@@ -38,6 +42,7 @@ typedef struct Worker {
     Controller *controller;
     Thread *thread;
     Usec busy_since; /* 0 while idle */
+    Usec retire_at;
     struct Worker *next;
 } Worker;
 
@@ -53,6 +58,7 @@ struct Controller {
     Waits waits;
     bool started, closed;
     Worker *workers;
+    Worker *retired; /* the last one, which is yet to be joined */
     size_t threads, running, with_peer;
 };
 
@@ -81,8 +87,16 @@ Controller *controller_new(Manager *manager, const ControllerSpec *spec, int con
     return c;
 }
 
+static void worker_join(Worker *worker)
+{
+    if (worker)
+        thread_join(worker->thread);
+    free(worker);
+}
+
 void controller_free(Controller *controller)
 {
+    worker_join(controller->retired);
     queue_free(controller->queue);
     waits_done(&controller->waits);
     free(controller->labels);
@@ -108,7 +122,7 @@ static bool has_room(const Controller *c)
 }
 
 /* While there is room, one worker must be idle, to take the next key and mind the timers. Threads
- * are started as that needs them, so a quiet controller has one or two. */
+ * are started as that needs them, so a quiet controller has one or none. */
 static void call_a_worker(Controller *c)
 {
     if (c->closed || !has_room(c))
@@ -116,7 +130,7 @@ static void call_a_worker(Controller *c)
     if (c->running < c->threads) {
         pthread_cond_signal(&c->has_work);
     } else if (c->threads < THREADS_MAX) {
-        c->workers = NEW(Worker, .controller = c, .next = c->workers);
+        c->workers = NEW(Worker, c, .retire_at = clock_now() + WORKER_LIFE, .next = c->workers);
         c->workers->thread = thread_start(c->spec.name, worker_run, c->workers);
         c->threads++;
     }
@@ -128,7 +142,17 @@ static bool has_more(const Controller *c)
            queue_next_due(c->queue) != NEVER;
 }
 
-/* Blocks until there is a key to run. Returns NULL once the controller is closed. */
+static void retire(Controller *c, Worker *worker)
+{
+    LL_DELETE(c->workers, worker);
+    c->threads--;
+    worker_join(c->retired);
+    c->retired = worker;
+    if (has_more(c))
+        call_a_worker(c);
+}
+
+/* Blocks until there is a key to run. Returns NULL when the worker is to end. */
 static const char *begin_run(Controller *c, Worker *worker)
 {
     LOCKED(&c->mutex);
@@ -144,7 +168,12 @@ static const char *begin_run(Controller *c, Worker *worker)
                 call_a_worker(c);
             return key;
         }
-        cond_wait_until(&c->has_work, &c->mutex, has_room(c) ? queue_next_due(c->queue) : NEVER);
+        if (now >= worker->retire_at) {
+            retire(c, worker);
+            break;
+        }
+        Usec due = has_room(c) ? queue_next_due(c->queue) : NEVER;
+        cond_wait_until(&c->has_work, &c->mutex, MIN(due, worker->retire_at));
     }
     return NULL;
 }
@@ -251,8 +280,7 @@ void controller_drain(Controller *controller, Usec deadline)
     for (Worker *worker = take_workers_if_idle(controller, deadline), *next; worker;
          worker = next) {
         next = worker->next;
-        thread_join(worker->thread);
-        free(worker);
+        worker_join(worker);
     }
 }
 

@@ -10,6 +10,7 @@
 
 #define SYNC_TIMEOUT (2 * MINUTES)
 #define RESYNC_INTERVAL (10 * HOURS)
+#define TRIM_INTERVAL (30 * SECONDS)
 /* A run may be cut at any instant without harm, so a shutdown does not wait long for one. */
 #define SHUTDOWN_GRACE (1 * SECONDS)
 
@@ -217,15 +218,25 @@ static void end_work(Manager *manager)
         informer_free(TAKE(manager->sources[i]->informer));
 }
 
+static void keep_house(Manager *manager)
+{
+    Usec resync_at = clock_now() + RESYNC_INTERVAL;
+    while (manager->ready && stop_sleep(manager->stop, TRIM_INTERVAL)) {
+        memory_trim();
+        if (clock_now() < resync_at)
+            continue;
+        resync_at += RESYNC_INTERVAL;
+        for (size_t i = 0; i < manager->controller_count; i++)
+            controller_resync(manager->controllers[i], NULL);
+    }
+}
+
 int manager_run(Manager *manager, Stop *stop, Error *error)
 {
     manager->stop = stop;
     int result = fill_caches(manager, error);
     Election *election = manager->ready ? take_office(manager) : NULL;
-
-    while (manager->ready && stop_sleep(stop, RESYNC_INTERVAL))
-        for (size_t i = 0; i < manager->controller_count; i++)
-            controller_resync(manager->controllers[i], NULL);
+    keep_house(manager);
 
     log_info("stopping");
     stop_request(stop);

@@ -1,5 +1,6 @@
 import contextlib
 import re
+from pathlib import Path
 
 
 def leads(operator):
@@ -21,6 +22,21 @@ def test_a_standby_is_ready_idle_and_takes_over_a_released_lease(
         assert lease["spec"]["holderIdentity"] == ""
     probe.check("two")
     assert leads(standby)
+
+
+def test_idle_workers_end_and_new_ones_take_over(operator, probe, eventually):
+    running = operator(sanitizer="thread")
+
+    def threads():
+        with contextlib.suppress(OSError):
+            names = [path.read_text() for path in Path(f"/proc/{running.pid}/task").glob("*/comm")]
+            return names.count("serviceinstance\n")
+
+    # The informer's thread has the same name, cut to 15 characters.
+    probe.apply(*(f"burst-{number}" for number in range(20)))
+    eventually(lambda: (threads() or 0) > 1)
+    eventually(lambda: threads() == 1, what="the workers to end")
+    probe.check("afterwards")
 
 
 def test_a_leader_frozen_past_its_lease_sends_nothing_when_it_wakes(
