@@ -38,6 +38,7 @@ struct Cache {
     Entry *entries;
     Bucket *buckets[INDEXES_MAX];
     bool synced;
+    char *reached; /* the informer's version, or NULL */
 
     Listener *listeners;
     size_t listener_count;
@@ -173,6 +174,7 @@ void cache_free(Cache *cache)
         drop_entry(cache, entry);
     }
     packer_done(&cache->packer);
+    free(cache->reached);
     free(cache->listeners);
     free(cache);
 }
@@ -262,11 +264,16 @@ json_t *cache_select_json(Cache *cache, const Index *index, const char *value)
     return trees;
 }
 
+static bool is_decimal(const char *version)
+{
+    return !version[strspn(version, "0123456789")];
+}
+
 /* Versions of one kind are decimals of any length. Where one is not, only equality is known. */
 static bool is_newer(const char *version, const char *than)
 {
     size_t length = strlen(version), other = strlen(than);
-    if (strspn(version, "0123456789") != length || strspn(than, "0123456789") != other)
+    if (!is_decimal(version) || !is_decimal(than))
         return !streq(version, than);
     return length != other ? length > other : strcmp(version, than) > 0;
 }
@@ -312,6 +319,25 @@ void cache_put(Cache *cache, Span text)
 void cache_refresh(Cache *cache, Span text)
 {
     update(cache, text, false);
+}
+
+void cache_reach(Cache *cache, const char *version)
+{
+    LOCKED(&cache->mutex);
+    replace_string(&cache->reached, is_decimal(version) ? xstrdup(version) : NULL);
+}
+
+void cache_anticipate(Cache *cache, Span text)
+{
+    AUTO(char) *version = scan_string(scan_path(text, "metadata.resourceVersion"));
+    AUTO(News) news = {cache};
+    LOCKED(&cache->mutex);
+    if (!cache->reached || !is_decimal(version) || !is_newer(version, cache->reached))
+        return;
+
+    AUTO(Object) *object = object_pack(&cache->packer, text);
+    if (object && !find_entry(cache, object_key(object)))
+        store(cache, object, &news);
 }
 
 void cache_remove(Cache *cache, Span text)

@@ -56,6 +56,12 @@ void cache_remove(Cache *cache, Span text);
  * since the watch may already have told of its deletion. */
 void cache_refresh(Cache *cache, Span text);
 
+/* For the reply to our own create, in a cache with no selector. It adds the object only if the
+ * watch has yet to come to it, and so to any deletion. */
+void cache_anticipate(Cache *cache, Span text);
+/* Says how far the informer has come. Call it before applying that event or list. */
+void cache_reach(Cache *cache, const char *version);
+
 /* For a list: collect aside, then replace everything at once, or not at all. */
 void cache_stage(Cache *cache, Objects *staged, Span text);
 void cache_commit(Cache *cache, Objects *staged);

@@ -27,6 +27,12 @@ void reflector_done(Reflector *reflector)
     free(reflector->version);
 }
 
+static void reach(Reflector *r, const char *version)
+{
+    cache_reach(r->cache, version);
+    replace_string(&r->version, xstrdup(version));
+}
+
 static void on_item(void *data, Span item)
 {
     Reflector *r = data;
@@ -51,15 +57,16 @@ static void on_event(void *data, Span event)
 
     r->frames++;
     r->oversized += event.size == 0;
-    if (span_is(type, "\"ADDED\"") || span_is(type, "\"MODIFIED\""))
-        cache_put(r->cache, object);
-    else if (span_is(type, "\"DELETED\""))
-        cache_remove(r->cache, object);
 
     /* This is all that a BOOKMARK does. */
     AUTO(char) *version = scan_string(scan_path(object, "metadata.resourceVersion"));
     if (*version)
-        replace_string(&r->version, TAKE(version));
+        reach(r, version);
+
+    if (span_is(type, "\"ADDED\"") || span_is(type, "\"MODIFIED\""))
+        cache_put(r->cache, object);
+    else if (span_is(type, "\"DELETED\""))
+        cache_remove(r->cache, object);
 }
 
 char *reflector_begin(Reflector *reflector, int watch_seconds)
@@ -111,8 +118,8 @@ static int end_page(Reflector *r, Error *error)
 
     replace_string(&r->next_page, scan_string(scan_member(metadata, "continue")));
     if (!*r->next_page) {
+        reach(r, version);
         cache_commit(r->cache, &r->staged);
-        replace_string(&r->version, TAKE(version));
         r->watching = true;
     }
     return 0;

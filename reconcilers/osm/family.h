@@ -37,7 +37,8 @@ Owner osm_owner_of(const Reconcile *r);
 Usec osm_interval_of(const Reconcile *r);
 bool osm_deletes(const json_t *object);
 
-/* An object for a repository to create, or to update if it is `known`. */
-json_t *osm_child_make(const Reconcile *r, Ref ref, const json_t *known, json_t *owned_spec);
+/* Creates an object that a repository owns, or updates it if it is `known`. */
+MUST_CHECK int osm_child_write(const Reconcile *r, Ref ref, const json_t *known, json_t *owned_spec,
+                               json_t **ret, Error *error);
 /* Whether a write of one failed because it was based on a stale cache. */
 bool osm_cache_was_behind(const Error *error);

@@ -28,9 +28,8 @@ static int store(Reconcile *r, Ref ref, const json_t *known, const OpsService *s
     if (values_equal(json_at(known, "spec"), spec) && streq(owner_of(known), uid_of(r->object)))
         return 0;
 
-    AUTO(json_t) *wanted = osm_child_make(r, ref, known, TAKE(spec));
-    return known ? kube_update(r->kube, ref.resource, wanted, NULL, error)
-                 : kube_create(r->kube, ref.resource, wanted, NULL, error);
+    AUTO(json_t) *stored = NULL;
+    return osm_child_write(r, ref, known, TAKE(spec), &stored, error);
 }
 
 /* The cache is read without asking to be woken, since a service's status changes all the time. */

@@ -61,14 +61,23 @@ bool osm_deletes(const json_t *object)
     return streq(json_text_at(object, "spec.deletionPolicy"), "Delete");
 }
 
-json_t *osm_child_make(const Reconcile *r, Ref ref, const json_t *known, json_t *owned_spec)
+int osm_child_write(const Reconcile *r, Ref ref, const json_t *known, json_t *owned_spec,
+                    json_t **ret, Error *error)
 {
-    json_t *child = known ? json_deep_copy(known) : object_make(ref);
+    AUTO(json_t) *child = known ? json_deep_copy(known) : object_make(ref);
     json_put(child, "spec", owned_spec);
     json_put(child, "metadata.ownerReferences", NULL);
     set_owner(child, &OSM_REPOSITORY, r->object);
     set_label(child, MANAGED_BY_LABEL, MANAGED_BY);
-    return child;
+    if (known)
+        return kube_update(r->kube, ref.resource, child, ret, error);
+    if (kube_create(r->kube, ref.resource, child, ret, error) < 0)
+        return -1;
+
+    /* The next sync may have to prune it, however late the watch is. */
+    AUTO(char) *text = json_print(*ret);
+    cache_anticipate(manager_cache(r->manager, ref.resource), span_of(text));
+    return 0;
 }
 
 bool osm_cache_was_behind(const Error *error)

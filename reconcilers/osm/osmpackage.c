@@ -64,10 +64,7 @@ static int store_spec(Reconcile *r, Ref ref, json_t *known, const Package *packa
         *ret = json_incref(known);
         return 0;
     }
-
-    AUTO(json_t) *wanted = osm_child_make(r, ref, known, TAKE(spec));
-    return known ? kube_update(r->kube, &OSM_PACKAGE, wanted, ret, error)
-                 : kube_create(r->kube, &OSM_PACKAGE, wanted, ret, error);
+    return osm_child_write(r, ref, known, TAKE(spec), ret, error);
 }
 
 static void draft_status(Status *status, const SyncItem *item)

@@ -154,6 +154,27 @@ TEST(our_own_write_is_not_undone_by_an_older_event_nor_revives_the_deleted)
     assert_false(cache_has(rig->cache, "n/a"));
 }
 
+TEST(our_own_create_is_seen_early_unless_the_watch_has_passed_it)
+{
+    AUTO(Rig) *rig = rig_watching();
+    AUTO(char) *early = quoted(OBJECT("c", "3", "11"));
+    AUTO(char) *late = quoted(OBJECT("d", "4", "12"));
+    AUTO(char) *unlisted = quoted(OBJECT("e", "5", "20"));
+    cache_anticipate(rig->cache, span_of(early));
+    assert_changes(rig, "+n/c ");
+
+    exchange(rig, "watch=1", 200,
+             EVENT("ADDED", OBJECT("c", "3", "11")) EVENT("ADDED", OBJECT("d", "4", "12"))
+                 EVENT("DELETED", OBJECT("d", "4", "13")));
+    cache_anticipate(rig->cache, span_of(late));
+    assert_changes(rig, "+n/d -n/d ");
+
+    exchange(rig, "watch=1", 410, "");
+    exchange(rig, "limit=", 200, LIST("30", "", OBJECT("a", "1", "3") "," OBJECT("b", "2", "9")));
+    cache_anticipate(rig->cache, span_of(unlisted));
+    assert_changes(rig, "-n/c ");
+}
+
 TEST(the_cache_drops_only_what_no_reconciler_reads)
 {
     AUTO(Cache) *cache = cache_new();
@@ -283,5 +304,6 @@ RUN_TESTS(CASE(pages_appear_together_and_the_watch_starts_at_the_list),
           CASE(a_list_that_is_not_whole_deletes_nothing),
           CASE(a_malformed_event_does_not_stop_the_watch),
           CASE(our_own_write_is_not_undone_by_an_older_event_nor_revives_the_deleted),
+          CASE(our_own_create_is_seen_early_unless_the_watch_has_passed_it),
           CASE(the_cache_drops_only_what_no_reconciler_reads),
           CASE(a_good_list_or_watch_after_any_faults_sets_cache_and_listeners_right))
