@@ -23,7 +23,8 @@ DEFINITION = {
                 {
                     "name": "on_bind",
                     "type": "string",
-                    "default": f"credentials(password='{MARK}-' + NAME)",
+                    # In two parts, since the offering shows this default.
+                    "default": f"credentials(password='{MARK[0]}' + '{MARK[1:]}-' + NAME)",
                 }
             ],
         }

@@ -3,7 +3,6 @@
 import collections
 import os
 import secrets
-import statistics
 import time
 from pathlib import Path
 
@@ -21,6 +20,8 @@ MINUTES = float(os.environ.get("LASTOP_CHURN_MINUTES", "30"))
 # Each run has a namespace of its own, so that whatever is kept for a name adds up.
 RUNS_MAX = 1000
 CROWD = 10
+# Long enough for idle connections to be closed, and workers to end.
+REST_SECONDS = 65
 QUICK = ("packages", "network_service", "crowd")
 
 
@@ -133,19 +134,20 @@ def test_a_long_churn_ends_flat(churn, monkeypatch):
     hack("build")
     monkeypatch.setenv("LASTOP_BINARY", str(ROOT / "build/lastop"))
     churn.start("address")
-    began, samples = time.monotonic(), []
-    while time.monotonic() < began + MINUTES * 60:
-        churn.play_round(QUICK if churn.runs["packages"] < RUNS_MAX / 2 else ())
-        samples.append(churn.measure())
-        print(f"{time.monotonic() - began:5.0f} s", samples[-1], flush=True)
+    rests = []
+    for _ in range(3):
+        until = time.monotonic() + MINUTES * 60 / 3
+        while time.monotonic() < until:
+            churn.play_round(QUICK if churn.runs["packages"] < RUNS_MAX / 2 else ())
+            print("after a round:", churn.measure(), flush=True)
+        time.sleep(REST_SECONDS)
+        rests.append(churn.measure())
+        print(f"at rest after {churn.runs.total()} life cycles:", rests[-1], flush=True)
 
     plan = churn.host.plan
     print(f"runs: {dict(churn.runs)}")
     print(f"{plan.landed.total()} writes, {len(plan.met)} lies, {plan.watches.met} broken watches")
-    # The first third warms up: threads, connections and malloc's arenas come as they are needed.
-    third = len(samples) // 3
-    for name, slack in {"heap KiB": 512, "threads": 4, "descriptors": 4}.items():
-        middle = statistics.median(sample[name] for sample in samples[third:-third])
-        last = statistics.median(sample[name] for sample in samples[-third:])
-        print(f"{name}: {middle:g} in the middle third, {last:g} in the last")
-        assert last <= middle + slack
+    # The first third warms up the libraries, and malloc's arenas and caches.
+    _, middle, last = rests
+    for name, slack in {"heap KiB": 512, "threads": 2, "descriptors": 6}.items():
+        assert last[name] <= middle[name] + slack, name

@@ -6,6 +6,7 @@ The new one must get what it asks for, and must not take the old one's work for 
 import itertools
 import random
 import threading
+from collections import Counter
 
 import cycle_broker
 import cycle_osm
@@ -102,7 +103,7 @@ def bundle_instance(run):
     pods = cycle_services.pod_runs(run)
     ran = [(p["vars"]["_apb_service_instance_id"], p["action"], p["vars"]["size"]) for p in pods]
     own = [(new_id, "provision", 2), (new_id, "deprovision", 2)]
-    assert sorted(ran) in (sorted(own), sorted([*own, (old_id, "provision", 1)]))
+    assert Counter(ran) in (Counter(own), Counter([*own, (old_id, "provision", 1)]))
     assert new_id != old_id
     forget(run, old_id)
 
