@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from harness import waiting
-from harness.checkout import ROOT
+from harness.checkout import ROOT, hack
 from harness.cli import Lastop
 from harness.gitsync import GitSync
 from osmsim.client import Simulator
@@ -34,6 +34,13 @@ def eventually():
 @pytest.fixture
 def lastop(tmp_path_factory):
     return Lastop(home=tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture
+def release_build(monkeypatch):
+    """For tests of memory, which a sanitizer's allocator would distort. Ask for it first."""
+    hack("build")
+    monkeypatch.setenv("LASTOP_BINARY", str(ROOT / "build/lastop"))
 
 
 @pytest.fixture

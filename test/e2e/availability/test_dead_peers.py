@@ -159,7 +159,7 @@ def test_healthy_peers_go_on_beside_fifty_dead_ones(siege, healthy_peers_go_on, 
 @pytest.mark.slow
 @pytest.mark.parametrize("peers", ["mixed", "git"])
 def test_a_long_siege_is_explained_and_does_not_grow(
-    siege, healthy_peers_go_on, tenant, eventually, peers
+    release_build, siege, healthy_peers_go_on, tenant, eventually, peers
 ):
     idle = siege.usage()
     if peers == "git":

@@ -14,14 +14,14 @@ from fault_plans import SEED, PeerSample, Plan, Sample
 from fault_run import Run
 from fault_sweep import in_lanes
 
-from harness.checkout import ROOT, hack
+from harness.waiting import eventually
 
 MINUTES = float(os.environ.get("LASTOP_CHURN_MINUTES", "30"))
 # Each run has a namespace of its own, so that whatever is kept for a name adds up.
 RUNS_MAX = 1000
 CROWD = 10
-# Long enough for idle connections to be closed, and workers to end.
-REST_SECONDS = 65
+# Long enough for idle connections to be closed, workers to end, and free memory to be given back.
+REST_SECONDS = 90
 QUICK = ("packages", "network_service", "crowd")
 
 
@@ -90,6 +90,15 @@ class Churn:
 
         in_lanes(lane, self._cycles, len(self._cycles))
 
+    def rest(self):
+        """The operator has work for as long as the life cycles' namespaces are going away."""
+
+        def names():
+            return [item["metadata"]["name"] for item in self.host.api.items("Namespace")]
+
+        eventually(lambda: not any(name.startswith(self._prefix) for name in names()), 300)
+        time.sleep(REST_SECONDS)
+
     def measure(self):
         process = Path(f"/proc/{self.host.operator.pid}")
         status = dict(line.split(":", 1) for line in (process / "status").read_text().splitlines())
@@ -130,9 +139,7 @@ def test_a_short_churn_is_clean(churn, sanitizer, rounds):
 
 @pytest.mark.slow
 @pytest.mark.timeout(0)
-def test_a_long_churn_ends_flat(churn, monkeypatch):
-    hack("build")
-    monkeypatch.setenv("LASTOP_BINARY", str(ROOT / "build/lastop"))
+def test_a_long_churn_ends_flat(release_build, churn):
     churn.start("address")
     rests = []
     for _ in range(3):
@@ -140,7 +147,7 @@ def test_a_long_churn_ends_flat(churn, monkeypatch):
         while time.monotonic() < until:
             churn.play_round(QUICK if churn.runs["packages"] < RUNS_MAX / 2 else ())
             print("after a round:", churn.measure(), flush=True)
-        time.sleep(REST_SECONDS)
+        churn.rest()
         rests.append(churn.measure())
         print(f"at rest after {churn.runs.total()} life cycles:", rests[-1], flush=True)
 
