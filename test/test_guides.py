@@ -14,7 +14,7 @@ ELSEWHERE = [
     ("README.md", r"hack/demo\b", "it builds three images and a cluster, and is run by hand"),
     ("README.md", r"kubectl get lastop$", "a picture of all three families at one moment"),
     ("docs/osm-sources.md", r".*(webhook|>token|edge-hook)", "no test uses this overlay yet"),
-    ("docs/installing.md", "", "test/e2e/install takes these steps, with its own names and image"),
+    ("docs/installing.md", "", "no test installs, upgrades or uninstalls yet"),
     ("*", r"(\w+=\S+ )*hack/(build|test)\b", "CI runs these, and a test cannot run the tests"),
     ("docs/development.md", r"export LASTOP_CLUSTER|hack/cluster", "the fixture `cluster` does so"),
     ("docs/fuzzing.md", r"hack/fuzz|build-fuzz/", "test/fuzz runs the same targets, but briefly"),
