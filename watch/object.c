@@ -241,3 +241,12 @@ int object_parse(const Object *object, json_t **ret, Error *error)
         return -1;
     return json_parse(text, object->text_size, ret, error);
 }
+
+json_t *object_metadata(const Object *object)
+{
+    if (!object)
+        return NULL;
+    AUTO(char) *text = object_text(object);
+    Span metadata = scan_member((Span){text, object->text_size}, "metadata");
+    return json_pack("{so*}", "metadata", json_read(metadata.data, metadata.size, JSON_ALLOW_NUL));
+}

@@ -52,3 +52,5 @@ bool object_same_but_status(const Object *a, const Object *b);
 /* A new string. Objects of built-in kinds may lack apiVersion and kind. */
 char *object_text(const Object *object);
 MUST_CHECK int object_parse(const Object *object, json_t **ret, Error *error);
+/* A new object with `metadata` alone, at a fraction of the cost. NULL gives NULL. */
+json_t *object_metadata(const Object *object);

@@ -295,6 +295,19 @@ TEST(a_good_list_or_watch_after_any_faults_sets_cache_and_listeners_right)
     assert_true(cache_is_synced(rig->cache));
 }
 
+TEST(metadata_can_be_read_alone)
+{
+    AUTO(Rig) *rig = rig_new();
+    AUTO(char) *text = quoted("{'spec':{'metadata':1},'metadata':{'name':'a'},'status':{}}");
+    cache_put(rig->cache, span_of(text));
+
+    AUTO(Object) *object = cache_get(rig->cache, "a");
+    AUTO(json_t) *part = object_metadata(object);
+    AUTO(char) *printed = json_print(part);
+    assert_string_equal(printed, "{\"metadata\":{\"name\":\"a\"}}");
+    assert_null(object_metadata(NULL));
+}
+
 RUN_TESTS(CASE(pages_appear_together_and_the_watch_starts_at_the_list),
           CASE(an_expired_page_throws_the_earlier_ones_away),
           CASE(a_bookmark_only_moves_the_resume_point),
@@ -305,5 +318,5 @@ RUN_TESTS(CASE(pages_appear_together_and_the_watch_starts_at_the_list),
           CASE(a_malformed_event_does_not_stop_the_watch),
           CASE(our_own_write_is_not_undone_by_an_older_event_nor_revives_the_deleted),
           CASE(our_own_create_is_seen_early_unless_the_watch_has_passed_it),
-          CASE(the_cache_drops_only_what_no_reconciler_reads),
+          CASE(the_cache_drops_only_what_no_reconciler_reads), CASE(metadata_can_be_read_alone),
           CASE(a_good_list_or_watch_after_any_faults_sets_cache_and_listeners_right))

@@ -16,14 +16,11 @@
 static void on_pod(void *data, const Change *change)
 {
     const Services *services = data;
-    AUTO(json_t) *before = NULL;
-    AUTO(json_t) *after = NULL;
-    Error ignored;
     if (object_same_but_status(change->before, change->after) ||
-        !manager_is_leading(services->manager) ||
-        (change->after && object_parse(change->after, &after, &ignored) < 0) ||
-        (change->before && object_parse(change->before, &before, &ignored) < 0))
+        !manager_is_leading(services->manager))
         return;
+    AUTO(json_t) *before = object_metadata(change->before);
+    AUTO(json_t) *after = object_metadata(change->after);
 
     /* Anyone can label a pod; only the one in an operation's sandbox speaks for it. */
     const char *id = label_of(after ?: before, OPERATION_LABEL), *step = pod_step(after);
@@ -40,9 +37,7 @@ static void on_pod(void *data, const Change *change)
 void pods_install(Manager *manager, Services *services)
 {
     cache_listen(manager_watch(manager, &(Watch){&POD, NULL, OPERATION_LABEL}), on_pod, services);
-    manager_watch(manager, &(Watch){&SANDBOX, NULL, OPERATION_LABEL, .metadata_only = true});
-    manager_control(manager, &(ControllerSpec){"sandbox", &SANDBOX, janitor_reconcile,
-                                               .data = services, .has_no_status = true});
+    janitor_install(manager);
 }
 
 static json_t *cached_pod(Reconcile *r, const char *operation_id)

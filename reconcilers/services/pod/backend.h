@@ -16,4 +16,5 @@ Usec pod_lingers(Reconcile *r);
  * instance's, which is no rotation. Early base images exit with 0 for a missing playbook. */
 void pod_judge_bind(const Job *job, Report *report);
 
-Outcome janitor_reconcile(Reconcile *r);
+/* Installs the controller that removes sandboxes. */
+void janitor_install(Manager *manager);

@@ -14,6 +14,33 @@ static bool is_running(const json_t *owner, const char *operation_id)
     return identity_is_inherited(owner) || (operation.running && streq(operation.id, operation_id));
 }
 
+/* The id of the operation that a cached owner, or NULL, shows as running; otherwise "". */
+static char *running_id_of(const Object *owner)
+{
+    AUTO(char) *text = owner ? object_text(owner) : xstrdup("");
+    Span last = scan_path(span_of(text), "status.lastOperation");
+    Span state = scan_member(last, "state");
+    bool running = span_is(state, "\"InProgress\"") || span_is(state, "\"Queued\"");
+    return running ? scan_string(scan_member(last, "id")) : xstrdup("");
+}
+
+/* Waiting for the owner in the usual way would wake the janitor at every step of a playbook. */
+static void on_owner(void *janitor, const Change *change)
+{
+    AUTO(char) *before = running_id_of(change->before);
+    AUTO(char) *after = *before ? running_id_of(change->after) : NULL;
+    if (*before && !streq(before, after))
+        controller_wake(janitor, sandbox_names(before).namespace);
+}
+
+static bool is_left_to_on_owner(const Reconcile *r, Ref owner, const char *operation_id)
+{
+    AUTO(char) *key = ref_key(owner);
+    AUTO(Object) *cached = cache_get(manager_cache(r->manager, owner.resource), key);
+    AUTO(char) *running = running_id_of(cached);
+    return *running && streq(running, operation_id);
+}
+
 /* Kubernetes does the rest. A pod that has unlabelled itself is not cached, so the server is asked.
  */
 static bool is_dismantled(Reconcile *r, Ref pod)
@@ -42,7 +69,7 @@ static int is_ours(Reconcile *r, Ref owner, bool *ret)
     return 0;
 }
 
-Outcome janitor_reconcile(Reconcile *r)
+static Outcome janitor_reconcile(Reconcile *r)
 {
     const char *id = label_of(r->object, OPERATION_LABEL);
     SandboxNames names = sandbox_names(id);
@@ -64,7 +91,7 @@ Outcome janitor_reconcile(Reconcile *r)
         return outcome_retry(r, "CannotClean");
 
     Ref pod_ref = {&POD, names.namespace, names.name};
-    if (!ours || is_dismantled(r, pod_ref))
+    if (!ours || is_dismantled(r, pod_ref) || is_left_to_on_owner(r, owner, id))
         return outcome_unchanged();
 
     AUTO(json_t) *cached = reconcile_get(r, owner);
@@ -83,4 +110,13 @@ Outcome janitor_reconcile(Reconcile *r)
     if (sandbox_remove(r->kube, r->object, pod, &r->error) < 0)
         return outcome_retry(r, "CannotClean");
     return outcome_unchanged();
+}
+
+void janitor_install(Manager *manager)
+{
+    manager_watch(manager, &(Watch){&SANDBOX, NULL, OPERATION_LABEL, .metadata_only = true});
+    Controller *janitor = manager_control(
+        manager, &(ControllerSpec){"sandbox", &SANDBOX, janitor_reconcile, .has_no_status = true});
+    cache_listen(manager_cache(manager, &SERVICE_INSTANCE), on_owner, janitor);
+    cache_listen(manager_cache(manager, &SERVICE_BINDING), on_owner, janitor);
 }
