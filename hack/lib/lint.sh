@@ -45,7 +45,7 @@ lint_shellcheck() {
 
 lint_mypy() {
 	{ sources -path './contrib/*.py' && scripts python; } | sort -zu |
-		xargs -0 mypy --no-error-summary --scripts-are-modules test/harness test/osmsim
+		xargs -0 mypy --no-error-summary --scripts-are-modules test/bench test/harness test/osmsim
 }
 
 lint_tsc() {

@@ -1,0 +1,1 @@
+"""hack/bench: lastop beside its floors and its peers, in one run."""
