@@ -2,7 +2,7 @@ import contextlib
 
 import pytest
 from broker_site import Site
-from osb_platform import Platform
+from osb_platform import PARAMETERS, Platform
 
 from harness.sweeper import Sweeper
 
@@ -27,3 +27,14 @@ def platform(site):
 @pytest.fixture(scope="module")
 def stub(site):
     return site.offered("stub")
+
+
+@pytest.fixture(scope="module")
+def ready(request, platform, stub):
+    """Instances that are provisioned side by side. The module's READY gives each one's plan."""
+    instances = {name: platform.instance(stub, plan) for name, plan in request.module.READY.items()}
+    for instance in instances.values():
+        assert instance.put(parameters=PARAMETERS).status == 202
+    for instance in instances.values():
+        instance.ends()
+    return instances

@@ -14,7 +14,15 @@ from urllib.parse import quote, urlencode
 from harness.waiting import eventually
 
 PASSWORD = "open sesame: é"
+BUSY = (422, "ConcurrencyError")
+ASYNC_REQUIRED = (422, "AsyncRequired")
+PARAMETERS = {"size": 2, "key": "t0p-secret"}
 PATIENCE = 300
+
+
+def identity(platform, **who):
+    value = base64.b64encode(json.dumps(who).encode()).decode()
+    return {"X-Broker-API-Originating-Identity": f"{platform} {value}"}
 
 
 def basic(username, password):
