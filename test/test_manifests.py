@@ -1,5 +1,7 @@
 """The CRDs agree with each other and with their reference pages."""
 
+import re
+
 import pytest
 import yaml
 
@@ -27,6 +29,10 @@ def fields(node, path=""):
         yield from fields(field, f"{path}{name}.")
 
 
+def reference(name):
+    return (ROOT / f"docs/reference/{name.lower()}.md").read_text().replace("[]", "")
+
+
 @pytest.mark.parametrize("kind", CRDS)
 def test_a_kind_follows_the_conventions(kind):
     crd = CRDS[kind]
@@ -43,9 +49,7 @@ def test_a_kind_follows_the_conventions(kind):
 @pytest.mark.parametrize("kind", CRDS)
 def test_a_reference_page_names_every_field(kind):
     """By its whole path, or within a row for its parent by its own name."""
-    page = "".join(
-        (ROOT / f"docs/reference/{name}.md").read_text() for name in (kind.lower(), "status")
-    ).replace("[]", "")
+    page = reference(kind) + reference("status")
     missing = [
         path
         for path, _ in fields(schema(kind))
@@ -56,3 +60,25 @@ def test_a_reference_page_names_every_field(kind):
         )
     ]
     assert missing == []
+
+
+@pytest.mark.parametrize("kind", CRDS)
+def test_a_reference_page_names_no_other_field(kind):
+    named = set(re.findall(r"`((?:spec|status)\.[\w.]+)", reference(kind)))
+    assert named
+    assert named - dict(fields(schema(kind))).keys() == set()
+
+
+@pytest.mark.parametrize("kind", CRDS)
+def test_a_reference_page_gives_the_short_names_and_defaults(kind):
+    page = reference(kind)
+    assert [name for name in CRDS[kind]["names"]["shortNames"] if f"`{name}`" not in page] == []
+    for path, field in fields(schema(kind)):
+        if path.startswith("spec.") and field.get("default", {}) != {}:
+            name, default = path.rpartition(".")[2], re.escape(str(field["default"]))
+            assert re.search(rf"(?m)^\|[^|]*\b{name}`.*\b(?i:{default})\b", page), path
+
+
+def test_each_reference_page_has_a_kind():
+    pages = {path.stem for path in ROOT.glob("docs/reference/*.md")}
+    assert pages == {"status", *map(str.lower, CRDS)}
