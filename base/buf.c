@@ -45,6 +45,11 @@ void buf_printf(Buf *buf, const char *pattern, ...)
     buf_add_text(buf, text);
 }
 
+void buf_add_item(Buf *buf, const char *text)
+{
+    buf_printf(buf, "%s%s", buf->size ? ", " : "", text);
+}
+
 void buf_truncate(Buf *buf, size_t size)
 {
     buf->overflowed = false;

@@ -26,6 +26,8 @@ void buf_add(Buf *buf, const void *data, size_t size);
 void buf_add_text(Buf *buf, const char *text);
 void buf_add_char(Buf *buf, char c);
 void buf_printf(Buf *buf, const char *pattern, ...) PRINTF(2, 3);
+/* For a list: ", " goes first, unless the buffer is empty. */
+void buf_add_item(Buf *buf, const char *text);
 
 /* Keeps the first `size` bytes and forgets an overflow. */
 void buf_truncate(Buf *buf, size_t size);

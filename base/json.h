@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 
 DEFINE_AUTO(json_t, json_decref)
@@ -39,6 +40,13 @@ json_t *json_at(const json_t *json, const char *path);
 NEVER_NULL const char *json_text_at(const json_t *json, const char *path);
 int64_t json_int_at(const json_t *json, const char *path);
 bool json_bool_at(const json_t *json, const char *path);
+
+/* A time in RFC 3339, by clock_wall. */
+static inline Usec json_time_at(const json_t *json, const char *path, Usec fallback)
+{
+    (void)time_parse(json_text_at(json, path), &fallback);
+    return fallback;
+}
 
 /* The string itself, or "". */
 NEVER_NULL const char *json_text(const json_t *json);

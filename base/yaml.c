@@ -1,9 +1,9 @@
 #include "base/yaml.h"
 
 #include <stdio.h>
-#include <uthash.h>
 #include <yaml.h>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "base/yaml_scalar.h"
 
@@ -322,16 +322,16 @@ static int read_stream(Reader *r)
     return 0;
 }
 
+static void anchor_free(Anchor *anchor)
+{
+    node_done(&anchor->node);
+    free(anchor->name);
+    free(anchor);
+}
+
 static void reader_done(Reader *r)
 {
-    Anchor *anchor = r->anchors;
-    HASH_CLEAR(hh, r->anchors);
-    for (Anchor *next; anchor; anchor = next) {
-        next = anchor->hh.next;
-        node_done(&anchor->node);
-        free(anchor->name);
-        free(anchor);
-    }
+    HASH_FREE_ALL(r->anchors, anchor_free);
     yaml_event_delete(&r->event);
     yaml_parser_delete(&r->parser);
     yaml_free(r->yaml);
@@ -355,19 +355,19 @@ int yaml_parse(const char *text, size_t size, YamlDialect dialect, Yaml **ret, E
     return 0;
 }
 
+static void mark_free(Mark *mark)
+{
+    json_decref(mark->container);
+    free(mark->place);
+    free(mark->written);
+    free(mark);
+}
+
 void yaml_free(Yaml *yaml)
 {
     if (!yaml)
         return;
-    Mark *mark = yaml->marks;
-    HASH_CLEAR(hh, yaml->marks);
-    for (Mark *next; mark; mark = next) {
-        next = mark->hh.next;
-        json_decref(mark->container);
-        free(mark->place);
-        free(mark->written);
-        free(mark);
-    }
+    HASH_FREE_ALL(yaml->marks, mark_free);
     json_decref(yaml->documents);
     json_decref(yaml->repeated);
     free(yaml);

@@ -14,7 +14,7 @@ static char *plan_names(const json_t *offering)
     AUTO(Buf) names = buf_make(BUF_UNLIMITED);
     AUTO(json_t) *plans = client_plans(offering);
     JSON_EACH(plan, plans)
-        buf_printf(&names, "%s%s", names.size ? ", " : "", json_text_at(plan, "name"));
+        buf_add_item(&names, json_text_at(plan, "name"));
     return buf_steal(&names);
 }
 

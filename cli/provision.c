@@ -25,7 +25,7 @@ static int choose_plan(const Options *o, const json_t *offering, const json_t **
 
     AUTO(Buf) names = buf_make(512);
     JSON_EACH(plan, plans)
-        buf_printf(&names, "%s%s", names.size ? ", " : "", json_text_at(plan, "name"));
+        buf_add_item(&names, json_text_at(plan, "name"));
     return fail(error, ERROR_INVALID, "--plan must be one of: %s", buf_text(&names));
 }
 

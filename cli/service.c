@@ -21,7 +21,7 @@ static void print_identity(const json_t *instance, const json_t *offering)
 {
     AUTO(Buf) tags = buf_make(BUF_UNLIMITED);
     JSON_EACH(tag, json_at(offering, "spec.tags"))
-        buf_printf(&tags, "%s%s", tags.size ? ", " : "", json_text(tag));
+        buf_add_item(&tags, json_text(tag));
     Standing standing = standing_of(instance);
 
     AUTO(json_t) *table = json_array();

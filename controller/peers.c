@@ -1,8 +1,8 @@
 #include "controller/peers.h"
 
-#include <uthash.h>
 #include <utlist.h>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "base/thread.h"
 
@@ -58,12 +58,7 @@ void peers_free(Peers *peers)
 {
     if (!peers)
         return;
-    Claim *claim = peers->claims;
-    HASH_CLEAR(hh, peers->claims);
-    for (Claim *next; claim; claim = next) {
-        next = claim->hh.next;
-        claim_free(claim);
-    }
+    HASH_FREE_ALL(peers->claims, claim_free);
     while (peers->peers)
         peer_drop(peers, peers->peers);
     free(peers);

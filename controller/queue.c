@@ -1,8 +1,9 @@
 #include "controller/queue.h"
 
 #include <assert.h>
-#include <uthash.h>
 #include <utlist.h>
+
+#include "base/hash.h"
 
 typedef enum {
     READY,
@@ -98,12 +99,7 @@ void queue_free(Queue *queue)
 {
     if (!queue)
         return;
-    Item *item = queue->items;
-    HASH_CLEAR(hh, queue->items);
-    for (Item *next; item; item = next) {
-        next = item->hh.next;
-        free(item);
-    }
+    HASH_FREE_ALL(queue->items, free);
     free(queue->heap);
     free(queue);
 }

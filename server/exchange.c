@@ -91,7 +91,7 @@ static void find_route(Exchange *x, Buf *allowed)
                 return;
             }
             if (!strstr(buf_text(allowed), route->method))
-                buf_printf(allowed, "%s%s", allowed->size ? ", " : "", route->method);
+                buf_add_item(allowed, route->method);
         }
 }
 

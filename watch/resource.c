@@ -36,6 +36,13 @@ static void add_segment(Buf *path, const char *text)
     buf_printf(path, "/%s", escaped);
 }
 
+char *key_named_at(Span object, const char *path)
+{
+    AUTO(char) *namespace = scan_string(scan_path(object, "metadata.namespace"));
+    AUTO(char) *name = scan_string(scan_path(object, path));
+    return *name ? format("%s/%s", namespace, name) : xstrdup("");
+}
+
 char *ref_path(Ref ref)
 {
     const char *version = ref.resource->api_version;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/scan.h"
 
 #define LASTOP_API "lastop.dev/v1alpha1"
 
@@ -23,6 +24,8 @@ typedef struct {
 Ref ref_to(const Resource *resource, const json_t *object);
 /* "namespace/name", or the name alone. */
 char *ref_key(Ref ref);
+/* For an Index: the key of what `object` names at `path` in its own namespace, or "". */
+char *key_named_at(Span object, const char *path);
 /* Its path on the API server. */
 char *ref_path(Ref ref);
 

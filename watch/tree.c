@@ -6,8 +6,8 @@
 #include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <uthash.h>
 
+#include "base/hash.h"
 #include "base/text.h"
 
 #define LINKS_MAX 40
@@ -117,17 +117,17 @@ int tree_open(const char *directory, const Stop *stop, Tree **ret, Error *error)
     return 0;
 }
 
+static void sighting_free(Sighting *seen)
+{
+    free(seen->path);
+    free(seen);
+}
+
 void tree_free(Tree *tree)
 {
     if (!tree)
         return;
-    Sighting *seen = tree->sightings;
-    HASH_CLEAR(hh, tree->sightings);
-    for (Sighting *next; seen; seen = next) {
-        next = seen->hh.next;
-        free(seen->path);
-        free(seen);
-    }
+    HASH_FREE_ALL(tree->sightings, sighting_free);
     fd_done(&tree->top);
     free(tree->location);
     free(tree);

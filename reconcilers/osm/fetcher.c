@@ -1,9 +1,9 @@
 #include "reconcilers/osm/fetcher.h"
 
 #include <inttypes.h>
-#include <uthash.h>
 
 #include "base/digest.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "base/thread.h"
 #include "base/url.h"
@@ -75,12 +75,7 @@ Fetcher *fetcher_new(void)
 
 void fetcher_free(Fetcher *fetcher)
 {
-    Memo *memo = fetcher->memos;
-    HASH_CLEAR(hh, fetcher->memos);
-    for (Memo *next; memo; memo = next) {
-        next = memo->hh.next;
-        memo_free(memo);
-    }
+    HASH_FREE_ALL(fetcher->memos, memo_free);
     informer_free(fetcher->flux_informer);
     cache_free(fetcher->flux_cache);
     snapshots_free(fetcher->snapshots);

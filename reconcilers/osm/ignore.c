@@ -1,8 +1,8 @@
 #include "reconcilers/osm/ignore.h"
 
 #include <fnmatch.h>
-#include <uthash.h>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "base/unicode.h"
 
@@ -33,21 +33,21 @@ Ignore *ignore_new(Tree *tree)
     return NEW(Ignore, tree);
 }
 
+static void rules_free(Rules *rules)
+{
+    for (size_t i = 0; i < rules->count; i++)
+        free(rules->items[i].pattern);
+    free(rules->items);
+    free(rules->directory);
+    free(rules->problem);
+    free(rules);
+}
+
 void ignore_free(Ignore *ignore)
 {
     if (!ignore)
         return;
-    Rules *rules = ignore->by_directory;
-    HASH_CLEAR(hh, ignore->by_directory);
-    for (Rules *next; rules; rules = next) {
-        next = rules->hh.next;
-        for (size_t i = 0; i < rules->count; i++)
-            free(rules->items[i].pattern);
-        free(rules->items);
-        free(rules->directory);
-        free(rules->problem);
-        free(rules);
-    }
+    HASH_FREE_ALL(ignore->by_directory, rules_free);
     free(ignore);
 }
 

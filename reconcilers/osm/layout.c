@@ -71,7 +71,7 @@ static char *names_in(const json_t *mapping)
     const char *key;
     json_t *value;
     json_object_foreach((json_t *)mapping, key, value)
-        buf_printf(&names, "%s%s", names.size ? ", " : "", key);
+        buf_add_item(&names, key);
     return text_clean(text_or(names.data, "none"), NAMES_SHOWN_MAX);
 }
 

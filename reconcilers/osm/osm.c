@@ -25,9 +25,7 @@ static char *instance_in(Span object)
 static char *needed_connection_in(Span object)
 {
     AUTO(char) *policy = scan_string(scan_path(object, "spec.deletionPolicy"));
-    AUTO(char) *namespace = scan_string(scan_path(object, "metadata.namespace"));
-    AUTO(char) *name = scan_string(scan_path(object, "spec.connectionRef.name"));
-    return streq(policy, "Delete") ? ref_key((Ref){&SECRET, namespace, name}) : xstrdup("");
+    return streq(policy, "Delete") ? key_named_at(object, "spec.connectionRef.name") : xstrdup("");
 }
 
 const Index BY_PACKAGE_ID = {"package-id", package_id_in};

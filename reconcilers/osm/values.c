@@ -131,7 +131,7 @@ char *values_changed_keys(const json_t *a, const json_t *b)
     json_t *value;
     json_object_foreach(both, key, value)
         if (!values_equal(json_object_get(a, key), json_object_get(b, key)))
-            buf_printf(&keys, "%s%s", keys.size ? ", " : "", key);
+            buf_add_item(&keys, key);
     return text_clean(buf_text(&keys), KEYS_SHOWN_MAX);
 }
 
@@ -139,6 +139,6 @@ char *values_join(const json_t *array, const char *path, size_t max)
 {
     AUTO(Buf) joined = buf_make(BUF_UNLIMITED);
     JSON_EACH(item, array)
-        buf_printf(&joined, "%s%s", joined.size ? ", " : "", json_text_at(item, path));
+        buf_add_item(&joined, json_text_at(item, path));
     return text_clean(buf_text(&joined), max);
 }

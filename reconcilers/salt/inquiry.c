@@ -42,7 +42,7 @@ static bool absence_is_proof(const Inquiry *inquiry, const json_t *answer)
 {
     return !*jid_of(inquiry) &&
            streq(json_text_at(answer, "store"), json_text_at(inquiry->job, "claimStore")) &&
-           clock_wall() < runner_job_time(inquiry->job, "createdAt") + CLAIM_TRUSTED_FOR;
+           clock_wall() < json_time_at(inquiry->job, "createdAt", 0) + CLAIM_TRUSTED_FOR;
 }
 
 /* Leaves FOUND_NOTHING if the claims cannot tell. */
@@ -115,7 +115,7 @@ static int read_cache(const Inquiry *inquiry, const char *jid, json_t **ret, Err
 
 static int list_candidates(const Inquiry *inquiry, json_t **ret, Error *error)
 {
-    Usec created = runner_job_time(inquiry->job, "createdAt");
+    Usec created = json_time_at(inquiry->job, "createdAt", 0);
     TimeText since = time_text(salt_master_time(inquiry->api, created) - CLOCK_MARGIN);
     since.text[strcspn(since.text, "Z")] = '\0';
     json_t *arguments =

@@ -23,7 +23,7 @@ static Move among_steps(const Position *position)
 static Usec retry_time(const json_t *job)
 {
     int64_t doublings = MIN(MAX(json_int_at(job, "attempt") - 1, 0), 16);
-    return runner_job_time(job, "completedAt") +
+    return json_time_at(job, "completedAt", 0) +
            MIN(FINALLY_RETRY_MIN << doublings, FINALLY_RETRY_MAX);
 }
 

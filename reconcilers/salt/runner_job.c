@@ -91,10 +91,3 @@ void runner_job_end(json_t *job, JobState state, const char *reason, const char 
     json_put_text(job, "completedAt", time_text(now).text);
     runner_job_set_state(job, state);
 }
-
-Usec runner_job_time(const json_t *job, const char *field)
-{
-    Usec at = 0;
-    (void)time_parse(json_text_at(job, field), &at);
-    return at;
-}

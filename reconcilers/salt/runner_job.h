@@ -32,6 +32,3 @@ void runner_job_renew_undoing(json_t *status, const json_t *step, const json_t *
 /* It has this jid, so the master has begun it. */
 void runner_job_pick_up(json_t *job, const char *jid);
 void runner_job_end(json_t *job, JobState state, const char *reason, const char *message, Usec now);
-
-/* 0 if it has no such time. */
-Usec runner_job_time(const json_t *job, const char *field);

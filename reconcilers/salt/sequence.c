@@ -5,13 +5,6 @@
 #include "controller/finalizer.h"
 #include "reconcilers/salt/course.h"
 
-static Usec time_in(const json_t *json, const char *path)
-{
-    Usec at = 0;
-    (void)time_parse(json_text_at(json, path), &at);
-    return at;
-}
-
 int sequence_enrol(Reconcile *r, const char *type)
 {
     if (is_deleting(r->object))
@@ -22,7 +15,7 @@ int sequence_enrol(Reconcile *r, const char *type)
     json_t *status = r->status.draft;
     if (!*json_text_at(status, "id")) {
         AUTO(char) *id = xstrdup(finalizer_id(r));
-        if (*id && time_in(r->spec, "notBefore") <= clock_wall())
+        if (*id && json_time_at(r->spec, "notBefore", 0) <= clock_wall())
             json_put(status, "restored", json_true());
         json_put_text(status, "id", text_or(id, random_uuid().text));
         operation_begin(&r->status, type, "queued");
@@ -48,7 +41,7 @@ static const char *stop_reason(const Reconcile *r)
 {
     /* A restored one sends no step anyway, and has yet to find out what there is to clean up. */
     bool cancelled = json_bool_at(r->spec, "cancel") && !json_bool_at(r->status.draft, "restored");
-    Usec deadline = time_in(r->status.draft, "deadline");
+    Usec deadline = json_time_at(r->status.draft, "deadline", 0);
     return cancelled                              ? "Cancelled"
            : is_deleting(r->object)               ? "Deleted"
            : deadline && clock_wall() >= deadline ? "TimedOut"
@@ -114,7 +107,7 @@ static char *undone_cleanup(const Course *course)
     AUTO(Buf) names = buf_make(BUF_UNLIMITED);
     JSON_EACH(step, move_has_acted(status) ? course->finally : NULL)
         if (runner_job_state(runner_job_of(status, step)) != JOB_SUCCEEDED)
-            buf_printf(&names, "%s%s", names.size ? ", " : "", json_text_at(step, "name"));
+            buf_add_item(&names, json_text_at(step, "name"));
     return buf_steal(&names);
 }
 
@@ -195,7 +188,7 @@ static void start_clock(Reconcile *r)
 
 Outcome sequence_advance(Reconcile *r, Salt *salt, const Sequence *sequence)
 {
-    Usec not_before = time_in(r->spec, "notBefore");
+    Usec not_before = json_time_at(r->spec, "notBefore", 0);
     bool has_begun =
         json_at(r->status.draft, "runnerJobs") || json_at(r->status.draft, "stepsOutcome");
     if (!has_begun && clock_wall() < not_before && !is_called_off(r)) {
@@ -209,7 +202,7 @@ Outcome sequence_advance(Reconcile *r, Salt *salt, const Sequence *sequence)
     course_open(&course);
     Outcome outcome = make_move(&course);
 
-    Usec deadline = time_in(r->status.draft, "deadline");
+    Usec deadline = json_time_at(r->status.draft, "deadline", 0);
     bool is_ticking = deadline && !course.stop_reason && !json_at(r->status.draft, "stepsOutcome");
     return is_ticking ? outcome_after(outcome, deadline - clock_wall()) : outcome;
 }

@@ -22,8 +22,7 @@ int services_check_role(const Services *services, const char *role, Error *error
 
 Usec recheck_soon(const Reconcile *r)
 {
-    Usec created = 0;
-    (void)time_parse(json_text_at(r->object, "metadata.creationTimestamp"), &created);
+    Usec created = json_time_at(r->object, "metadata.creationTimestamp", 0);
     return MIN(MAX((clock_wall() - created) / 4, SECONDS), RECHECK);
 }
 

@@ -31,6 +31,15 @@ TEST(a_buffer_drops_everything_from_its_overflow_on)
     assert_string_equal(buf_text(&buf), "abc");
 }
 
+TEST(a_list_is_cut_between_its_items)
+{
+    AUTO(Buf) list = buf_make(8);
+    buf_add_item(&list, "a");
+    buf_add_item(&list, "bc");
+    buf_add_item(&list, "de");
+    assert_string_equal(buf_text(&list), "a, bc");
+}
+
 TEST(durations_read_as_in_go)
 {
     Usec value = 0;
@@ -94,7 +103,8 @@ TEST(no_proxy_takes_domains_blocks_and_ports)
 
 RUN_TESTS(CASE(long_text_is_cut_between_characters),
           CASE(invalid_bytes_and_terminal_escapes_are_replaced),
-          CASE(a_buffer_drops_everything_from_its_overflow_on), CASE(durations_read_as_in_go),
+          CASE(a_buffer_drops_everything_from_its_overflow_on),
+          CASE(a_list_is_cut_between_its_items), CASE(durations_read_as_in_go),
           CASE(timestamps_keep_their_zone_and_fraction),
           CASE(base64_ignores_line_breaks_and_refuses_the_rest),
           CASE(digests_match_the_published_vectors), CASE(escaped_text_stays_one_path_segment),

@@ -13,13 +13,6 @@
 
 const Resource SALT_CLUSTER_ACTION = {LASTOP_API, "SaltClusterAction", "saltclusteractions"};
 
-static char *key_named_at(Span action, const char *path)
-{
-    AUTO(char) *namespace = scan_string(scan_path(action, "metadata.namespace"));
-    AUTO(char) *name = scan_string(scan_path(action, path));
-    return *name ? format("%s/%s", namespace, name) : xstrdup("");
-}
-
 static char *cluster_key(Span action)
 {
     return key_named_at(action, "spec.clusterRef.name");
@@ -88,8 +81,7 @@ static int may_start(Reconcile *r, const json_t *step, const char **ret_reason)
 /* A restored action comes upon reports of any age, and keeps only one that is news. */
 static int record_nodes(Reconcile *r, json_t *cluster, const json_t *report, json_t *nodes)
 {
-    Usec listed = clock_wall(), refreshed = 0;
-    (void)time_parse(json_text_at(cluster, "status.refreshedAt"), &refreshed);
+    Usec listed = clock_wall(), refreshed = json_time_at(cluster, "status.refreshedAt", 0);
     if (!cluster || (json_bool_at(r->status.draft, "restored") &&
                      (!time_parse(json_text_at(report, "at"), &listed) || listed < refreshed)))
         return 0;

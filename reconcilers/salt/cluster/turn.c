@@ -3,13 +3,6 @@
 #include "base/text.h"
 #include "controller/operation.h"
 
-static Usec time_at(const json_t *json, const char *path)
-{
-    Usec time = 0;
-    (void)time_parse(json_text_at(json, path), &time);
-    return time;
-}
-
 static Operation operation_of(const json_t *action)
 {
     return operation_in(json_at(action, "status"));
@@ -64,7 +57,8 @@ Usec turn_window_left(const json_t *spec, const json_t *status, Usec wall)
 /* An action that is scheduled for next week does not hold up today's. */
 static Usec arrival_of(const json_t *action)
 {
-    return MAX(time_at(action, "metadata.creationTimestamp"), time_at(action, "spec.notBefore"));
+    return MAX(json_time_at(action, "metadata.creationTimestamp", 0),
+               json_time_at(action, "spec.notBefore", 0));
 }
 
 static int compare_arrivals(const void *left, const void *right)
@@ -153,7 +147,7 @@ Usec turn_update(json_t *status, const json_t *actions, bool suspended, Usec wal
 
     AUTO(json_t) *line = unfinished(actions);
     const json_t *holder = find_holder(status, actions), *next = json_array_get(line, 0);
-    Usec due = next && !holder && !suspended ? time_at(next, "spec.notBefore") : NEVER;
+    Usec due = next && !holder && !suspended ? json_time_at(next, "spec.notBefore", 0) : NEVER;
     if (due <= wall)
         holder = next;
     json_put(status, "currentAction",

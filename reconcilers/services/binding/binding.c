@@ -38,12 +38,6 @@ void bindings_install(Manager *manager, Controller *instances)
     workloads_watch(manager);
 }
 
-static Usec time_at(const json_t *json, const char *path, Usec fallback)
-{
-    (void)time_parse(json_text_at(json, path), &fallback);
-    return fallback;
-}
-
 static const char *instance_name(const Reconcile *r)
 {
     return json_text_at(r->spec, "instanceRef.name");
@@ -135,8 +129,8 @@ static bool has_new_rotate_request(const Reconcile *r)
 
 static Usec until_too_old(const Reconcile *r)
 {
-    Usec issued = time_at(r->status.draft, "credentials.issuedAt", 0), max_age = 0;
-    Usec due = MAX(time_at(r->status.draft, "credentials.renewAt", NEVER), issued + AGE_MIN);
+    Usec issued = json_time_at(r->status.draft, "credentials.issuedAt", 0), max_age = 0;
+    Usec due = MAX(json_time_at(r->status.draft, "credentials.renewAt", NEVER), issued + AGE_MIN);
     if (duration_parse(json_text_at(r->spec, "rotation.maxAge"), &max_age))
         due = MIN(due, issued + max_age);
     return due == NEVER ? NEVER : due - clock_wall();
@@ -177,7 +171,7 @@ static bool shared_may_be_stale(Reconcile *r)
     AUTO(json_t) *instance =
         json_bool_at(r->status.draft, "credentials.shared") ? instance_of(r) : NULL;
     return instance && operation_in(json_at(instance, "status")).finished_at >=
-                           time_at(r->status.draft, "credentials.issuedAt", 0);
+                           json_time_at(r->status.draft, "credentials.issuedAt", 0);
 }
 
 /* This asks only the caches. */
@@ -317,7 +311,7 @@ static Outcome retire(Reconcile *r, Record *record, bool rolled)
 
     Usec overlap = workload ? 0 : DEFAULT_REVOKE_AFTER;
     (void)duration_parse(json_text_at(r->spec, "rotation.revokeAfter"), &overlap);
-    Usec due = time_at(record->data, "applied.issuedAt", 0) + overlap;
+    Usec due = json_time_at(record->data, "applied.issuedAt", 0) + overlap;
     if (due > clock_wall())
         return outcome_after(outcome_ready(r, "Rotated",
                                            "rotated; the old credentials stay valid until %s",

@@ -8,9 +8,7 @@
 
 static char *instance_key_in(Span binding)
 {
-    AUTO(char) *namespace = scan_string(scan_path(binding, "metadata.namespace"));
-    AUTO(char) *name = scan_string(scan_path(binding, "spec.instanceRef.name"));
-    return ref_key((Ref){&SERVICE_INSTANCE, namespace, name});
+    return key_named_at(binding, "spec.instanceRef.name");
 }
 
 static const Index BY_INSTANCE = {"instance", instance_key_in};

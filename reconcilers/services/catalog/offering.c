@@ -45,7 +45,7 @@ static char *join_names(const json_t *items, const char *path)
 {
     AUTO(Buf) names = buf_make(NAMES_SHOWN_MAX);
     JSON_EACH(item, items)
-        buf_printf(&names, "%s%s", names.size ? ", " : "", json_text_at(item, path));
+        buf_add_item(&names, json_text_at(item, path));
     return xstrdup(text_or(buf_text(&names), "none"));
 }
 

@@ -43,8 +43,7 @@ static int drop_unused_plans(Reconcile *r)
 static Usec grace_left(const Reconcile *r)
 {
     const json_t *stalled = json_find(json_at(r->status.draft, "conditions"), "type", "Stalled");
-    Usec since = clock_wall();
-    (void)time_parse(json_text_at(stalled, "lastTransitionTime"), &since);
+    Usec since = json_time_at(stalled, "lastTransitionTime", clock_wall());
     return MIN(since + REMOVAL_GRACE - clock_wall(), REMOVAL_GRACE);
 }
 

@@ -113,7 +113,7 @@ static char *listing(Validation *v, const json_t *json)
     AUTO(Buf) text = buf_make(LISTING_MAX);
     JSON_EACH(item, items) {
         AUTO(char) *shown = *json_text(item) ? xstrdup(json_text(item)) : json_print(item);
-        buf_printf(&text, "%s%s", text.size ? ", " : "", shown);
+        buf_add_item(&text, shown);
         v->steps_left -= REFUSAL_STEPS;
     }
     return format("%s%s", buf_text(&text), text.overflowed ? ", …" : text.size ? "" : "none");
