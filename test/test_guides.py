@@ -11,14 +11,8 @@ from harness.checkout import ROOT
 
 # Pages, a pattern for how the example starts, and why test/e2e/guides/ leaves it out.
 ELSEWHERE = [
-    ("README.md", r"hack/demo\b", "it builds three images and a cluster, and is run by hand"),
-    ("README.md", r"kubectl get lastop$", "a picture of all three families at one moment"),
-    ("docs/osm-sources.md", r".*(webhook|>token|edge-hook)", "no test uses this overlay yet"),
     ("docs/installing.md", "", "no test installs, upgrades or uninstalls yet"),
-    ("*", r"(\w+=\S+ )*hack/(build|test)\b", "CI runs these, and a test cannot run the tests"),
-    ("docs/development.md", r"export LASTOP_CLUSTER|hack/cluster", "the fixture `cluster` does so"),
-    ("docs/fuzzing.md", r"hack/fuzz|build-fuzz/", "test/fuzz runs the same targets, but briefly"),
-    ("docs/security.md", r"hack/unused-rights", "it needs the audit log of a whole run"),
+    ("*", r"(\w+=\S+ )*hack/test\b", "it repeats a large part of the suite, or all of it"),
     ("*", r"(\w+=\S+ )*hack/bench\b", "a measurement needs the machine to itself"),
     ("docs/reference/status.md", r"kubectl wait --for=condition=Ready$", "it names no resource"),
 ]

@@ -2,9 +2,11 @@
 
 import contextlib
 import hashlib
+import hmac
 import http.client
 import json
 import ssl
+import subprocess
 
 import pytest
 from playwright.sync_api import expect
@@ -14,6 +16,7 @@ from e2e.services.shop import bundle
 from harness.browser import chromium, profile
 from harness.cluster import OPERATOR_NAMESPACE
 from harness.operator import free_port
+from osm_site import REPOSITORY, resource
 
 pytestmark = pytest.mark.slow
 
@@ -90,3 +93,39 @@ def test_the_console(guide):
         page.get_by_role("button", name="Sign in").click()
         expect(page.get_by_text("There are no instances in default")).to_be_visible()
         expect(page.get_by_role("button", name="Add a service")).to_be_enabled()
+
+
+@contextlib.contextmanager
+def forwarded(kubectl, service):
+    """A local port that leads to one of the operator's Services, in place of an Ingress."""
+    port = free_port()
+    command = kubectl.command("port-forward", "-n", OPERATOR_NAMESPACE, service, f"{port}:http")
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout.readline().startswith("Forwarding")
+            yield port
+        finally:
+            process.terminate()
+
+
+@pytest.mark.page("docs/osm-sources.md")
+def test_the_push_webhook(guide, kubectl, namespace, eventually):
+    kubectl.apply(resource("OsmRepository", "edge", **guide.yaml("flux:")["spec"]))
+    guide.run("apply -k", "openssl rand", "generic edge-hook", "patch osmrepository")
+    kubectl("rollout", "status", "deployment/lastop", "--timeout=5m", namespace=OPERATOR_NAMESPACE)
+
+    with forwarded(kubectl, "service/lastop-webhook") as port:
+
+        def push(token):
+            signature = hmac.new(token, b"{}", hashlib.sha256).hexdigest()
+            headers = {"X-Hub-Signature-256": f"sha256={signature}"}
+            client = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
+            return status_of(client, "POST", f"/hooks/{namespace}/edge", "{}", headers)
+
+        assert push(b"another") == 403
+        assert push((guide.directory / "token").read_bytes().strip()) == 202
+
+    asked = kubectl.get(REPOSITORY, "edge")["metadata"]["annotations"]["lastop.dev/reconcile-at"]
+    eventually(
+        lambda: kubectl.get(REPOSITORY, "edge")["status"].get("lastHandledReconcileAt") == asked
+    )

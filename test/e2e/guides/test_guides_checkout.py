@@ -1,0 +1,102 @@
+"""The scripts of hack/, in this checkout and with clusters of their own."""
+
+import os
+import re
+import urllib.request
+
+import pytest
+
+from harness.checkout import ROOT, hack
+from harness.cluster import Cluster
+
+pytestmark = pytest.mark.slow
+
+# In place of the whole suite: one test, which starts an operator.
+ONE_TEST = "test/e2e/guides/test_guides_osm.py::test_re_creating_an_instance"
+
+
+@pytest.fixture
+def recovered():
+    """In place of the one that would start the session's cluster."""
+
+
+@pytest.fixture
+def name():
+    """Of a cluster that is removed afterwards, with the demo's console if it has one."""
+    name = f"test-{os.environ.get('LASTOP_TEST_RUN', 0)}-{os.getpid()}-own"
+    yield name
+    hack("demo", "down", env={"LASTOP_CLUSTER": name})
+
+
+@pytest.fixture
+def guide(guide):
+    """The scripts need the sources, and the user's cache and proxies."""
+    guide.env = os.environ | {"PWD": str(ROOT), "KUBECONFIG": str(guide.home / "kubeconfig")}
+    guide.env.pop("LASTOP_CLUSTER", None)
+    yield guide
+    assert not (guide.home / "kubeconfig").exists()
+
+
+def passed(output):
+    return int(re.fullmatch(r"(\d+) passed, 0 failed", output.splitlines()[-1])[1])
+
+
+@pytest.mark.page("README.md")
+def test_the_demo(guide, name):
+    guide.env["LASTOP_CLUSTER"] = name
+    address = re.search(r"The console: +(\S+)", guide.run("hack/demo"))[1]
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with direct.open(address, timeout=60) as page:
+        assert b"<title>lastop" in page.read()
+
+    cluster = Cluster(name)
+    kubeconfig = cluster.write_kubeconfig(guide.home / "demo", namespace="demo")
+    guide.env |= {"KUBECONFIG": str(kubeconfig), "KUBECACHEDIR": str(cluster.kubectl.cache)}
+    guide.env["PATH"] = f"{cluster.kubectl.program.parent}:{guide.env['PATH']}"
+    table = guide.run("get lastop").replace(".lastop.dev/", "/")
+    heading, *rows = guide.shown("get lastop").splitlines()
+    assert re.search(" +".join(heading.split()), table), table
+    for row in rows:
+        assert re.search(rf"(?m)^{row.split()[0]} +True +Succeeded +100 ", table), table
+
+    hack("demo", "down", env={"LASTOP_CLUSTER": name})
+    assert not cluster.kubeconfig.parent.exists()
+    with pytest.raises(OSError, match="refused"):
+        direct.open(address, timeout=60)
+
+
+@pytest.mark.page("docs/development.md")
+def test_building_and_choosing_tests(guide):
+    guide.run("hack/build")
+    assert os.access(ROOT / "build/lastop", os.X_OK)
+    assert 0 < passed(guide.run("test_yaml.c")) < passed(guide.run("hack/test yaml"))
+
+
+@pytest.mark.page("docs/development.md")
+def test_keeping_a_cluster_up(guide, name):
+    guide.own = {"=dev": f"={name}", "test/e2e": ONE_TEST}
+    guide.run("export LASTOP_CLUSTER", "hack/cluster up")
+    assert passed(guide.run("hack/test test/e2e")) == 1
+    assert Cluster(name).kubectl.get("crd", "osmrepositories.lastop.dev")
+
+
+@pytest.mark.page("docs/security.md")
+def test_finding_unused_rights(guide):
+    guide.own = {"/tmp/audit": guide.home / "audit", "hack/test": f"hack/test {ONE_TEST}"}
+    guide.run("LASTOP_AUDIT_DIR")
+    terminal = guide.start("hack/unused-rights")
+    assert terminal.process.wait() == 1
+    assert "unused: watch saltmasters" in terminal.output()
+    assert "unused: watch osmnetworkservices" not in terminal.output()
+
+
+@pytest.mark.page("docs/fuzzing.md")
+def test_fuzzing(guide):
+    targets = list(ROOT.glob("test/fuzz/fuzz_*.c"))
+    guide.own = {"hack/fuzz  ": "hack/fuzz 1 ", "600": 1}
+    assert guide.run("for a minute").count("DONE") == len(targets)
+    assert guide.run("600 osm").count("DONE") == 1
+
+    seed = min(ROOT.glob("test/fuzz/seeds/osm/*"))
+    guide.own = {"build-fuzz/runs/osm/crash-…": seed}
+    assert f"Executed {seed}" in guide.run("fuzz_osm")
