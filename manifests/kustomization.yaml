@@ -34,6 +34,15 @@ resources:
 labels:
   - pairs: {app.kubernetes.io/part-of: lastop}
 
+# The uninstall command leaves out what has this label. The namespaces have it too.
+patches:
+  - target: {kind: CustomResourceDefinition}
+    patch: |
+      kind: CustomResourceDefinition
+      metadata:
+        name: any
+        labels: {lastop.dev/holds-state: "true"}
+
 # Name your own build of the Dockerfile here.
 images:
   - {name: lastop, newName: localhost/lastop, newTag: dev}

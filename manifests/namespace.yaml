@@ -3,4 +3,5 @@ kind: Namespace
 metadata:
   name: lastop-system
   labels:
+    lastop.dev/holds-state: "true"
     pod-security.kubernetes.io/enforce: restricted

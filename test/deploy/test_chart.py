@@ -89,6 +89,14 @@ def test_what_holds_state_outlives_the_release():
     assert len(kept) == len(list(ROOT.glob("manifests/crds/*.yaml"))) + 1
 
 
+def test_what_holds_state_is_labelled_for_the_uninstall_command():
+    objects = kustomize(*COMPONENTS)
+
+    kept = [item for item in objects if "lastop.dev/holds-state" in item["metadata"]["labels"]]
+
+    assert kept == [i for i in objects if i["kind"] in ("CustomResourceDefinition", "Namespace")]
+
+
 def test_parts_can_be_left_out():
     values = {
         "crds": {"install": False},

@@ -3,4 +3,7 @@ apiVersion: v1
 kind: Namespace
 metadata:
   name: lastop-broker
-  labels: {app.kubernetes.io/part-of: lastop, pod-security.kubernetes.io/enforce: baseline}
+  labels:
+    app.kubernetes.io/part-of: lastop
+    lastop.dev/holds-state: "true"
+    pod-security.kubernetes.io/enforce: baseline
