@@ -68,6 +68,11 @@ const Stop *http_stop(const Http *http)
     return http->stop;
 }
 
+void http_close_old(Http *http)
+{
+    pool_close_old(&http->pool);
+}
+
 void http_set_fence(Http *http, Usec deadline)
 {
     atomic_store(&http->fence, deadline);

@@ -17,6 +17,9 @@ DEFINE_AUTO(Http, http_free)
 
 const Stop *http_stop(const Http *http);
 
+/* Closes the connections that have been idle for too long, as each request does too. */
+void http_close_old(Http *http);
+
 /* No request is sent once clock_now() has passed `deadline`. A leader keeps moving this ahead, so
  * that one frozen past its lease does nothing when it wakes. */
 void http_set_fence(Http *http, Usec deadline);

@@ -53,9 +53,14 @@ void pool_done(Pool *pool)
     close_all(TAKE(pool->idle));
 }
 
-Connection *pool_take(Pool *pool, const char *peer)
+void pool_close_old(Pool *pool)
 {
     close_all(unlink_unwanted(pool, ""));
+}
+
+Connection *pool_take(Pool *pool, const char *peer)
+{
+    pool_close_old(pool);
 
     LOCKED(&pool->mutex);
     for (Connection *connection = pool->idle; connection; connection = connection->next)

@@ -21,6 +21,7 @@ typedef struct {
 } Pool;
 
 void pool_done(Pool *pool);
+void pool_close_old(Pool *pool);
 
 Connection *pool_take(Pool *pool, const char *peer);
 void pool_give_back(Pool *pool, Connection *connection);

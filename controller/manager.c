@@ -222,6 +222,7 @@ static void keep_house(Manager *manager)
 {
     Usec resync_at = clock_now() + RESYNC_INTERVAL;
     while (manager->ready && stop_sleep(manager->stop, TRIM_INTERVAL)) {
+        http_close_old(manager->http);
         memory_trim();
         if (clock_now() < resync_at)
             continue;

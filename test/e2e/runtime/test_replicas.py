@@ -2,6 +2,8 @@ import contextlib
 import re
 from pathlib import Path
 
+import pytest
+
 
 def leads(operator):
     return operator.metrics().total("leader_election_master_status") == 1
@@ -37,6 +39,19 @@ def test_idle_workers_end_and_new_ones_take_over(operator, probe, eventually):
     eventually(lambda: (threads() or 0) > 1)
     eventually(lambda: threads() == 1, what="the workers to end")
     probe.check("afterwards")
+
+
+@pytest.mark.slow
+def test_idle_connections_are_closed_though_no_request_follows(operator, probe, eventually):
+    running = operator()
+
+    def descriptors():
+        return len(list(Path(f"/proc/{running.pid}/fd").iterdir()))
+
+    at_first = descriptors()
+    probe.apply(*(f"burst-{number}" for number in range(20)))
+    eventually(lambda: descriptors() > at_first)
+    eventually(lambda: descriptors() <= at_first, 120, "the connections to close")
 
 
 def test_a_leader_frozen_past_its_lease_sends_nothing_when_it_wakes(
