@@ -15,14 +15,14 @@ Operation operation_in(const json_t *status)
         .reason = json_text_at(last, "reason"),
         .description = json_text_at(last, "description"),
         .generation = json_int_at(last, "generation"),
+        .started_at = json_time_at(last, "startedAt", 0),
+        .finished_at = json_time_at(last, "finishedAt", 0),
     };
     for (OperationState state = 0; state < COUNT(state_names); state++)
         if (streq(json_text_at(last, "state"), state_names[state]))
             operation.state = state;
     operation.running =
         operation.state == OPERATION_QUEUED || operation.state == OPERATION_IN_PROGRESS;
-    (void)time_parse(json_text_at(last, "startedAt"), &operation.started_at);
-    (void)time_parse(json_text_at(last, "finishedAt"), &operation.finished_at);
     return operation;
 }
 

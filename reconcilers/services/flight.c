@@ -1,7 +1,6 @@
 #include "reconcilers/services/flight.h"
 
-#include <uthash.h>
-
+#include "base/hash.h"
 #include "base/thread.h"
 
 typedef struct {
@@ -38,12 +37,7 @@ void flights_free(Flights *flights)
 {
     if (!flights)
         return;
-    Entry *entry = flights->entries;
-    HASH_CLEAR(hh, flights->entries);
-    for (Entry *next; entry; entry = next) {
-        next = entry->hh.next;
-        entry_free(entry);
-    }
+    HASH_FREE_ALL(flights->entries, entry_free);
     free(flights);
 }
 

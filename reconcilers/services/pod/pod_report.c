@@ -64,12 +64,6 @@ static const json_t *condition(const json_t *pod, const char *type, const char *
     return streq(json_text_at(found, "status"), status) ? found : NULL;
 }
 
-static Usec time_at(const json_t *json, const char *path, Usec fallback)
-{
-    (void)time_parse(json_text_at(json, path), &fallback);
-    return fallback;
-}
-
 static void say(PodReport *report, PodState state, const char *reason, char *detail)
 {
     report->state = state;
@@ -83,8 +77,8 @@ static bool judge_interruption(const json_t *pod, PodLimits limits, PodReport *r
 {
     const char *reason = json_text_at(pod, "status.reason");
     const json_t *disruption = condition(pod, "DisruptionTarget", "True");
-    Usec ended = time_at(report->exit, "finishedAt", NEVER - 1);
-    Usec deleted = time_at(pod, "metadata.deletionTimestamp", NEVER);
+    Usec ended = json_time_at(report->exit, "finishedAt", NEVER - 1);
+    Usec deleted = json_time_at(pod, "metadata.deletionTimestamp", NEVER);
     int64_t grace = json_int_at(pod, "metadata.deletionGracePeriodSeconds");
     if (deleted != NEVER)
         deleted -= MIN(MAX(grace, 0), INT32_MAX) * SECONDS;
@@ -97,7 +91,7 @@ static bool judge_interruption(const json_t *pod, PodLimits limits, PodReport *r
             format("its node stopped the pod (%s): %s", reason,
                    json_text_at(pod, "status.message")));
     else if (disruption && deleted != NEVER &&
-             time_at(disruption, "lastTransitionTime", 0) <= ended)
+             json_time_at(disruption, "lastTransitionTime", 0) <= ended)
         say(report, POD_FAILED, "Evicted",
             format("the pod was evicted: %s", json_text_at(disruption, "message")));
     else if (deleted <= ended)
@@ -155,7 +149,7 @@ static void judge_limits(const json_t *pod, PodLimits limits, Usec wall, PodRepo
     Usec limit = waiting ? MIN(limits.start, limits.total) : limits.total;
     TimeText text = duration_text(limit);
 
-    report->decide_at = time_at(pod, "metadata.creationTimestamp", wall) + limit;
+    report->decide_at = json_time_at(pod, "metadata.creationTimestamp", wall) + limit;
     if (wall < report->decide_at)
         return;
     if (!waiting)
