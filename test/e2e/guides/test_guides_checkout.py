@@ -53,7 +53,7 @@ def test_the_demo(guide, name):
     kubeconfig = cluster.write_kubeconfig(guide.home / "demo", namespace="demo")
     guide.env |= {"KUBECONFIG": str(kubeconfig), "KUBECACHEDIR": str(cluster.kubectl.cache)}
     guide.env["PATH"] = f"{cluster.kubectl.program.parent}:{guide.env['PATH']}"
-    table = guide.run("get lastop").replace(".lastop.dev/", "/")
+    table = guide.run("get lastop")
     heading, *rows = guide.shown("get lastop").splitlines()
     assert re.search(" +".join(heading.split()), table), table
     for row in rows:
