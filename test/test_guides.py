@@ -11,7 +11,6 @@ from harness.checkout import ROOT
 
 # Pages, a pattern for how the example starts, and why test/e2e/guides/ leaves it out.
 ELSEWHERE = [
-    ("docs/installing.md", "", "no test installs, upgrades or uninstalls yet"),
     ("*", r"(\w+=\S+ )*hack/test\b", "it repeats a large part of the suite, or all of it"),
     ("*", r"(\w+=\S+ )*hack/bench\b", "a measurement needs the machine to itself"),
     ("docs/reference/status.md", r"kubectl wait --for=condition=Ready$", "it names no resource"),
