@@ -8,16 +8,11 @@
 
 #define SAVE_ATTEMPTS 5
 
-static json_t *copy_of_status(const json_t *object)
-{
-    const json_t *status = json_at(object, "status");
-    return json_is_object(status) ? json_deep_copy(status) : json_object();
-}
-
 Status status_open(Manager *manager, const Resource *resource, json_t *object)
 {
-    return (Status){copy_of_status(object), manager, resource, json_incref(object),
-                    copy_of_status(object)};
+    json_t *found = json_object_get(object, "status");
+    json_t *stored = json_is_object(found) ? json_incref(found) : json_object();
+    return (Status){json_deep_copy(stored), manager, resource, json_incref(object), stored};
 }
 
 void status_done(Status *status)

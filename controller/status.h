@@ -12,8 +12,8 @@ typedef struct {
     Manager *manager;
     const Resource *resource;
     json_t *object; /* as it was read, but for the metadata that our own writes change */
-    json_t *stored;
-    bool gone; /* the object no longer exists */
+    json_t *stored; /* never changed in place, since `object` may share it */
+    bool gone;      /* the object no longer exists */
 } Status;
 
 /* A reconciler gets its own resource's; this is for the others that it reports on. */
