@@ -46,7 +46,9 @@ def main() -> int:
     for name in arguments.measures or MEASURES:
         print(f"==> {name}", file=sys.stderr)
         try:
-            rows.extend(MEASURES[name](Scale(arguments.scale)))
+            for row in MEASURES[name](Scale(arguments.scale)):
+                print(report.line(row), file=sys.stderr)
+                rows.append(row)
         except (BenchError, AssertionError, OSError) as error:
             print(f"bench: {name} could not be measured: {error}", file=sys.stderr)
             failed = True

@@ -62,15 +62,17 @@ def _verdict(target: Target) -> str:
     )
 
 
+def line(row: Row) -> str:
+    figures = {who: f"{_number(value)} {row.unit}" for who, value in row.figures.items()}
+    ours = figures.pop("lastop")
+    others = "; ".join(f"{who} {figure}" for who, figure in figures.items())
+    return f"| {row.measure} | {ours} | {others} | {'; '.join(map(_verdict, row.targets))} |"
+
+
 def table(rows: Sequence[Row]) -> str:
     """In Markdown."""
-    lines = [("Measure", "lastop", "Others", "Against the target"), ("---",) * 4]
-    for row in rows:
-        figures = {who: f"{_number(value)} {row.unit}" for who, value in row.figures.items()}
-        ours = figures.pop("lastop")
-        others = "; ".join(f"{who} {figure}" for who, figure in figures.items())
-        lines.append((row.measure, ours, others, "; ".join(map(_verdict, row.targets))))
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    head = ["| Measure | lastop | Others | Against the target |", "| --- | --- | --- | --- |"]
+    return "\n".join([*head, *map(line, rows)])
 
 
 def document(rows: Sequence[Row]) -> list[dict[str, Any]]:
