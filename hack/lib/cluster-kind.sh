@@ -25,6 +25,8 @@ driver_start() {
 	# One at a time, since the first makes the network that all of them share.
 	locked kind kind create cluster --name "$kind_name" --kubeconfig "$KUBECONFIG" \
 		--config "${root:?}/hack/lib/cluster-kind.yaml" --image "${LASTOP_KIND_IMAGE:-}" >&2
+	# The node can be ready before kube-proxy has started.
+	await kube-proxy kubectl rollout status daemonset/kube-proxy --namespace kube-system --timeout 5s
 }
 
 driver_remove() {
