@@ -327,6 +327,12 @@ void cache_reach(Cache *cache, const char *version)
     replace_string(&cache->reached, is_decimal(version) ? xstrdup(version) : NULL);
 }
 
+bool cache_has_passed(Cache *cache, const char *version)
+{
+    LOCKED(&cache->mutex);
+    return cache->reached && *version && is_decimal(version) && is_newer(cache->reached, version);
+}
+
 void cache_anticipate(Cache *cache, Span text)
 {
     AUTO(char) *version = scan_string(scan_path(text, "metadata.resourceVersion"));

@@ -61,6 +61,8 @@ void cache_refresh(Cache *cache, Span text);
 void cache_anticipate(Cache *cache, Span text);
 /* Says how far the informer has come. Call it before applying that event or list. */
 void cache_reach(Cache *cache, const char *version);
+/* False where versions cannot be compared. */
+bool cache_has_passed(Cache *cache, const char *version);
 
 /* For a list: collect aside, then replace everything at once, or not at all. */
 void cache_stage(Cache *cache, Objects *staged, Span text);

@@ -58,8 +58,12 @@ static void on_event(void *data, Span event)
     r->frames++;
     r->oversized += event.size == 0;
 
-    /* This is all that a BOOKMARK does. */
+    /* A stream that repeats the past would bring back what has been deleted since. */
     AUTO(char) *version = scan_string(scan_path(object, "metadata.resourceVersion"));
+    if (cache_has_passed(r->cache, version))
+        return;
+
+    /* This is all that a BOOKMARK does. */
     if (*version)
         reach(r, version);
 

@@ -154,6 +154,30 @@ TEST(our_own_write_is_not_undone_by_an_older_event_nor_revives_the_deleted)
     assert_false(cache_has(rig->cache, "n/a"));
 }
 
+TEST(a_replayed_event_neither_revives_nor_removes_nor_rewinds)
+{
+    AUTO(Rig) *rig = rig_watching();
+    exchange(rig, "watch=1", 0,
+             EVENT("ADDED", OBJECT("c", "3", "11")) EVENT("DELETED", OBJECT("c", "3", "12")));
+    assert_changes(rig, "+n/c -n/c ");
+
+    /* b had an earlier life, and a once left the selector. */
+    exchange(rig, "resourceVersion=12", 0,
+             EVENT("DELETED", OBJECT("a", "1", "2")) EVENT("ADDED", OBJECT("b", "8", "4"))
+                 EVENT("ADDED", OBJECT("c", "3", "11")));
+    assert_changes(rig, "");
+    exchange(rig, "resourceVersion=12", 200, "");
+}
+
+TEST(events_may_share_a_version_or_have_an_opaque_one)
+{
+    AUTO(Rig) *rig = rig_watching();
+    exchange(rig, "watch=1", 200,
+             EVENT("ADDED", OBJECT("c", "3", "11")) EVENT("ADDED", OBJECT("d", "4", "11"))
+                 EVENT("ADDED", OBJECT("e", "5", "z")) EVENT("ADDED", OBJECT("f", "6", "y")));
+    assert_changes(rig, "+n/c +n/d +n/e +n/f ");
+}
+
 TEST(our_own_create_is_seen_early_unless_the_watch_has_passed_it)
 {
     AUTO(Rig) *rig = rig_watching();
@@ -240,16 +264,18 @@ static char *world_page(const World *world, World *listed, const char *token, ui
     return format(LIST("%zu", "%s", "%s"), buf_text(&items), next, listed->latest);
 }
 
-/* Keeps each object's version as a listener is told it, which must be a story without gaps. */
+/* Keeps each object's version as a listener is told it, which must be a story without gaps.
+ * After those come the newest that each has had, to which it must never go back. */
 static void follow(void *data, const Change *change)
 {
     const Object *before = change->before, *after = change->after;
     size_t *told = (size_t *)data + (object_key(after ?: before)[strlen("n/o")] - '0');
     size_t version = after ? strtoul(object_version(after), NULL, 10) : 0;
     assert_int_equal(before ? strtoul(object_version(before), NULL, 10) : 0, *told);
-    assert_true(!after || version > *told);
+    assert_true(!after || version > told[NAMES]);
     assert_true(!before || !after || streq(object_uid(before), object_uid(after)));
     *told = version;
+    told[NAMES] = MAX(told[NAMES], version);
 }
 
 static void assert_mirrors(Cache *cache, const World *world)
@@ -272,14 +298,16 @@ TEST(a_good_list_or_watch_after_any_faults_sets_cache_and_listeners_right)
     const Reflector *reflector = &rig->reflector;
     AUTO(json_t) *events = json_array();
     World world = {.events = events}, listed = {0};
-    size_t told[NAMES] = {0};
+    size_t told[2 * NAMES] = {0};
     cache_listen(rig->cache, follow, told);
 
     for (uint64_t round = 0, seed = 1; round < 2000; round++) {
         for (size_t n = draw(&seed, 4); n > 0; n--)
             world_change(&world, &seed);
         bool watched = reflector->watching;
-        AUTO(char) *body = watched ? world_events(&world, strtoul(reflector->version, NULL, 10))
+        size_t from = watched ? strtoul(reflector->version, NULL, 10) : 0;
+        size_t replayed = draw(&seed, 8) == 0 ? draw(&seed, 20) : 0;
+        AUTO(char) *body = watched ? world_events(&world, from - MIN(from, replayed))
                                    : world_page(&world, &listed, reflector->next_page, &seed);
         static const int statuses[] = {200, 200, 200, 200, 0, 0, 410, 500};
         int status = statuses[draw(&seed, COUNT(statuses))];
@@ -289,7 +317,8 @@ TEST(a_good_list_or_watch_after_any_faults_sets_cache_and_listeners_right)
         exchange(rig, "?", status, body);
         if (status == 200 && reflector->watching) {
             assert_mirrors(rig->cache, watched ? &world : &listed);
-            assert_memory_equal(told, watched ? world.version : listed.version, sizeof told);
+            assert_memory_equal(told, watched ? world.version : listed.version,
+                                sizeof world.version);
         }
     }
     assert_true(cache_is_synced(rig->cache));
@@ -317,6 +346,8 @@ RUN_TESTS(CASE(pages_appear_together_and_the_watch_starts_at_the_list),
           CASE(a_list_that_is_not_whole_deletes_nothing),
           CASE(a_malformed_event_does_not_stop_the_watch),
           CASE(our_own_write_is_not_undone_by_an_older_event_nor_revives_the_deleted),
+          CASE(a_replayed_event_neither_revives_nor_removes_nor_rewinds),
+          CASE(events_may_share_a_version_or_have_an_opaque_one),
           CASE(our_own_create_is_seen_early_unless_the_watch_has_passed_it),
           CASE(the_cache_drops_only_what_no_reconciler_reads), CASE(metadata_can_be_read_alone),
           CASE(a_good_list_or_watch_after_any_faults_sets_cache_and_listeners_right))

@@ -168,7 +168,8 @@ class Run:
 
     def assert_nothing_is_left(self):
         def nothing_is_left():
-            assert self.leftovers() == []
+            left = self.leftovers()
+            assert not left, f"{self.namespace} has left {left}"
             return True
 
         eventually(nothing_is_left, PATIENCE, "the clean-up")
