@@ -5,6 +5,7 @@
 #include "base/metrics.h"
 #include "base/text.h"
 #include "base/thread.h"
+#include "controller/operation.h"
 #include "controller/reconcile.h"
 #include "controller/waits.h"
 
@@ -257,6 +258,12 @@ void controller_start(Controller *controller)
         LOCKED(&controller->mutex);
         controller->started = true;
     }
+
+    /* Until its first run, nothing wakes a resource for its pod or its job. */
+    Cache *cache = manager_cache(controller->manager, controller->spec.resource);
+    AUTO(Objects) running = cache_select(cache, &BY_RUNNING, "yes");
+    for (size_t i = 0; i < running.count; i++)
+        controller_wake(controller, object_key(running.items[i]));
     controller_resync(controller, NULL);
 }
 

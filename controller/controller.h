@@ -32,7 +32,7 @@ void controller_free(Controller *controller);
 const ControllerSpec *controller_spec(const Controller *controller);
 Manager *controller_manager(const Controller *controller);
 
-/* Queues every cached object and starts work. Until then, keys are ignored. */
+/* Queues every cached object, those in mid-operation first. Until then, keys are ignored. */
 void controller_start(Controller *controller);
 /* Queues the cached objects behind live changes: all, or those of one namespace. */
 void controller_resync(Controller *controller, const char *namespace);

@@ -6,6 +6,7 @@
 #include "base/metrics.h"
 #include "base/text.h"
 #include "controller/election.h"
+#include "controller/operation.h"
 #include "controller/process_metrics.h"
 
 #define SYNC_TIMEOUT (2 * MINUTES)
@@ -117,7 +118,7 @@ Cache *manager_watch(Manager *manager, const Watch *watch)
 
 Controller *manager_control(Manager *manager, const ControllerSpec *spec)
 {
-    manager_watch(manager, &(Watch){spec->resource});
+    cache_add_index(manager_watch(manager, &(Watch){spec->resource}), &BY_RUNNING);
     Controller *controller = controller_new(manager, spec, manager->options.concurrency);
     APPEND(manager->controllers, manager->controller_count, controller);
     return controller;

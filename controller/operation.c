@@ -26,6 +26,19 @@ Operation operation_in(const json_t *status)
     return operation;
 }
 
+bool operation_runs_in(Span object)
+{
+    Span state = scan_path(object, "status.lastOperation.state");
+    return span_is(state, "\"Queued\"") || span_is(state, "\"InProgress\"");
+}
+
+static char *running_in(Span object)
+{
+    return xstrdup(operation_runs_in(object) ? "yes" : "");
+}
+
+const Index BY_RUNNING = {"running", running_in};
+
 static json_t *array_at(json_t *parent, const char *key)
 {
     if (!json_is_array(json_at(parent, key)))

@@ -34,6 +34,10 @@ typedef struct {
 
 /* `status` is a resource's status, such as a Status' draft. */
 Operation operation_in(const json_t *status);
+/* Its `running` alone, from the text of a whole resource. */
+bool operation_runs_in(Span object);
+/* Has those resources under "yes". The cache of every reconciled kind has this index. */
+extern const Index BY_RUNNING;
 
 /* Starts one, under a new id, for the generation at hand; the last one moves to the history. This
  * also answers a request made by annotation. */

@@ -10,7 +10,7 @@
 typedef struct Object Object;
 typedef struct Dictionary Dictionary;
 
-#define INDEXES_MAX 6
+#define INDEXES_MAX 7
 
 /* A way to look objects up other than by name. */
 typedef struct {

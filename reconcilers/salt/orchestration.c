@@ -7,8 +7,8 @@
 static char *needed_key(Span object, const Resource *resource, const char *name)
 {
     AUTO(char) *namespace = scan_string(scan_path(object, "metadata.namespace"));
-    return *name && sequence_is_running(object) ? ref_key((Ref){resource, namespace, name})
-                                                : xstrdup("");
+    return *name && operation_runs_in(object) ? ref_key((Ref){resource, namespace, name})
+                                              : xstrdup("");
 }
 
 static char *needed_master(Span object)

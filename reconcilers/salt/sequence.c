@@ -31,12 +31,6 @@ static bool is_called_off(const Reconcile *r)
     return json_bool_at(r->spec, "cancel") || is_deleting(r->object);
 }
 
-bool sequence_is_running(Span object)
-{
-    Span state = scan_path(object, "status.lastOperation.state");
-    return span_is(state, "\"Queued\"") || span_is(state, "\"InProgress\"");
-}
-
 static const char *stop_reason(const Reconcile *r)
 {
     /* A restored one sends no step anyway, and has yet to find out what there is to clean up. */

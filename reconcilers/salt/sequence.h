@@ -54,6 +54,3 @@ Outcome sequence_settle(Reconcile *r);
 
 /* For the controller's `forget`. */
 void sequence_forget(Salt *salt, const Resource *resource, const char *key);
-
-/* For the index of a Use: whether the resource's operation is running. */
-bool sequence_is_running(Span object);

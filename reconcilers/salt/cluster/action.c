@@ -20,7 +20,7 @@ static char *cluster_key(Span action)
 
 static bool is_under_way(Span action)
 {
-    return sequence_is_running(action) && scan_path(action, "status.cluster").size > 0;
+    return operation_runs_in(action) && scan_path(action, "status.cluster").size > 0;
 }
 
 static char *needed_cluster(Span action)

@@ -18,10 +18,9 @@ static bool is_running(const json_t *owner, const char *operation_id)
 static char *running_id_of(const Object *owner)
 {
     AUTO(char) *text = owner ? object_text(owner) : xstrdup("");
-    Span last = scan_path(span_of(text), "status.lastOperation");
-    Span state = scan_member(last, "state");
-    bool running = span_is(state, "\"InProgress\"") || span_is(state, "\"Queued\"");
-    return running ? scan_string(scan_member(last, "id")) : xstrdup("");
+    Span object = span_of(text);
+    return operation_runs_in(object) ? scan_string(scan_path(object, "status.lastOperation.id"))
+                                     : xstrdup("");
 }
 
 /* Waiting for the owner in the usual way would wake the janitor at every step of a playbook. */

@@ -1,4 +1,5 @@
 import contextlib
+import json
 import re
 from pathlib import Path
 
@@ -24,6 +25,20 @@ def test_a_standby_is_ready_idle_and_takes_over_a_released_lease(
         assert lease["spec"]["holderIdentity"] == ""
     probe.check("two")
     assert leads(standby)
+
+
+def test_a_running_operation_is_taken_up_before_the_backlog(api_proxy, operator, probe, kubectl):
+    backlog = [f"backlog-{number}" for number in range(60)]
+    probe.apply(*backlog, "running")
+    last = {"id": "1", "type": "provision", "state": "InProgress"}
+    patch = ("--type=merge", "--patch", json.dumps({"status": {"lastOperation": last}}))
+    kubectl("patch", "serviceinstance", "running", "--subresource=status", *patch)
+
+    operator("--concurrent=1", kubeconfig=api_proxy.kubeconfig)
+    probe.wait(*backlog, "running")
+    paths = [call.path.split("/") for call in api_proxy.calls if call.is_write]
+    written = [path[-2] for path in paths if path[-3] == "serviceinstances"]
+    assert written.index("running") < len(backlog) / 2
 
 
 def test_idle_workers_end_and_new_ones_take_over(operator, probe, eventually):
