@@ -96,16 +96,21 @@ def site(guide, cluster, kubectl, tmp_path):
         site.clear()
 
 
-@pytest.mark.page("docs/installing.md")
-def test_with_helm(guide, kubectl, site):
-    (guide.bin / "helm").symlink_to(program("helm"))
-    guide.run("create namespace", "label namespace", "helm upgrade")
+def install_and_upgrade(guide, site, install):
+    install()
     site.runs("0.1.0")
     site.provision()
 
     guide.own["0.1.0"] = "0.2.0"
-    guide.run("helm upgrade")
+    install()
     site.runs("0.2.0")
+
+
+@pytest.mark.page("docs/installing.md")
+def test_with_helm(guide, kubectl, site):
+    (guide.bin / "helm").symlink_to(program("helm"))
+    guide.run("create namespace", "label namespace")
+    install_and_upgrade(guide, site, lambda: guide.run("helm upgrade"))
 
     assert guide.run("get lastop").count("Succeeded") == 2
     guide.run("helm uninstall")
@@ -128,13 +133,7 @@ def test_with_kustomize(guide, kubectl, site):
         (guide.home / "kustomization.yaml").write_text(yaml.safe_dump(guide.yaml("components:")))
         guide.run("apply --server-side")
 
-    install()
-    site.runs("0.1.0")
-    site.provision()
-
-    guide.own["0.1.0"] = "0.2.0"
-    install()
-    site.runs("0.2.0")
+    install_and_upgrade(guide, site, install)
 
     # The second time, no policy protects anything.
     guide.run("delete -k")
