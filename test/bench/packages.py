@@ -1,6 +1,7 @@
 """Syncing packages into the simulated OSM."""
 
 import contextlib
+import json
 import random
 import subprocess
 import tempfile
@@ -60,7 +61,8 @@ class Site:
             connection.request("GET", f"{path_of(REPOSITORY, TENANT)}?watch=1")
             for event in connection.getresponse():
                 if b'"Stalled"' in event:
-                    raise BenchError(f"the sync has stalled: {event.decode()}")
+                    last = json.loads(event)["object"]["status"]["lastOperation"]
+                    raise BenchError(f"the sync has stalled: {last['description']}")
                 if b'"InSync"' in event and f'"revision":"{self.git.revision}"'.encode() in event:
                     return
         raise BenchError("the API server ended the benchmark's watch")
@@ -68,7 +70,8 @@ class Site:
 
 @contextlib.contextmanager
 def _site(files: dict[str, str | bytes], write_latency: float = 0) -> Iterator[Site]:
-    with control_plane() as plane, Simulator("--write-latency", write_latency) as osm:
+    flags = ("--write-latency", write_latency, "--quota", len(files))
+    with control_plane() as plane, Simulator(*flags) as osm:
         git = GitSync(plane.home / "git")
         git.commit(files)
         with Lastop(plane, f"--source-root={TENANT}={git.root}") as lastop:

@@ -50,6 +50,13 @@ def _arguments() -> argparse.Namespace:
         meaning += " (default: %(default)s)"
         add(f"--{flag}", type=seconds, default=default, metavar="SECONDS", help=meaning)
     add(
+        "--quota",
+        type=int,
+        default=Options.quota,
+        metavar="COUNT",
+        help="most records of one kind in a project (default: %(default)s)",
+    )
+    add(
         "--vim",
         action="append",
         default=[],

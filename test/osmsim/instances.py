@@ -54,7 +54,7 @@ class Instances:
     def create(self, session: Session, request: Doc) -> Doc:
         """Store a new instance's records. A failure stores none, yet may leave packages IN_USE."""
         with _step("checking quotas"):
-            self._db["nsrs"].check_quota(session)
+            self._db["nsrs"].check_quota(session, self._options.quota)
         with _step("validating input parameters"):
             self._operations.bodies["instantiate"](request, ())
         nsd_id = request["nsdId"]

@@ -53,7 +53,7 @@ class Packages:
         return {**record, **states, "_links": {"self": {"href": path}, **links}}
 
     def _new_record(self, session: Session, marks: Doc) -> str:
-        self._table.check_quota(session)
+        self._table.check_quota(session, self._options.quota)
         admin = session.stamp(
             userDefinedData=marks,
             onboardingState="CREATED",

@@ -4,14 +4,13 @@ import operator
 import threading
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from .documents import Doc, as_list, each
 from .errors import NbiError, require
 
-QUOTA = 500
 _ORDERINGS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
 _NEGATIONS = ("ne", "neq", "ncont")
 
@@ -76,10 +75,18 @@ class Table:
         self.rows[record["_id"]] = record
         return record
 
+    def _candidates(self, query: Doc) -> Iterable[Doc]:
+        """In place of MongoDB's indexes, so that a write does not slow as the table grows."""
+        if isinstance(key := query.get("_id"), str):
+            return [self.rows[key]] if key in self.rows else []
+        if isinstance(name := query.get("id"), str):
+            return [record for record in self.rows.values() if record.get("id") == name]
+        return self.rows.values()
+
     def select(self, query: Doc) -> list[Doc]:
         return [
             record
-            for record in self.rows.values()
+            for record in self._candidates(query)
             if all(_satisfies(record, name, wanted) for name, wanted in query.items())
         ]
 
@@ -100,12 +107,14 @@ class Table:
         for record in self.select(query):
             del self.rows[record["_id"]]
 
-    def check_quota(self, session: Session) -> None:
+    def check_quota(self, session: Session, quota: int) -> None:
+        if session.force or len(self.rows) < quota:
+            return
         count = len(self.select({"_admin.projects_read": session.project_id}))
         name = "slice_templates" if self.name == "nsts" else self.name
         require(
-            session.force or count < QUOTA,
-            f"quota ({name}={QUOTA}) exceeded for project "
+            count < quota,
+            f"quota ({name}={quota}) exceeded for project "
             f"{session.project_name} ({session.project_id})",
         )
 

@@ -117,3 +117,9 @@ def test_empty_records_count_against_the_quota(sim):
         sim.api("POST", VNFS, {}).ok()
     reply = sim.upload("vnfd", knf())
     assert (reply.status, reply.json()["detail"][:17]) == (422, "quota (vnfds=500)")
+
+
+def test_the_quota_can_be_chosen():
+    with Simulator("--quota", 1) as sim:
+        sim.api("POST", VNFS, {}).ok()
+        assert sim.upload("vnfd", knf()).json()["detail"].startswith("quota (vnfds=1)")
