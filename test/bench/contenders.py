@@ -47,13 +47,16 @@ class GoPeer(Process):
 
 
 class KopfPeer(Process):
+    # It cannot say when it has listed everything, and is idle while the server makes its one page.
+    quiet_seconds = 10
+
     def __init__(self, plane: ControlPlane) -> None:
         command = ["kopf", "run", "--standalone", "--all-namespaces", "--quiet"]
         env = {"KUBECONFIG": str(plane.kubeconfig)}
         super().__init__([*command, PEERS / "kopf_peer.py"], plane.home / "kopf.log", env)
 
     def settle(self) -> float:
-        self.says(CACHES_FULL)
+        self.says("watching")
         return super().settle()
 
 

@@ -11,7 +11,6 @@ from typing import TypeVar
 
 P = TypeVar("P", bound="Process")
 
-QUIET_SECONDS = 0.5
 QUIET_SHARE = 0.01  # of a core
 
 
@@ -21,6 +20,8 @@ class BenchError(Exception):
 
 class Process:
     """Runs from its creation to the end of a `with` block."""
+
+    quiet_seconds = 0.5
 
     def __init__(
         self, command: Sequence[object], log: Path, env: Mapping[str, str] | None = None
@@ -76,9 +77,9 @@ class Process:
     def settle(self) -> float:
         """Waits until it has nothing to do. Returns the seconds from its start to its last work."""
         used, busy_until = self.cpu(), time.perf_counter()
-        while time.perf_counter() < busy_until + QUIET_SECONDS:
+        while time.perf_counter() < busy_until + self.quiet_seconds:
             time.sleep(0.02)
-            if self.cpu() > used + QUIET_SECONDS * QUIET_SHARE:
+            if self.cpu() > used + self.quiet_seconds * QUIET_SHARE:
                 used, busy_until = self.cpu(), time.perf_counter()
         return busy_until - self.started
 

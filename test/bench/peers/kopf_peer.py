@@ -1,5 +1,6 @@
 """The Python peer. It does the Go peer's job on Kopf."""
 
+import asyncio
 import base64
 import datetime
 import os
@@ -14,6 +15,9 @@ import yaml
 INSTANCES = ("lastop.dev", "v1alpha1", "serviceinstances")
 OPERATION_LABEL = "lastop.dev/operation"
 TIMELINE_MAX = 20
+
+# By operation id. The time that `kopf.index` takes to start grows with the square of the objects.
+running: dict[str, tuple[str, str, dict[str, Any]]] = {}
 
 
 async def configure(settings: kopf.OperatorSettings, memo: kopf.Memo, **_: Any) -> None:
@@ -36,34 +40,37 @@ async def configure(settings: kopf.OperatorSettings, memo: kopf.Memo, **_: Any) 
     )
 
 
-async def running(namespace: str, name: str, status: kopf.Status, **_: Any) -> dict[str, Any]:
+async def remember(namespace: str, name: str, status: kopf.Status, **_: Any) -> None:
     last = status.get("lastOperation", {})
-    return (
-        {last["id"]: (namespace, name, dict(status))} if last.get("state") == "InProgress" else {}
-    )
+    if last.get("state") == "InProgress":
+        running[last["id"]] = namespace, name, dict(status)
+    else:
+        running.pop(last.get("id"), None)
 
 
-async def copy_step(meta: kopf.Meta, running: kopf.Index, memo: kopf.Memo, **_: Any) -> None:
+async def copy_step(meta: kopf.Meta, memo: kopf.Memo, **_: Any) -> None:
+    # At the start, a pod can be listed before its instance.
+    while (id := meta.labels[OPERATION_LABEL]) not in running:
+        await asyncio.sleep(0.05)
+    namespace, name, status = running[id]
     step = meta.annotations.get("apb_last_operation")
-    for namespace, name, status in list(running.get(meta.labels[OPERATION_LABEL], [])):
-        if not step or step == status["lastOperation"]["description"]:
-            continue
-        now = datetime.datetime.now(datetime.timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
-        timeline = [*status["lastOperation"]["timeline"], {"at": now, "description": step}]
-        last = {"description": step, "updatedAt": now, "timeline": timeline[-TIMELINE_MAX:]}
-        conditions = [condition | {"message": step} for condition in status["conditions"]]
-        path = f"/apis/lastop.dev/v1alpha1/namespaces/{namespace}/serviceinstances/{name}/status"
-        patch = {"status": {"lastOperation": last, "conditions": conditions}}
-        async with memo.session.patch(path, json=patch) as reply:
-            await reply.read()
+    if not step or step == status["lastOperation"]["description"]:
+        return
+    now = datetime.datetime.now(datetime.timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+    timeline = [*status["lastOperation"]["timeline"], {"at": now, "description": step}]
+    last = {"description": step, "updatedAt": now, "timeline": timeline[-TIMELINE_MAX:]}
+    conditions = [condition | {"message": step} for condition in status["conditions"]]
+    path = f"/apis/lastop.dev/v1alpha1/namespaces/{namespace}/serviceinstances/{name}/status"
+    patch = {"status": {"lastOperation": last, "conditions": conditions}}
+    async with memo.session.patch(path, json=patch) as reply:
+        await reply.read()
 
 
 async def announce(**_: Any) -> None:
-    """Kopf calls no handler until its indexes are complete."""
-    print("the caches are full", flush=True)
+    print("watching", flush=True)
 
 
 kopf.on.event("", "v1", "namespaces", field="metadata.name", value="default")(announce)
 kopf.on.startup()(configure)
-kopf.index(*INSTANCES)(running)
+kopf.on.event(*INSTANCES)(remember)
 kopf.on.event("", "v1", "pods", labels={OPERATION_LABEL: kopf.PRESENT})(copy_step)
