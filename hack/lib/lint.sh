@@ -24,10 +24,12 @@ lint_clang_format() {
 	sources -name '*.[ch]' | xargs -0 "clang-format$llvm" --dry-run --Werror
 }
 
+# lint_clang_tidy STATES: the analyzer leaves a function after exploring that many states.
 lint_clang_tidy() {
+	local flags=(-Wno-unknown-warning-option -Xclang -analyzer-config -Xclang "max-nodes=$1")
 	sources -name '*.c' |
 		xargs -0 -n 1 -P "$(nproc)" "clang-tidy$llvm" -p build-asan --quiet \
-			--warnings-as-errors '*' --extra-arg -Wno-unknown-warning-option 2>&1 |
+			--warnings-as-errors '*' "${flags[@]/#/--extra-arg=}" 2>&1 |
 		sed -E '/^[0-9]+ warnings? generated/d'
 }
 

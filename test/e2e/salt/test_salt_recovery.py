@@ -4,7 +4,9 @@ import pytest
 
 from harness.salt_stage import KIND, PATIENCE, walk
 
-on_each_version = pytest.mark.parametrize("version", ["3008", "3007"])
+on_each_version = pytest.mark.parametrize(
+    "version", ["3008", pytest.param("3007", marks=pytest.mark.slow)]
+)
 LOGINS = ("narrow", "stock")
 
 
