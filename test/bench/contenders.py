@@ -1,11 +1,14 @@
 """Starts lastop and the programs that it is compared with."""
 
+import contextlib
+import http.client
 import secrets
 from pathlib import Path
 
 from bench.control_plane import BROKER_NAMESPACE, ControlPlane
-from bench.process import Process
+from bench.process import BenchError, Process
 from harness.api import Object, path_of
+from harness.metrics import Metrics
 from harness.operator import free_port
 
 PEERS = Path(__file__).parent / "peers"
@@ -35,6 +38,18 @@ class Lastop(Process):
     def settle(self) -> float:
         self.says(LEADING if self._elect else CACHES_FULL)
         return super().settle()
+
+    def metric(self, name: str, /, **labels: str) -> float:
+        connection = http.client.HTTPConnection("127.0.0.1", self.ports["metrics"])
+        with contextlib.closing(connection):
+            connection.request("GET", "/metrics")
+            return Metrics(connection.getresponse().read().decode()).total(name, **labels)
+
+    def check_reconciled(self, instances: int) -> None:
+        """Falling idle is no proof that the work was done."""
+        done = self.metric("controller_runtime_reconcile_total", controller="serviceinstance")
+        if done < instances:
+            raise BenchError(f"lastop fell idle after {done:.0f} of {instances} instances")
 
 
 class GoPeer(Process):

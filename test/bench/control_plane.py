@@ -144,7 +144,10 @@ class ControlPlane:
     def writes(self) -> int:
         """How many writes the operator has asked for, other than to Leases. It needs `audit`."""
         entries = map(json.loads, self._audit_log.read_text().splitlines())
-        return sum(entry["objectRef"]["resource"] != "leases" for entry in entries)
+        written = [entry["objectRef"]["resource"] for entry in entries]
+        if "leases" not in written:
+            raise BenchError("the audit log has missed the operator's writes to its Lease")
+        return len(written) - written.count("leases")
 
 
 def _put(item: Object) -> Object:

@@ -21,13 +21,17 @@ CONTENDERS: dict[str, Callable[[ControlPlane], Process]] = {
 }
 
 
-def _weigh(plane: ControlPlane, name: str, read: Callable[[Process], float]) -> float:
+def _weigh(
+    plane: ControlPlane, name: str, read: Callable[[Process], float], instances: int = 0
+) -> float:
     """The median of three starts of lastop or the Go peer; one of Kopf."""
     figures = []
     for _ in range(1 if name == "Kopf" else 3):
         with CONTENDERS[name](plane) as contender:
             contender.settle()
             figures.append(read(contender))
+            if isinstance(contender, Lastop):
+                contender.check_reconciled(instances)
     return statistics.median(figures)
 
 
@@ -39,7 +43,7 @@ def memory(scale: Scale) -> Iterator[Row]:
         yield Row("Resident after start, everything enabled", "MiB", empty, [limit])
 
         def added() -> dict[str, float]:
-            return {name: _weigh(plane, name, Process.peak) - empty[name] for name in CONTENDERS}
+            return {name: _weigh(plane, name, Process.peak, count) - empty[name] for name in empty}
 
         plane.store(copies(originals().settled, count))
         figures = added()
@@ -84,6 +88,7 @@ def restart(scale: Scale) -> Iterator[Row]:
             with Lastop(plane) as lastop:
                 ours.append(lastop.says(CACHES_FULL))
                 lastop.settle()
+                lastop.check_reconciled(count)
         figures = {"lastop": statistics.median(ours), "bare fetch": statistics.median(bare)}
         title = f"Restart over {count:,} instances"
         yield Row(f"{title}: caches full", "s", figures, [against(figures, "bare fetch", 1.5)])
@@ -107,6 +112,7 @@ def growth(scale: Scale) -> Iterator[Row]:
             for _ in range(3):
                 with Lastop(plane) as lastop:
                     starts.append(lastop.settle())
+                    lastop.check_reconciled(count)
             times.append(statistics.median(starts))
             floors.append(statistics.median(_fetch(plane) for _ in range(3)))
 

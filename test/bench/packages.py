@@ -3,6 +3,7 @@
 import contextlib
 import json
 import random
+import statistics
 import subprocess
 import tempfile
 import time
@@ -51,8 +52,9 @@ class Site:
         self.plane.api.create("Secret", TENANT, "osm", stringData=login)
         source = {"directory": {"path": str(self.git.link)}}
         spec = {"connectionRef": {"name": "osm"}, "source": source}
-        start = time.perf_counter()
+        # Not timed, since the API server holds back a create for 2 s while the CRD is new.
         self.plane.api.create(REPOSITORY, TENANT, "edge", spec=spec)
+        start = time.perf_counter()
         self.await_revision()
         return time.perf_counter() - start
 
@@ -98,16 +100,17 @@ def _replay(packages: Path) -> float:
 
 
 def _change_one(site: Site) -> tuple[int, float]:
-    """Commits a change. Returns the writes, and the milliseconds from the swap to the first."""
+    """Commits a change. Returns the uploads, and the milliseconds from the swap to the first."""
     site.lastop.settle()
     site.osm.clear_requests()
     content = f"#cloud-config\nhostname: h{random.getrandbits(32)}\n"
     site.git.commit({"osm-pkgs/gateway0_vnf/cloud_init/proxy.cfg": content})
     site.await_revision()
     site.lastop.settle()
-    writes = site.osm.writes()
-    uploads = sum(write["method"] in ("POST", "PUT") for write in writes)
-    return uploads, 1000 * (writes[0]["time"] - site.git.link.lstat().st_mtime)
+    uploads = [write for write in site.osm.writes() if write["method"] in ("POST", "PUT")]
+    if not uploads:
+        raise BenchError("the changed package was not uploaded")
+    return len(uploads), 1000 * (uploads[0]["time"] - site.git.link.lstat().st_mtime)
 
 
 def sync(scale: Scale) -> Iterator[Row]:
@@ -120,14 +123,18 @@ def sync(scale: Scale) -> Iterator[Row]:
 
         uploads, delays = zip(*(_change_one(site) for _ in range(5)), strict=True)
         yield at_most("A commit that changes one, the worst of 5", "uploads", max(uploads), 1)
-        yield at_most("The same: link swap to first write", "ms", max(delays), 200)
+        yield at_most("The same: link swap to upload", "ms", max(delays), 200)
 
 
 def _cost(files: dict[str, str | bytes]) -> tuple[float, float]:
-    """The seconds that a first sync takes, and the MiB that it adds."""
-    with _site(files) as site:
-        before = site.lastop.resident()
-        return site.sync(), site.lastop.peak() - before
+    """The seconds that a first sync takes, and the MiB that it adds. Medians of three."""
+    seconds, added = [], []
+    for _ in range(3):
+        with _site(files) as site:
+            before = site.lastop.resident()
+            seconds.append(site.sync())
+            added.append(site.lastop.peak() - before)
+    return statistics.median(seconds), statistics.median(added)
 
 
 def _times(measure: str, small: float, large: float) -> Row:

@@ -38,6 +38,6 @@ def test_every_measure_is_taken(tmp_path):
     assert done.returncode in (0, 1), done.stderr
 
     rows = json.loads((tmp_path / "result.json").read_text())["rows"]
-    assert all(row["targets"] and f"| {row['measure']} |" in done.stdout for row in rows)
+    assert all(f"| {row['measure']} |" in done.stdout for row in rows)
     contenders = {name for row in rows for name in row["figures"]}
     assert contenders >= {"lastop", "relay", "Go", "Kopf", "bare fetch", "replay", "openbrokerapi"}

@@ -1,6 +1,5 @@
 """What it takes to carry a pod's annotation into a resource's status: time, and CPU."""
 
-import http.client
 import random
 import statistics
 from collections import defaultdict
@@ -14,7 +13,6 @@ from bench.population import TIMELINE_MAX, copies, originals, step_text
 from bench.process import Process
 from bench.report import Row, against, percentile
 from bench.sizes import Scale
-from harness.metrics import Metrics
 from harness.waiting import eventually
 
 ROUND = 100  # samples
@@ -76,11 +74,7 @@ def latency(scale: Scale) -> Iterator[Row]:
 
 
 def _backlog(lastop: Lastop) -> float:
-    connection = http.client.HTTPConnection("127.0.0.1", lastop.ports["metrics"])
-    connection.request("GET", "/metrics")
-    metrics = Metrics(connection.getresponse().read().decode())
-    connection.close()
-    return metrics.total("workqueue_depth", name="serviceinstance")
+    return lastop.metric("workqueue_depth", name="serviceinstance")
 
 
 def first_sync(scale: Scale) -> Iterator[Row]:
@@ -116,6 +110,8 @@ def first_sync(scale: Scale) -> Iterator[Row]:
     p99 = {name: percentile(samples[name], 99) for name in operations}
     title = f"The same while {count:,} are first synced, {len(samples['lastop']):,} samples: p99"
     yield Row(title, "ms", p99, [against(p99, "relay", 2)])
+    # A stall of any length is one sample, which p99 would leave out.
+    yield Row("The same: the slowest", "ms", {name: max(samples[name]) for name in operations})
 
 
 def cpu(scale: Scale) -> Iterator[Row]:
@@ -124,7 +120,7 @@ def cpu(scale: Scale) -> Iterator[Row]:
     with control_plane() as plane:
         operations = _begin(plane, count)
         starts = _controllers(plane)
-        for name in _turns(list(starts), scale(5)):
+        for name in _turns(list(starts), scale(9)):
             with starts[name]() as contender:
                 _say_in_bulk(plane, operations, 2)
                 before = contender.cpu()

@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"log"
 	"log/slog"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -55,14 +57,19 @@ func (c copier) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Resul
 		return ctrl.Result{}, nil
 	}
 
-	before := instance.DeepCopy()
 	last.Description, last.UpdatedAt = step, metav1.Now()
 	last.Timeline = append(last.Timeline, Step{last.UpdatedAt, step})
 	last.Timeline = last.Timeline[max(len(last.Timeline)-timelineMax, 0):]
 	for i := range instance.Status.Conditions {
 		instance.Status.Conditions[i].Message = step
 	}
-	return ctrl.Result{}, c.Status().Patch(ctx, &instance, client.MergeFrom(before))
+
+	// client.MergeFrom would marshal, parse and compare two whole objects.
+	changed := map[string]any{"lastOperation": last, "conditions": instance.Status.Conditions}
+	body, err := json.Marshal(map[string]any{"status": changed})
+	check(err)
+	patch := client.RawPatch(types.MergePatchType, body)
+	return ctrl.Result{}, c.Status().Patch(ctx, &instance, patch)
 }
 
 // operationOf indexes only what runs, so that a settled instance costs no more than itself.
