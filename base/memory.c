@@ -71,6 +71,15 @@ void replace_string(char **text, char *owned)
     *text = owned;
 }
 
+/* A JSON tree is thousands of small blocks. In "fast bins" they only wait to be swept by the next
+ * large allocation, which costs more than merging them at once. */
+void memory_tune(void)
+{
+#ifdef __GLIBC__
+    (void)mallopt(M_MXFAST, 0);
+#endif
+}
+
 void memory_trim(void)
 {
 #ifdef __GLIBC__

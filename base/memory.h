@@ -77,6 +77,8 @@ NEVER_NULL void *array_make_room(void *array, size_t count, size_t size);
 /* Frees what `*text` held and stores `owned` there. */
 void replace_string(char **text, char *owned);
 
+/* Call it before any thread starts. */
+void memory_tune(void);
 /* Gives back to the system the pages that a burst of work has left free. */
 void memory_trim(void);
 

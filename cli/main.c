@@ -38,6 +38,7 @@ int main(int argc, char **argv)
 {
     /* libarchive encodes names by the locale, and archives must not depend on the caller's. */
     setlocale(LC_CTYPE, "C.UTF-8");
+    memory_tune();
     json_set_alloc_funcs(xmalloc, free);
     json_object_seed(0);
 

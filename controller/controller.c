@@ -315,22 +315,26 @@ static void wake_waiting(Controller *c, const Resource *resource, const Index *i
 }
 
 static void wake_readers(Controller *c, const Resource *resource, const Cache *cache,
-                         const Object *object)
+                         const Change *change)
 {
-    if (!object || json_object_size(c->waits.by_topic) == 0)
+    if (json_object_size(c->waits.by_topic) == 0)
         return;
-    wake_waiting(c, resource, NULL, object_key(object));
+    const Object *old = change->before ?: change->after, *new = change->after ?: change->before;
+    wake_waiting(c, resource, NULL, object_key(new));
     wake_waiting(c, resource, NULL, ""); /* those that selected everything */
-    for (size_t i = 0; cache_index_at(cache, i); i++)
-        wake_waiting(c, resource, cache_index_at(cache, i), object_index_value(object, i));
+    for (size_t i = 0; cache_index_at(cache, i); i++) {
+        const char *left = object_index_value(old, i), *joined = object_index_value(new, i);
+        wake_waiting(c, resource, cache_index_at(cache, i), joined);
+        if (!streq(left, joined))
+            wake_waiting(c, resource, cache_index_at(cache, i), left);
+    }
 }
 
 void controller_notice(Controller *controller, const Resource *resource, const Cache *cache,
                        const Change *change)
 {
     LOCKED(&controller->mutex);
-    wake_readers(controller, resource, cache, change->before);
-    wake_readers(controller, resource, cache, change->after);
+    wake_readers(controller, resource, cache, change);
 
     /* Its own status writes must not wake a reconciler, or they would defeat its backoff. */
     if (resource == controller->spec.resource &&

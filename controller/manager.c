@@ -118,7 +118,9 @@ Cache *manager_watch(Manager *manager, const Watch *watch)
 
 Controller *manager_control(Manager *manager, const ControllerSpec *spec)
 {
-    cache_add_index(manager_watch(manager, &(Watch){spec->resource}), &BY_RUNNING);
+    Cache *cache = manager_watch(manager, &(Watch){spec->resource});
+    cache_add_index(cache, &BY_RUNNING);
+    cache_expect_changes(cache, operation_runs_in);
     Controller *controller = controller_new(manager, spec, manager->options.concurrency);
     APPEND(manager->controllers, manager->controller_count, controller);
     return controller;

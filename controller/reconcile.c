@@ -91,7 +91,7 @@ static Outcome close_run(Reconcile *r, Outcome outcome)
     bool draft_is_stale = failed && r->error.code == ERROR_CONFLICT;
 
     Error error;
-    if (!r->status.gone && !draft_is_stale && status_save(&r->status, &error) < 0 && !failed) {
+    if (!r->status.gone && !draft_is_stale && status_save_last(&r->status, &error) < 0 && !failed) {
         r->error = error;
         outcome.kind = OUTCOME_RETRY;
     }

@@ -190,11 +190,8 @@ static int rebase(Status *status, Error *error)
     return 0;
 }
 
-int status_save(Status *status, Error *error)
+static int save(Status *status, Error *error)
 {
-    if (json_equal(status->draft, status->stored))
-        return 0;
-
     Error problem;
     for (int attempt = 1; write_draft(status, &problem) < 0; attempt++)
         if (problem.code != ERROR_CONFLICT || attempt == SAVE_ATTEMPTS ||
@@ -205,6 +202,20 @@ int status_save(Status *status, Error *error)
         }
 
     announce_changes(status);
+    return 0;
+}
+
+int status_save_last(Status *status, Error *error)
+{
+    return json_equal(status->draft, status->stored) ? 0 : save(status, error);
+}
+
+int status_save(Status *status, Error *error)
+{
+    if (json_equal(status->draft, status->stored))
+        return 0;
+    if (save(status, error) < 0)
+        return -1;
     json_decref(status->stored);
     status->stored = json_deep_copy(status->draft);
     return 0;

@@ -47,6 +47,8 @@ void status_answer_request(Status *status);
  * if the draft begins an operation and the spec has changed meanwhile. So once an operation's
  * beginning is saved, nobody else has begun one. */
 MUST_CHECK int status_save(Status *status, Error *error);
+/* The same, without the copy that a further save would need. */
+MUST_CHECK int status_save_last(Status *status, Error *error);
 
 /* Takes the metadata from the reply to a write of the object, and shows that write to the cache. */
 void status_absorb(Status *status, const HttpReply *reply);

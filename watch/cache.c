@@ -205,6 +205,11 @@ void cache_listen(Cache *cache, CacheListener listener, void *data)
     APPEND(cache->listeners, cache->listener_count, (Listener){listener, data});
 }
 
+void cache_expect_changes(Cache *cache, bool (*is_busy)(Span object))
+{
+    cache->packer.is_busy = is_busy;
+}
+
 bool cache_is_synced(Cache *cache)
 {
     LOCKED(&cache->mutex);

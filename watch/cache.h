@@ -20,9 +20,11 @@ Cache *cache_new(void);
 void cache_free(Cache *cache);
 DEFINE_AUTO(Cache, cache_free)
 
-/* Call these two before the cache is fed. */
+/* Call these three before the cache is fed. */
 void cache_add_index(Cache *cache, const Index *index);
 void cache_listen(Cache *cache, CacheListener listener, void *data);
+/* Tells it which objects will soon change, and so are not worth deflating. */
+void cache_expect_changes(Cache *cache, bool (*is_busy)(Span object));
 
 /* The index whose values objects have at `position`, or NULL. */
 const Index *cache_index_at(const Cache *cache, size_t position);

@@ -34,9 +34,11 @@ struct Object {
     atomic_uint references;
     uint32_t text_size, packed_size;
     uint32_t metadata_sum;
-    Dictionary *dictionary;
-    char data[]; /* the deflated text, then STRINGS strings */
+    Dictionary *dictionary; /* NULL if the text is plain */
+    char data[];            /* the text, then STRINGS strings */
 };
+
+static atomic_size_t plain_texts_size;
 
 static char *owner_in(Span object)
 {
@@ -125,6 +127,26 @@ static void add_deflated(Buf *out, const Buf *text, const Dictionary *dictionary
     deflateEnd(&z);
 }
 
+/* Returns a reference to the dictionary that it used. */
+static Dictionary *add_packed(Buf *out, const Buf *text, Packer *packer)
+{
+    if (packer->packed++ % DICTIONARY_LIFE == 0) {
+        packer_done(packer);
+        packer->dictionary = dictionary_new(text);
+    }
+    add_deflated(out, text, packer->dictionary);
+    atomic_fetch_add(&packer->dictionary->references, 1);
+    return packer->dictionary;
+}
+
+static bool reserve_plain(size_t size)
+{
+    if (atomic_fetch_add(&plain_texts_size, size) + size <= PLAIN_TEXTS_MAX)
+        return true;
+    atomic_fetch_sub(&plain_texts_size, size);
+    return false;
+}
+
 static void add_string(Buf *out, char *owned)
 {
     buf_add(out, owned, strlen(owned) + 1);
@@ -148,13 +170,12 @@ Object *object_pack(Packer *packer, Span text)
     if (!*key)
         return NULL;
 
-    if (packer->packed++ % DICTIONARY_LIFE == 0) {
-        packer_done(packer);
-        packer->dictionary = dictionary_new(&stripped);
-    }
-
     AUTO(Buf) data = buf_make(BUF_UNLIMITED);
-    add_deflated(&data, &stripped, packer->dictionary);
+    Dictionary *dictionary = NULL;
+    if (packer->is_busy && packer->is_busy(whole) && reserve_plain(whole.size))
+        buf_add(&data, whole.data, whole.size);
+    else
+        dictionary = add_packed(&data, &stripped, packer);
     size_t packed_size = data.size;
     add_string(&data, TAKE(key));
     add_string(&data, scan_string(scan_member(metadata, "uid")));
@@ -163,8 +184,7 @@ Object *object_pack(Packer *packer, Span text)
         add_string(&data, packer->indexes[i] ? packer->indexes[i]->value_of(whole) : xstrdup(""));
 
     Object *object = xmalloc(sizeof *object + data.size);
-    *object = (Object){1, stripped.size, packed_size, sum_of(metadata), packer->dictionary};
-    atomic_fetch_add(&packer->dictionary->references, 1);
+    *object = (Object){1, stripped.size, packed_size, sum_of(metadata), dictionary};
     memcpy(object->data, buf_text(&data), data.size);
     return object;
 }
@@ -179,6 +199,8 @@ Object *object_ref(Object *object)
 void object_unref(Object *object)
 {
     if (object && atomic_fetch_sub(&object->references, 1) == 1) {
+        if (!object->dictionary)
+            atomic_fetch_sub(&plain_texts_size, object->text_size);
         dictionary_unref(object->dictionary);
         free(object);
     }
@@ -220,6 +242,10 @@ bool object_same_but_status(const Object *a, const Object *b)
 char *object_text(const Object *object)
 {
     char *text = xmalloc(object->text_size + 1);
+    text[object->text_size] = '\0';
+    if (!object->dictionary)
+        return memcpy(text, object->data, object->text_size);
+
     z_stream z = {.next_in = (const Bytef *)object->data,
                   .avail_in = object->packed_size,
                   .next_out = (Bytef *)text,
@@ -230,7 +256,6 @@ char *object_text(const Object *object)
         inflate(&z, Z_FINISH) != Z_STREAM_END)
         abort();
     inflateEnd(&z);
-    text[object->text_size] = '\0';
     return text;
 }
 
@@ -240,13 +265,4 @@ int object_parse(const Object *object, json_t **ret, Error *error)
     if (json_check_weight(text, object->text_size, JSON_RECORD_MAX, error) < 0)
         return -1;
     return json_parse(text, object->text_size, ret, error);
-}
-
-json_t *object_metadata(const Object *object)
-{
-    if (!object)
-        return NULL;
-    AUTO(char) *text = object_text(object);
-    Span metadata = scan_member((Span){text, object->text_size}, "metadata");
-    return json_pack("{so*}", "metadata", json_read(metadata.data, metadata.size, JSON_ALLOW_NUL));
 }

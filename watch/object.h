@@ -1,7 +1,8 @@
 /* A cached object: immutable, reference-counted and small.
  *
  * It holds JSON text, less managedFields and kubectl's last-applied annotation, deflated against a
- * dictionary. Objects of one kind resemble each other, so the dictionary is simply one of them. */
+ * dictionary. Objects of one kind resemble each other, so the dictionary is simply one of them.
+ * One that is about to change again is left plain, while such texts fit into PLAIN_TEXTS_MAX. */
 #pragma once
 
 #include "base/json.h"
@@ -11,6 +12,7 @@ typedef struct Object Object;
 typedef struct Dictionary Dictionary;
 
 #define INDEXES_MAX 7
+#define PLAIN_TEXTS_MAX (2 * MIB) /* in the whole process */
 
 /* A way to look objects up other than by name. */
 typedef struct {
@@ -25,6 +27,7 @@ extern const Index BY_OWNER, BY_NAMESPACE;
 /* Turns text into Objects. Not thread-safe. */
 typedef struct {
     const Index *indexes[INDEXES_MAX];
+    bool (*is_busy)(Span object); /* whether it will soon change; may be NULL */
     Dictionary *dictionary;
     size_t packed;
 } Packer;
@@ -52,5 +55,3 @@ bool object_same_but_status(const Object *a, const Object *b);
 /* A new string. Objects of built-in kinds may lack apiVersion and kind. */
 char *object_text(const Object *object);
 MUST_CHECK int object_parse(const Object *object, json_t **ret, Error *error);
-/* A new object with `metadata` alone, at a fraction of the cost. NULL gives NULL. */
-json_t *object_metadata(const Object *object);

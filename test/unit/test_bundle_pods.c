@@ -90,6 +90,21 @@ static char *pinned(const char *image_id)
     return pod_pinned_image(pod) ?: xstrdup("none");
 }
 
+static char *step_among(const char *annotations)
+{
+    AUTO(char) *spelt = format("{'metadata':{'annotations':{%s}}}", annotations);
+    AUTO(char) *pod = quoted(spelt);
+    return pod_step_in(span_of(pod));
+}
+
+TEST(the_final_step_outranks_the_last)
+{
+    assert_owned_equal(step_among(""), "");
+    assert_owned_equal(step_among("'apb_last_operation':'a \\u003c b'"), "a < b");
+    assert_owned_equal(step_among("'apb_final_operation':'','apb_last_operation':'a'"), "a");
+    assert_owned_equal(step_among("'apb_final_operation':'z','apb_last_operation':'a'"), "z");
+}
+
 TEST(a_tag_is_pinned_only_to_a_digest_that_can_be_pulled)
 {
     assert_owned_equal(pinned("reg:5000/db@sha256:ab"), "reg:5000/db@sha256:ab");
@@ -163,7 +178,7 @@ TEST(evidence_is_masked_before_it_is_cut)
 
 RUN_TESTS(CASE(only_exit_0_is_success), CASE(some_failures_are_known_to_have_had_no_effect),
           CASE(an_exit_counts_only_if_it_came_before_a_deletion),
-          CASE(every_wait_is_shown_at_once_and_ends),
+          CASE(every_wait_is_shown_at_once_and_ends), CASE(the_final_step_outranks_the_last),
           CASE(a_tag_is_pinned_only_to_a_digest_that_can_be_pulled),
           CASE(the_administrator_outranks_the_user_and_the_runner_both),
           CASE(a_template_is_refused_at_any_depth),

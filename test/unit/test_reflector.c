@@ -211,6 +211,41 @@ TEST(the_cache_drops_only_what_no_reconciler_reads)
                 "{'metadata':{'annotations':{'k':'v'},'name':'a'},'spec':{'managedFields':1}}");
 }
 
+static bool is_busy(Span object)
+{
+    return span_is(scan_member(object, "busy"), "true");
+}
+
+/* Returns whether its text was deflated. */
+static bool pack_third_of_the_allowance(Packer *packer, bool busy, Object **ret)
+{
+    AUTO(char) *text = format("{\"busy\":%s,\"metadata\":{\"name\":\"a\"},\"spec\":\"%*s\"}",
+                              busy ? "true" : "false", (int)(PLAIN_TEXTS_MAX / 3), "");
+    size_t deflated = packer->packed;
+    *ret = object_pack(packer, span_of(text));
+    assert_owned_equal(object_text(*ret), text);
+    assert_string_equal(object_key(*ret), "a");
+    return packer->packed > deflated;
+}
+
+TEST(busy_objects_stay_plain_within_an_allowance)
+{
+    Packer packer = {.is_busy = is_busy};
+    Object *settled, *first, *second, *third, *later;
+    assert_true(pack_third_of_the_allowance(&packer, false, &settled));
+    assert_false(pack_third_of_the_allowance(&packer, true, &first));
+    assert_false(pack_third_of_the_allowance(&packer, true, &second));
+    assert_true(pack_third_of_the_allowance(&packer, true, &third));
+    object_unref(first);
+    assert_false(pack_third_of_the_allowance(&packer, true, &later));
+
+    object_unref(settled);
+    object_unref(second);
+    object_unref(third);
+    object_unref(later);
+    packer_done(&packer);
+}
+
 /* A server with a full history, and a network that fails at random. */
 #define NAMES 6
 typedef struct {
@@ -324,19 +359,6 @@ TEST(a_good_list_or_watch_after_any_faults_sets_cache_and_listeners_right)
     assert_true(cache_is_synced(rig->cache));
 }
 
-TEST(metadata_can_be_read_alone)
-{
-    AUTO(Rig) *rig = rig_new();
-    AUTO(char) *text = quoted("{'spec':{'metadata':1},'metadata':{'name':'a'},'status':{}}");
-    cache_put(rig->cache, span_of(text));
-
-    AUTO(Object) *object = cache_get(rig->cache, "a");
-    AUTO(json_t) *part = object_metadata(object);
-    AUTO(char) *printed = json_print(part);
-    assert_string_equal(printed, "{\"metadata\":{\"name\":\"a\"}}");
-    assert_null(object_metadata(NULL));
-}
-
 RUN_TESTS(CASE(pages_appear_together_and_the_watch_starts_at_the_list),
           CASE(an_expired_page_throws_the_earlier_ones_away),
           CASE(a_bookmark_only_moves_the_resume_point),
@@ -349,5 +371,6 @@ RUN_TESTS(CASE(pages_appear_together_and_the_watch_starts_at_the_list),
           CASE(a_replayed_event_neither_revives_nor_removes_nor_rewinds),
           CASE(events_may_share_a_version_or_have_an_opaque_one),
           CASE(our_own_create_is_seen_early_unless_the_watch_has_passed_it),
-          CASE(the_cache_drops_only_what_no_reconciler_reads), CASE(metadata_can_be_read_alone),
+          CASE(the_cache_drops_only_what_no_reconciler_reads),
+          CASE(busy_objects_stay_plain_within_an_allowance),
           CASE(a_good_list_or_watch_after_any_faults_sets_cache_and_listeners_right))

@@ -19,24 +19,38 @@ static void on_pod(void *data, const Change *change)
     if (object_same_but_status(change->before, change->after) ||
         !manager_is_leading(services->manager))
         return;
-    AUTO(json_t) *before = object_metadata(change->before);
-    AUTO(json_t) *after = object_metadata(change->after);
+    AUTO(char) *text = object_text(change->after ?: change->before);
+    Span metadata = scan_member(span_of(text), "metadata");
 
     /* Anyone can label a pod; only the one in an operation's sandbox speaks for it. */
-    const char *id = label_of(after ?: before, OPERATION_LABEL), *step = pod_step(after);
-    if (!streq(namespace_of(after ?: before), sandbox_names(id).namespace))
+    AUTO(char) *id = scan_string(scan_member(scan_member(metadata, "labels"), OPERATION_LABEL));
+    AUTO(char) *namespace = scan_string(scan_member(metadata, "namespace"));
+    if (!streq(namespace, sandbox_names(id).namespace))
         return;
+    if (!change->after) {
+        json_decref(inbox_take(services->steps, id));
+        return;
+    }
 
     /* The inbox would cut a long step, perhaps through a secret that is yet to be masked. */
-    if (!after)
-        json_decref(inbox_take(services->steps, id));
-    else if (*step && !streq(step, pod_step(before)) && strlen(step) < DESCRIPTION_MAX / 3)
+    AUTO(char) *old_text = change->before ? object_text(change->before) : xstrdup("");
+    AUTO(char) *old_step = pod_step_in(span_of(old_text));
+    AUTO(char) *step = pod_step_in(span_of(text));
+    if (*step && !streq(step, old_step) && strlen(step) < DESCRIPTION_MAX / 3)
         inbox_post(services->steps, id, step);
+}
+
+static bool has_not_ended(Span pod)
+{
+    Span phase = scan_path(pod, "status.phase");
+    return !span_is(phase, "\"Succeeded\"") && !span_is(phase, "\"Failed\"");
 }
 
 void pods_install(Manager *manager, Services *services)
 {
-    cache_listen(manager_watch(manager, &(Watch){&POD, NULL, OPERATION_LABEL}), on_pod, services);
+    Cache *pods = manager_watch(manager, &(Watch){&POD, NULL, OPERATION_LABEL});
+    cache_listen(pods, on_pod, services);
+    cache_expect_changes(pods, has_not_ended);
     janitor_install(manager);
 }
 

@@ -3,15 +3,24 @@
 #include "base/text.h"
 #include "watch/resource.h"
 
+#define STEP_ANNOTATION "apb_last_operation"
+#define FINAL_STEP_ANNOTATION "apb_final_operation"
+
 void pod_report_done(PodReport *report)
 {
     free(report->detail);
 }
 
-const char *pod_step(const json_t *pod)
+static const char *pod_step(const json_t *pod)
 {
-    return text_or(annotation_of(pod, "apb_final_operation"),
-                   annotation_of(pod, "apb_last_operation"));
+    return text_or(annotation_of(pod, FINAL_STEP_ANNOTATION), annotation_of(pod, STEP_ANNOTATION));
+}
+
+char *pod_step_in(Span pod)
+{
+    Span annotations = scan_path(pod, "metadata.annotations");
+    AUTO(char) *final = scan_string(scan_member(annotations, FINAL_STEP_ANNOTATION));
+    return *final ? TAKE(final) : scan_string(scan_member(annotations, STEP_ANNOTATION));
 }
 
 static const json_t *container_status(const json_t *pod)

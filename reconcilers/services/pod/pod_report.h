@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "base/scan.h"
 
 #define BUNDLE_CONTAINER "apb"
 #define EXIT_NO_SUCH_ACTION 8
@@ -34,8 +35,8 @@ PodReport pod_report(const json_t *pod, const char *action, PodLimits limits, Us
 void pod_report_done(PodReport *report);
 DEFINE_AUTO_VALUE(PodReport, pod_report_done)
 
-/* apb_final_operation, or else apb_last_operation, or "". */
-const char *pod_step(const json_t *pod);
+/* A new string: apb_final_operation, or else apb_last_operation, or "". */
+char *pod_step_in(Span pod);
 /* Whether the container is running or may yet start. */
 bool pod_is_active(const json_t *pod);
 /* If the pod names its image by a tag, a new string that names what it ran by digest; or NULL. */
