@@ -3,6 +3,7 @@
 import argparse
 import json
 import signal
+import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -49,7 +50,7 @@ def main() -> int:
             for row in MEASURES[name](Scale(arguments.scale)):
                 print(report.line(row), file=sys.stderr)
                 rows.append(row)
-        except (BenchError, AssertionError, OSError) as error:
+        except (BenchError, AssertionError, OSError, subprocess.SubprocessError) as error:
             print(f"bench: {name} could not be measured: {error}", file=sys.stderr)
             failed = True
 

@@ -1,6 +1,7 @@
 """hack/bench takes every measure and judges it rightly. No test holds a figure to a target."""
 
 import json
+import os
 import subprocess
 
 import pytest
@@ -41,3 +42,10 @@ def test_every_measure_is_taken(tmp_path):
     assert all(f"| {row['measure']} |" in done.stdout for row in rows)
     contenders = {name for row in rows for name in row["figures"]}
     assert contenders >= {"lastop", "relay", "Go", "Kopf", "bare fetch", "replay", "openbrokerapi"}
+
+
+@pytest.mark.slow
+def test_a_peer_that_does_not_build_is_no_missed_target():
+    env = os.environ | {"GOFLAGS": "-no-such-flag"}
+    done = subprocess.run([ROOT / "hack/bench"], env=env, capture_output=True, text=True)
+    assert (done.returncode, "no-such-flag" in done.stderr) == (2, True)
