@@ -47,7 +47,7 @@ void status_answer_request(Status *status);
  * if the draft begins an operation and the spec has changed meanwhile. So once an operation's
  * beginning is saved, nobody else has begun one. */
 MUST_CHECK int status_save(Status *status, Error *error);
-/* The same, without the copy that a further save would need. */
+/* The same, but cheaper, and `status` may not be saved again. */
 MUST_CHECK int status_save_last(Status *status, Error *error);
 
 /* Takes the metadata from the reply to a write of the object, and shows that write to the cache. */
