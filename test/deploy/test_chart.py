@@ -212,6 +212,7 @@ def test_values_reach_their_objects(lastop):
         ({"image": {"digest": "abc"}}, "digest"),
         ({"controllers": ["helm"]}, "controllers"),
         ({"extraArgs": ["--controllers=osm"]}, "extraArgs"),
+        ({"extraArgs": ["--leader-elect=false"]}, "extraArgs"),
         ({"shards": [{"name": "east"}]}, "namespaceSelector"),
         ({"shards": [SHARDS[1], SHARDS[1]]}, "two are named east"),
         ({"shards": SHARDS, "controllers": ["catalog"]}, "catalog alone"),

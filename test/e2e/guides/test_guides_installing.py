@@ -110,7 +110,13 @@ def install_and_upgrade(guide, site, install):
 def test_with_helm(guide, kubectl, site):
     (guide.bin / "helm").symlink_to(program("helm"))
     guide.run("create namespace", "label namespace")
-    install_and_upgrade(guide, site, lambda: guide.run("helm upgrade"))
+
+    def install():
+        guide.run("helm upgrade")
+        assert "ServiceInstance" in guide.run("api-resources")
+        guide.run("get lastop")
+
+    install_and_upgrade(guide, site, install)
 
     assert guide.run("get lastop").count("Succeeded") == 2
     guide.run("helm uninstall")
