@@ -185,7 +185,9 @@ def test_a_wrong_token_gets_nothing(page, office, console):
 def test_a_tab_gets_only_so_many_calls_at_once(page, office, console):
     page.goto(console.at("/no/page"))
     subject = {"resource": "serviceinstances", "namespace": office.own}
-    watches = [{"verb": "watch", **subject}] * 64
+    # Over etcd 3.4, a watch from no version ends at once, and makes room.
+    [listed] = converse(page, console.token, {"verb": "list", **subject})
+    watches = [{"verb": "watch", "from": listed["resourceVersion"], **subject}] * 64
     page.evaluate(
         """([token, queries]) => {
           const socket = new WebSocket(`ws://${location.host}/api/socket`);
