@@ -17,6 +17,8 @@ def shop(new_tenant):
 
 def visit(page, path):
     """As a link would, without loading the page again."""
+    # Until the links are drawn, the address may hold a token that the page has yet to take.
+    expect(page.locator("nav.sections")).to_be_attached()
     page.evaluate(
         "(to) => { history.pushState(null, '', to); dispatchEvent(new Event('popstate')) }", path
     )
