@@ -44,22 +44,19 @@ libraries = [
   dependency('libcrypto', version: '>= 3.0'),
   dependency('libcurl', version: '>= 7.80'),
   dependency('libpcre2-8'),
+  dependency('libssl', version: '>= 3.0'),
   dependency('libwebsockets', version: '>= 4.0'),
   dependency('yaml-0.1'),
   dependency('zlib'),
 ]
 
-# Each folder adds its files and their tests, and includes only the folders before it.
+# Each folder adds its files, and includes only the folders before it.
 sources = []
-unit_tests = []  # NAME stands for test/unit/test_NAME.c
 subdir('base')
 subdir('watch')
 subdir('controller')
-subdir('reconcilers/osm')
-subdir('reconcilers/salt')
-subdir('reconcilers/services')
+subdir('reconcilers')
 subdir('server')
-subdir('server/console')
 subdir('cli')
 
 core = declare_dependency(

@@ -28,5 +28,3 @@ sources += files(
   'yaml_print.c',
   'yaml_scalar.c',
 )
-
-unit_tests += ['json', 'redact', 'retry_after', 'scan', 'text', 'yaml']

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "watch/kube.h"
+#include "watch/kube/client.h"
 
 typedef struct {
     const char *kubeconfig, *context;

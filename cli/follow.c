@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "cli/terminal.h"
-#include "controller/operation.h"
+#include "controller/status/last_operation.h"
 #include "reconcilers/services/services.h"
 
 /* No step is missed between two looks, since the timeline has them. */

@@ -7,10 +7,10 @@
 #include "cli/commands.h"
 #include "cli/follow.h"
 #include "cli/terminal.h"
-#include "controller/operation.h"
+#include "controller/status/last_operation.h"
+#include "reconcilers/services/drivers/bundle/pod_report.h"
+#include "reconcilers/services/drivers/bundle/sandbox.h"
 #include "reconcilers/services/masking.h"
-#include "reconcilers/services/pod/pod_report.h"
-#include "reconcilers/services/pod/sandbox.h"
 #include "reconcilers/services/services.h"
 
 #define BUNDLE_LOG "/log?container=" BUNDLE_CONTAINER

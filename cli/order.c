@@ -6,7 +6,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "base/yaml.h"
-#include "controller/secret.h"
+#include "controller/runtime/secret.h"
 #include "reconcilers/services/catalog/preflight.h"
 #include "reconcilers/services/services.h"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "reconcilers/osm/ns_step.h"
-#include "reconcilers/osm/safeguard.h"
+#include "reconcilers/osm/instance/ns_step.h"
+#include "reconcilers/osm/sync/safeguard.h"
 
 int command_osm_plan(int argc, char **argv);
 int command_osm_apply(int argc, char **argv);

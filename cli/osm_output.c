@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/terminal.h"
-#include "reconcilers/osm/values.h"
+#include "reconcilers/osm/instance/values.h"
 
 #define NEEDS_SHOWN_MAX 4096
 

@@ -6,7 +6,7 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "cli/osm.h"
-#include "watch/git_checkout.h"
+#include "watch/source/git_checkout.h"
 
 #define READABLE_MAX 111
 

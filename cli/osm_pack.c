@@ -5,8 +5,8 @@
 
 #include "base/text.h"
 #include "cli/osm.h"
-#include "reconcilers/osm/archive.h"
-#include "reconcilers/osm/checkout.h"
+#include "reconcilers/osm/package/archive.h"
+#include "reconcilers/osm/package/checkout.h"
 
 static bool holds(const char *directory, const char *name)
 {

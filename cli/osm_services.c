@@ -4,9 +4,9 @@
 #include "base/redact.h"
 #include "base/text.h"
 #include "cli/osm.h"
-#include "reconcilers/osm/history.h"
-#include "reconcilers/osm/ns_create.h"
-#include "reconcilers/osm/ns_pending.h"
+#include "reconcilers/osm/instance/history.h"
+#include "reconcilers/osm/instance/ns_create.h"
+#include "reconcilers/osm/instance/ns_pending.h"
 
 #define SECRET_SIZE_MAX MIB
 #define POLL_FIRST (100 * MILLISECONDS)

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/run.h"
+#include "controller/runtime/runner.h"
 #include "server/probes.h"
 
 #define ALL_CONTROLLERS "catalog,osm,salt,services"
@@ -157,8 +158,8 @@ static int run(const Options *o, Error *error)
     AUTO(char) *lease = o->leader_elect ? lease_name(o) : NULL;
     const char *namespace =
         text_or(o->namespace, config.in_cluster ? config.namespace : "lastop-system");
-    AUTO(Manager) *manager = manager_new(
-        &(ManagerOptions){&config, namespace, lease, o->namespace_selector, o->concurrency});
+    AUTO(Manager) *manager = manager_new(&(ManagerOptions){
+        &config, namespace, lease, o->namespace_selector, o->concurrency, reconcile_run});
     AUTO(Server) *server = server_new();
     if (install(&(Operator){manager, server, &config, o->controllers}, o, error) < 0)
         return -1;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/command.h"
-#include "controller/manager.h"
-#include "server/server.h"
+#include "controller/runtime/manager.h"
+#include "server/http/server.h"
 
 #define RUN_PATH "lastop run"
 

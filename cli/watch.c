@@ -10,7 +10,7 @@
 #include "cli/follow.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
-#include "watch/informer.h"
+#include "watch/kube/informer.h"
 
 #define FRAME_TIME (100 * MILLISECONDS)
 #define ENTER_BOARD "\033[?1049h\033[?25l"

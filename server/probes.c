@@ -1,6 +1,6 @@
 #include "server/probes.h"
 
-#include "controller/manager.h"
+#include "controller/runtime/manager.h"
 
 /* An outage of the API server is no reason for a restart, and a leader that cannot renew its Lease
  * exits by itself. So answering at all is the check. */

@@ -7,8 +7,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/unicode.h"
-#include "controller/secret.h"
-#include "controller/status.h"
+#include "controller/runtime/secret.h"
+#include "controller/status/status.h"
 #include "reconcilers/osm/osm.h"
 
 #define GITHUB_SIGNATURE "X-Hub-Signature-256"

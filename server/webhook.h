@@ -3,8 +3,8 @@
  * It only sets the OsmRepository's reconcile-at annotation, so any replica can answer. */
 #pragma once
 
-#include "controller/manager.h"
-#include "server/server.h"
+#include "controller/runtime/manager.h"
+#include "server/http/server.h"
 
 #define WEBHOOK_BODY_MAX (4 * MIB)
 

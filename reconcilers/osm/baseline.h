@@ -2,8 +2,8 @@
  * describes the last revision that needed no approval or had one. Errors go to r->error. */
 #pragma once
 
-#include "reconcilers/osm/safeguard.h"
 #include "reconcilers/osm/source.h"
+#include "reconcilers/osm/sync/safeguard.h"
 
 #define APPROVE_PRUNE_ANNOTATION "lastop.dev/approve-prune"
 

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "base/thread.h"
-#include "controller/in_use.h"
+#include "controller/runtime/in_use.h"
 #include "reconcilers/osm/fetcher.h"
 #include "reconcilers/osm/osm.h"
 #include "reconcilers/osm/sessions.h"
-#include "reconcilers/osm/step.h"
-#include "watch/notifier.h"
+#include "reconcilers/osm/sync/step.h"
+#include "watch/source/notifier.h"
 
 /* Secrets are not watched, so one that is wrong is read again this often. */
 #define SECRET_INTERVAL (1 * MINUTES)

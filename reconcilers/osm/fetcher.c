@@ -8,9 +8,9 @@
 #include "base/thread.h"
 #include "base/throttle.h"
 #include "base/url.h"
-#include "controller/secret.h"
-#include "watch/artifact.h"
-#include "watch/git.h"
+#include "controller/runtime/secret.h"
+#include "watch/source/artifact.h"
+#include "watch/source/git.h"
 
 #define DEFAULT_TIMEOUT (60 * SECONDS)
 #define TIMEOUT_MAX (30 * MINUTES)

@@ -1,7 +1,7 @@
 /* Brings the git and Flux sources of OsmRepositories to the disk. Thread-safe. */
 #pragma once
 
-#include "controller/reconcile.h"
+#include "controller/runtime/reconcile.h"
 
 #define FETCHER_CACHE_MAX (2048 * MIB)
 

@@ -1,9 +1,9 @@
 #include "reconcilers/osm/generated.h"
 
 #include "base/text.h"
-#include "controller/names.h"
+#include "controller/runtime/names.h"
 #include "reconcilers/osm/family.h"
-#include "reconcilers/osm/values.h"
+#include "reconcilers/osm/instance/values.h"
 
 static json_t *spec_for(const Reconcile *r, const OpsService *service, const json_t *known)
 {

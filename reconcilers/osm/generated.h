@@ -1,8 +1,8 @@
 /* The OsmNetworkServices that a repository makes from its ops files. `r` is the repository's. */
 #pragma once
 
-#include "controller/reconcile.h"
-#include "reconcilers/osm/repository.h"
+#include "controller/runtime/reconcile.h"
+#include "reconcilers/osm/repository/repository.h"
 
 /* Creates or updates one for each valid service. What Kubernetes refuses joins the problems. */
 MUST_CHECK int generated_apply(Reconcile *r, Repository *repository);

@@ -1,14 +1,10 @@
 #include "reconcilers/osm/family.h"
 
 #include "base/text.h"
-#include "controller/names.h"
+#include "controller/runtime/names.h"
 
 #define DEFAULT_INTERVAL (1 * MINUTES)
 #define MARK_ANNOTATION "lastop.dev/osm-owner"
-
-const Resource OSM_REPOSITORY = {LASTOP_API, "OsmRepository", "osmrepositories"};
-const Resource OSM_PACKAGE = {LASTOP_API, "OsmPackage", "osmpackages"};
-const Resource OSM_NETWORK_SERVICE = {LASTOP_API, "OsmNetworkService", "osmnetworkservices"};
 
 static char *package_id_in(Span object)
 {

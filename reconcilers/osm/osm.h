@@ -1,10 +1,8 @@
 /* The OSM family, as the operator installs it. */
 #pragma once
 
-#include "controller/manager.h"
-#include "watch/directory.h"
-
-extern const Resource OSM_REPOSITORY, OSM_PACKAGE, OSM_NETWORK_SERVICE;
+#include "controller/runtime/manager.h"
+#include "watch/source/directory.h"
 
 /* Starts a reconcile-at value that a push set. Such a request syncs, but repeats nothing that OSM
  * has refused: five pushes would otherwise lock an account whose password is wrong. */

@@ -1,7 +1,7 @@
 #include "reconcilers/osm/osmpackage.h"
 
 #include "base/text.h"
-#include "controller/names.h"
+#include "controller/runtime/names.h"
 #include "reconcilers/osm/family.h"
 
 #define WRITE_ATTEMPTS 3
@@ -104,7 +104,7 @@ static int write_report(Reconcile *r, Ref ref, json_t *known, const SyncItem *it
     AUTO(json_t) *report = NULL;
     if (store_spec(r, ref, known, item->package, &report, error) < 0)
         return -1;
-    AUTO(Status) status = status_open(r->manager, &OSM_PACKAGE, report);
+    AUTO(Status) status = manager_open_status(r->manager, &OSM_PACKAGE, report);
     draft_status(&status, item);
     return status_save(&status, error);
 }

@@ -5,8 +5,8 @@
  * retry a failing upload with no backoff. */
 #pragma once
 
-#include "controller/reconcile.h"
-#include "reconcilers/osm/sync.h"
+#include "controller/runtime/reconcile.h"
+#include "reconcilers/osm/sync/sync.h"
 
 /* Makes the item's report say what the item does. One that says so already costs no write. */
 MUST_CHECK int osmpackage_report(Reconcile *r, const SyncItem *item, Error *error);

@@ -9,7 +9,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "controller/finalizer.h"
+#include "controller/runtime/finalizer.h"
 #include "reconcilers/osm/baseline.h"
 #include "reconcilers/osm/generated.h"
 #include "reconcilers/osm/osmpackage.h"

@@ -1,7 +1,7 @@
 #include "reconcilers/osm/removal.h"
 
 #include "base/text.h"
-#include "controller/finalizer.h"
+#include "controller/runtime/finalizer.h"
 #include "reconcilers/osm/baseline.h"
 #include "reconcilers/osm/generated.h"
 #include "reconcilers/osm/sync_status.h"

@@ -2,8 +2,8 @@
  * Instances go first, then packages. */
 #pragma once
 
-#include "reconcilers/osm/prune.h"
 #include "reconcilers/osm/source.h"
+#include "reconcilers/osm/sync/prune.h"
 
 /* Returns false if pruning is off or nothing is left to prune, and otherwise gives the run's
  * outcome. */

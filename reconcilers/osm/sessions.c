@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "base/thread.h"
-#include "controller/secret.h"
+#include "controller/runtime/secret.h"
 #include "reconcilers/osm/osm.h"
 
 /* By then its token has run out anyway. */

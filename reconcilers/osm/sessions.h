@@ -2,8 +2,8 @@
  * token, and also a rejected login, so that together they cannot lock the account. Thread-safe. */
 #pragma once
 
-#include "controller/reconcile.h"
-#include "reconcilers/osm/nbi.h"
+#include "controller/runtime/reconcile.h"
+#include "reconcilers/osm/client/nbi.h"
 
 typedef struct Sessions Sessions;
 

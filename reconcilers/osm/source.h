@@ -2,7 +2,7 @@
 #pragma once
 
 #include "reconcilers/osm/family.h"
-#include "reconcilers/osm/repository.h"
+#include "reconcilers/osm/repository/repository.h"
 
 typedef struct {
     Tree *tree;

@@ -1,7 +1,7 @@
 /* A repository's syncs as operations in its status. */
 #pragma once
 
-#include "controller/reconcile.h"
+#include "controller/runtime/reconcile.h"
 
 /* Says what is going on, and begins an operation unless one is running. */
 void sync_status_describe(Reconcile *r, const char *reason, int progress, const char *description);

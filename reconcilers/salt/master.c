@@ -1,12 +1,12 @@
 /* SaltMaster: keeps a login and an event stream, and says what the master lacks. */
 
 #include "base/text.h"
-#include "controller/finalizer.h"
-#include "controller/in_use.h"
-#include "controller/secret.h"
-#include "reconcilers/salt/links.h"
+#include "controller/runtime/finalizer.h"
+#include "controller/runtime/in_use.h"
+#include "controller/runtime/secret.h"
+#include "reconcilers/salt/client/links.h"
+#include "reconcilers/salt/client/survey.h"
 #include "reconcilers/salt/salt.h"
-#include "reconcilers/salt/survey.h"
 
 /* Users' Secrets are not watched, so it is read again this often. */
 #define SECRET_RECHECK (1 * MINUTES)

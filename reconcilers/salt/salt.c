@@ -1,10 +1,7 @@
 #include "reconcilers/salt/salt.h"
 
+#include "reconcilers/salt/client/links.h"
 #include "reconcilers/salt/cluster/cluster.h"
-#include "reconcilers/salt/links.h"
-
-const Resource SALT_MASTER = {LASTOP_API, "SaltMaster", "saltmasters"};
-const Resource SALT_ORCHESTRATION = {LASTOP_API, "SaltOrchestration", "saltorchestrations"};
 
 static void salt_free(void *data)
 {

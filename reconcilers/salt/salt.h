@@ -1,9 +1,7 @@
 /* The Salt family: masters, and what runs on them. */
 #pragma once
 
-#include "controller/reconcile.h"
-
-extern const Resource SALT_MASTER, SALT_ORCHESTRATION;
+#include "controller/runtime/reconcile.h"
 
 #define SALT_MASTER_CONTROLLER "saltmaster"
 /* The reason of a SaltMaster that works, but whose runner is absent or too old. */

@@ -1,7 +1,7 @@
 #include "reconcilers/services/deletion.h"
 
 #include "base/text.h"
-#include "controller/finalizer.h"
+#include "controller/runtime/finalizer.h"
 #include "reconcilers/services/identity.h"
 #include "reconcilers/services/platform.h"
 #include "reconcilers/services/services.h"

@@ -2,7 +2,7 @@
 
 #include "base/random.h"
 #include "base/text.h"
-#include "controller/finalizer.h"
+#include "controller/runtime/finalizer.h"
 #include "reconcilers/services/services.h"
 
 /* A resource counts from its creation, so that two that appear together cannot both pass. */

@@ -2,7 +2,7 @@
 
 #include "base/redact.h"
 #include "base/text.h"
-#include "controller/secret.h"
+#include "controller/runtime/secret.h"
 
 static int add_from_secret(Kube *kube, const char *namespace, const json_t *reference, json_t *into,
                            json_t *secrets, Error *error)

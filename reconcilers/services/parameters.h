@@ -1,7 +1,7 @@
 /* The parameters that a user gives. No error quotes a value. */
 #pragma once
 
-#include "watch/kube.h"
+#include "watch/kube/client.h"
 
 /* As a bundle gets them. Linux allows one argument 128 KiB, and the runner adds its own. */
 #define PARAMETERS_SIZE_MAX (96 * KIB)

@@ -1,7 +1,7 @@
 #include "reconcilers/services/platform.h"
 
 #include "base/text.h"
-#include "controller/secret.h"
+#include "controller/runtime/secret.h"
 #include "reconcilers/services/record.h"
 
 #define PARAMETERS_OF_LABEL "lastop.dev/parameters-of"

@@ -4,7 +4,7 @@
  * collector would take the Secret. It is found by a label, and deleted with its resource. */
 #pragma once
 
-#include "controller/manager.h"
+#include "controller/runtime/manager.h"
 
 /* Only what has this label is shown to platforms or changed for them. */
 #define ORIGIN_LABEL "lastop.dev/origin"

@@ -1,9 +1,9 @@
 #include "reconcilers/services/record.h"
 
 #include "base/text.h"
-#include "controller/finalizer.h"
-#include "controller/names.h"
-#include "controller/secret.h"
+#include "controller/runtime/finalizer.h"
+#include "controller/runtime/names.h"
+#include "controller/runtime/secret.h"
 #include "reconcilers/services/backend.h"
 #include "reconcilers/services/masking.h"
 #include "reconcilers/services/services.h"

@@ -18,7 +18,7 @@
 #pragma once
 
 #include "base/digest.h"
-#include "controller/reconcile.h"
+#include "controller/runtime/reconcile.h"
 
 typedef struct {
     json_t *data;

@@ -2,9 +2,9 @@
 
 #include "base/random.h"
 #include "base/text.h"
-#include "controller/finalizer.h"
+#include "controller/runtime/finalizer.h"
+#include "reconcilers/services/drivers/bundle/driver.h"
 #include "reconcilers/services/identity.h"
-#include "reconcilers/services/pod/backend.h"
 #include "reconcilers/services/step.h"
 
 static Flight *take_flight(const Reconcile *r)

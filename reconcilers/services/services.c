@@ -1,15 +1,12 @@
 #include "reconcilers/services/services.h"
 
 #include "base/text.h"
-#include "controller/inbox.h"
+#include "controller/operation/inbox.h"
 #include "reconcilers/services/binding/binding.h"
 #include "reconcilers/services/catalog/catalog.h"
+#include "reconcilers/services/drivers/bundle/driver.h"
 #include "reconcilers/services/flight.h"
 #include "reconcilers/services/identity.h"
-#include "reconcilers/services/pod/backend.h"
-
-const Resource SERVICE_BINDING = {LASTOP_API, "ServiceBinding", "servicebindings"};
-const Resource SERVICE_INSTANCE = {LASTOP_API, "ServiceInstance", "serviceinstances"};
 
 int services_check_role(const Services *services, const char *role, Error *error)
 {

@@ -1,9 +1,7 @@
 /* The services family: bundles and brokers, their offerings, instances and bindings. */
 #pragma once
 
-#include "controller/reconcile.h"
-
-extern const Resource SERVICE_BINDING, SERVICE_INSTANCE;
+#include "controller/runtime/reconcile.h"
 
 typedef struct {
     bool catalog;                 /* reconcile the cluster-scoped kinds */

@@ -1,9 +1,9 @@
 /* Bind and fetch. */
 
 #include "base/text.h"
-#include "controller/status.h"
-#include "reconcilers/services/applied.h"
+#include "controller/status/status.h"
 #include "reconcilers/services/catalog/plan.h"
+#include "reconcilers/services/instance/applied.h"
 #include "server/broker/offers.h"
 #include "server/broker/routes.h"
 #include "server/broker/store.h"

@@ -2,8 +2,8 @@
  * nothing else is stored, so any replica can answer any request. */
 #pragma once
 
-#include "controller/manager.h"
-#include "server/server.h"
+#include "controller/runtime/manager.h"
+#include "server/http/server.h"
 
 #define BROKER_API_BODY_MAX (256 * KIB)
 

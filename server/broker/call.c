@@ -5,7 +5,7 @@
 #include "base/base64.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "controller/operation.h"
+#include "controller/status/last_operation.h"
 #include "reconcilers/services/services.h"
 #include "server/broker/poll.h"
 #include "server/broker/store.h"

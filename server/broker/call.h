@@ -7,8 +7,8 @@
 #include <stdatomic.h>
 
 #include "server/broker/broker.h"
-#include "server/broker/departed.h"
 #include "server/broker/login.h"
+#include "server/broker/tombstones.h"
 
 #define VERSION_HEADER "X-Broker-API-Version"
 #define REQUEST_IDENTITY_HEADER "X-Broker-API-Request-Identity"

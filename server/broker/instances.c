@@ -1,11 +1,11 @@
 /* Provision, update and fetch. */
 
 #include "base/text.h"
-#include "controller/status.h"
-#include "reconcilers/services/applied.h"
+#include "controller/status/status.h"
 #include "reconcilers/services/catalog/catalog.h"
 #include "reconcilers/services/catalog/plan.h"
 #include "reconcilers/services/catalog/selector.h"
+#include "reconcilers/services/instance/applied.h"
 #include "server/broker/offers.h"
 #include "server/broker/routes.h"
 #include "server/broker/store.h"

@@ -2,7 +2,7 @@
 
 #include "base/metrics.h"
 #include "base/text.h"
-#include "controller/operation.h"
+#include "controller/status/last_operation.h"
 #include "reconcilers/services/services.h"
 #include "server/broker/poll.h"
 #include "server/broker/routes.h"

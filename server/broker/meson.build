@@ -2,13 +2,11 @@ sources += files(
   'bindings.c',
   'broker.c',
   'call.c',
-  'departed.c',
   'instances.c',
   'lifetime.c',
   'login.c',
   'offers.c',
   'poll.c',
   'store.c',
+  'tombstones.c',
 )
-
-unit_tests += ['broker_poll']

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "watch/resource.h"
+#include "watch/kube/resource.h"
 
 #define UID_PREFIX 8
 

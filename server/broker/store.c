@@ -5,9 +5,9 @@
 #include "base/log.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "controller/operation.h"
-#include "controller/secret.h"
-#include "reconcilers/services/applied.h"
+#include "controller/runtime/secret.h"
+#include "controller/status/last_operation.h"
+#include "reconcilers/services/instance/applied.h"
 #include "reconcilers/services/services.h"
 
 StoreName store_name(const char *id)

@@ -9,7 +9,7 @@
 #include "base/thread.h"
 #include "server/console/query.h"
 #include "server/console/secrets.h"
-#include "watch/framer.h"
+#include "watch/kube/framer.h"
 
 typedef struct Call {
     Calls *calls;

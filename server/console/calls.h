@@ -13,8 +13,8 @@
  * These functions are for the server's thread. Only calls_free blocks. */
 #pragma once
 
-#include "server/websocket.h"
-#include "watch/kubeconfig.h"
+#include "server/http/websocket.h"
+#include "watch/kube/kubeconfig.h"
 
 /* Past these, a call gets the status 429. */
 #define CALLS_MAX 256

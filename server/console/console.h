@@ -4,8 +4,8 @@
  * message on a socket is {"token": …}; query.h describes the others, and calls.h the replies. */
 #pragma once
 
-#include "server/server.h"
-#include "watch/kubeconfig.h"
+#include "server/http/server.h"
+#include "watch/kube/kubeconfig.h"
 
 typedef struct {
     const KubeConfig *config;

@@ -73,4 +73,3 @@ sources += files(
   'query.c',
   'secrets.c',
 )
-unit_tests += ['console']

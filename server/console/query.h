@@ -7,7 +7,7 @@
  * or a watch's version. `body` and `dryRun` belong to writes. */
 #pragma once
 
-#include "watch/kube.h"
+#include "watch/kube/client.h"
 
 typedef enum {
     QUERY_LIST,

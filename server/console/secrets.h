@@ -2,7 +2,7 @@
  * replace some of them, but never sees a value. Each `ret` is a new object. */
 #pragma once
 
-#include "watch/kube.h"
+#include "watch/kube/client.h"
 
 /* `body` is {key}. Gives {names, owner}, the latter being the UID of the Secret's controller. */
 MUST_CHECK int console_describe_parameters(Kube *kube, Ref secret, const json_t *body, json_t **ret,

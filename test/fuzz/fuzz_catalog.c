@@ -3,10 +3,10 @@
 #include "reconcilers/services/binding/entries.h"
 #include "reconcilers/services/catalog/definition.h"
 #include "reconcilers/services/catalog/osb/listing.h"
-#include "reconcilers/services/catalog/osb/verdict.h"
 #include "reconcilers/services/catalog/registry/login.h"
 #include "reconcilers/services/catalog/rules.h"
 #include "reconcilers/services/catalog/schema/schema.h"
+#include "reconcilers/services/drivers/broker/verdict.h"
 #include "reconcilers/services/masking.h"
 #include "test/fuzz/fuzz.h"
 

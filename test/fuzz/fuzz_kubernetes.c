@@ -7,15 +7,15 @@
 #include "base/file.h"
 #include "base/redact.h"
 #include "base/url.h"
-#include "controller/names.h"
-#include "controller/operation.h"
+#include "controller/operation/operation.h"
+#include "controller/runtime/names.h"
 #include "reconcilers/services/binding/projection.h"
 #include "reconcilers/services/catalog/selector.h"
-#include "reconcilers/services/pod/pod_report.h"
+#include "reconcilers/services/drivers/bundle/pod_report.h"
 #include "test/fuzz/fuzz.h"
-#include "watch/git_url.h"
-#include "watch/kubeconfig.h"
-#include "watch/reflector.h"
+#include "watch/kube/kubeconfig.h"
+#include "watch/kube/reflector.h"
+#include "watch/source/git_url.h"
 
 /* The tree that the scanner finds in JSON text. */
 static json_t *scanned(Span text)

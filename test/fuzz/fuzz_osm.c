@@ -8,16 +8,16 @@
 
 #include "base/unicode.h"
 #include "base/yaml.h"
-#include "reconcilers/osm/compare.h"
-#include "reconcilers/osm/helm_status.h"
-#include "reconcilers/osm/history.h"
-#include "reconcilers/osm/layout.h"
-#include "reconcilers/osm/ns.h"
-#include "reconcilers/osm/release.h"
-#include "reconcilers/osm/repository.h"
-#include "reconcilers/osm/values.h"
+#include "reconcilers/osm/instance/helm_status.h"
+#include "reconcilers/osm/instance/history.h"
+#include "reconcilers/osm/instance/layout.h"
+#include "reconcilers/osm/instance/ns.h"
+#include "reconcilers/osm/instance/release.h"
+#include "reconcilers/osm/instance/values.h"
+#include "reconcilers/osm/repository/repository.h"
+#include "reconcilers/osm/sync/compare.h"
 #include "test/fuzz/fuzz.h"
-#include "watch/snapshot.h"
+#include "watch/source/snapshot.h"
 
 /* Aliases can make a tree so large that printing it only wastes time. */
 #define PRINTED_MAX (32 * KIB)

@@ -1,11 +1,11 @@
 /* What a Salt master passes on, which its minions may have written. */
 
-#include "reconcilers/salt/board.h"
+#include "reconcilers/salt/client/python_json.h"
+#include "reconcilers/salt/client/sse.h"
+#include "reconcilers/salt/client/tracker.h"
 #include "reconcilers/salt/cluster/inventory.h"
 #include "reconcilers/salt/cluster/release.h"
-#include "reconcilers/salt/python_json.h"
-#include "reconcilers/salt/sse.h"
-#include "reconcilers/salt/verdict.h"
+#include "reconcilers/salt/job/verdict.h"
 #include "test/fuzz/fuzz.h"
 
 #define MASTER "default/salt"
@@ -39,7 +39,7 @@ static void fuzz_events(const Part *parts)
 {
     static Controller *idle;
     if (!idle)
-        idle = controller_new(NULL, &(ControllerSpec){"fuzz", &POD}, 1);
+        idle = controller_new(NULL, NULL, &(ControllerSpec){"fuzz", &POD}, NULL, 1);
     JobBoard *board = board_new();
     Memo *memo = board_track(board, &(Tracking){idle, "default/job", MASTER, JOB_KEY, "", true});
     for (size_t i = 0; i + 1 < PARTS_MAX; i += 2)

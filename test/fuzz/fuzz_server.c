@@ -4,10 +4,10 @@
 
 #include "server/broker/call.h"
 #include "server/broker/poll.h"
-#include "server/chunked.h"
 #include "server/console/guard.h"
 #include "server/console/query.h"
-#include "server/listener.h"
+#include "server/http/chunked.h"
+#include "server/http/listener.h"
 #include "test/fuzz/fuzz.h"
 
 #define INSTANCE "/v2/service_instances/{instance...}"

@@ -1,10 +1,10 @@
 #include "test/unit/unit.h"
 
 #include "base/buf.h"
+#include "reconcilers/services/drivers/bundle/extra_vars.h"
+#include "reconcilers/services/drivers/bundle/pod_report.h"
 #include "reconcilers/services/masking.h"
 #include "reconcilers/services/parameters.h"
-#include "reconcilers/services/pod/extra_vars.h"
-#include "reconcilers/services/pod/pod_report.h"
 
 #define CREATED "2030-01-01T00:00:00Z"
 #define AT_10S "'2030-01-01T00:00:10Z'"

@@ -1,4 +1,4 @@
-#include "reconcilers/salt/cluster/turn.h"
+#include "reconcilers/salt/cluster/lock.h"
 #include "test/unit/unit.h"
 
 #define NOON "2030-01-01T12:00:00Z"

@@ -1,5 +1,5 @@
 #include "test/unit/unit.h"
-#include "watch/git_url.h"
+#include "watch/source/git_url.h"
 
 TEST(the_forms_that_servers_show_are_read)
 {

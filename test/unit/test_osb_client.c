@@ -1,8 +1,8 @@
 #include "test/unit/unit.h"
 
 #include "reconcilers/services/catalog/osb/listing.h"
-#include "reconcilers/services/catalog/osb/request.h"
-#include "reconcilers/services/catalog/osb/verdict.h"
+#include "reconcilers/services/drivers/broker/request.h"
+#include "reconcilers/services/drivers/broker/verdict.h"
 
 /* A letter for provision, update, deprovision, bind and unbind in turn: Done, Running, Again,
  * reJected, Failed or Orphaned. A status of 0 is a timeout, and a version of 0 a poll. */

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "reconcilers/osm/archive.h"
+#include "reconcilers/osm/package/archive.h"
 
 #define DESCRIPTOR "vnfd: {id: a}\n"
 #define LONG_NAME                                                                                  \

@@ -1,6 +1,6 @@
 #include "test/unit/unit.h"
 
-#include "reconcilers/osm/step.h"
+#include "reconcilers/osm/sync/step.h"
 
 static Step step_for(const char *owner, const char *digest, int64_t marked, int64_t revision)
 {

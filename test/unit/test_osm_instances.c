@@ -1,10 +1,10 @@
 #include "test/unit/unit.h"
 
-#include "reconcilers/osm/compare.h"
-#include "reconcilers/osm/helm_status.h"
-#include "reconcilers/osm/ns_step.h"
-#include "reconcilers/osm/release.h"
-#include "reconcilers/osm/values.h"
+#include "reconcilers/osm/instance/helm_status.h"
+#include "reconcilers/osm/instance/ns_step.h"
+#include "reconcilers/osm/instance/release.h"
+#include "reconcilers/osm/instance/values.h"
+#include "reconcilers/osm/sync/compare.h"
 
 #define KDUR                                                                                       \
     "{'kdu-name': 'k', 'helm-chart': 'r/c:1.0.0', 'additionalParams': {'a': 1, 'm': {'x': 1}}}"

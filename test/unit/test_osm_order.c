@@ -2,8 +2,8 @@
 
 #include "test/unit/unit.h"
 
-#include "reconcilers/osm/graph.h"
-#include "reconcilers/osm/order.h"
+#include "reconcilers/osm/instance/order.h"
+#include "reconcilers/osm/package/graph.h"
 
 #define NODES_MAX 10
 

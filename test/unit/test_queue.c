@@ -1,9 +1,9 @@
 #include "test/unit/unit.h"
 
 #include "base/buf.h"
-#include "controller/peers.h"
-#include "controller/queue.h"
-#include "controller/write_backoff.h"
+#include "controller/runtime/peers.h"
+#include "controller/runtime/queue.h"
+#include "controller/runtime/write_backoff.h"
 
 static const char *take(Queue *queue, Usec now)
 {

@@ -1,6 +1,6 @@
 #include "test/unit/unit.h"
 
-#include "watch/reflector.h"
+#include "watch/kube/reflector.h"
 
 #define OBJECT(name, uid, version)                                                                 \
     "{'metadata':{'name':'" name "','namespace':'n','uid':'" uid "','resourceVersion':'" version   \

@@ -1,6 +1,6 @@
 #include "test/unit/unit.h"
 
-#include "reconcilers/salt/move.h"
+#include "reconcilers/salt/orchestration/next_action.h"
 
 #define CONCLUDED "'stepsOutcome': {}, "
 #define JOB(name, state) "{'name': '" name "', 'state': '" state "'}"

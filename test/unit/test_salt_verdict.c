@@ -1,6 +1,6 @@
 #include "test/unit/unit.h"
 
-#include "reconcilers/salt/verdict.h"
+#include "reconcilers/salt/job/verdict.h"
 
 #define GOOD(id, n)                                                                                \
     "'test_|-" id "_|-" id "_|-nop': {'__id__': '" id "', '__run_num__': " #n ", 'result': true}"

@@ -1,8 +1,8 @@
 #include "test/unit/unit.h"
 
-#include "reconcilers/salt/jid.h"
-#include "reconcilers/salt/python_json.h"
-#include "reconcilers/salt/sse.h"
+#include "reconcilers/salt/client/jid.h"
+#include "reconcilers/salt/client/python_json.h"
+#include "reconcilers/salt/client/sse.h"
 
 static bool wants(UNUSED void *data, const char *tag)
 {

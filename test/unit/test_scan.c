@@ -1,6 +1,6 @@
 #include "test/unit/unit.h"
 
-#include "watch/framer.h"
+#include "watch/kube/framer.h"
 
 static char *string_at(const char *text, const char *path)
 {

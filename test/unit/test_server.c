@@ -8,8 +8,8 @@
 
 #include "base/file.h"
 #include "base/stop.h"
-#include "server/chunked.h"
-#include "server/server.h"
+#include "server/http/chunked.h"
+#include "server/http/server.h"
 
 #define BODY_MAX (100 * KIB)
 #define LARGE (3 * MIB)

@@ -1,8 +1,8 @@
 #include "test/unit/unit.h"
 
-#include "reconcilers/services/catalog/osb/request.h"
+#include "reconcilers/services/drivers/broker/request.h"
+#include "reconcilers/services/drivers/bundle/driver.h"
 #include "reconcilers/services/identity.h"
-#include "reconcilers/services/pod/backend.h"
 
 #define OLD "0b0e7a52-6d0c-4c5e-9a53-1f6f0e0c0001"
 #define NEW_UID "0b0e7a52-6d0c-4c5e-9a53-1f6f0e0c0002"

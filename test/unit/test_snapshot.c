@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 #include "test/unit/unit.h"
-#include "watch/artifact.h"
+#include "watch/source/artifact.h"
 
 typedef struct {
     const char *path;

@@ -1,14 +1,14 @@
 #include "test/unit/unit.h"
 
-#include "controller/lease.h"
-#include "controller/names.h"
-#include "controller/operation.h"
-#include "controller/summary.h"
+#include "controller/operation/operation.h"
+#include "controller/runtime/lease.h"
+#include "controller/runtime/names.h"
+#include "controller/status/summary.h"
 
 static Status begun(void)
 {
     AUTO(json_t) *object = tree("{'metadata': {'name': 'a', 'generation': 3}}");
-    Status status = status_open(NULL, NULL, object);
+    Status status = status_open((StatusWriter){0}, NULL, object);
     operation_begin(&status, "provision", "starting");
     return status;
 }

@@ -267,7 +267,7 @@ def _public_key() -> str:
 
 
 def _decrypt(text: str, job_key: str) -> Json:
-    """reconcilers/salt/envelope.h describes the format."""
+    """reconcilers/salt/client/envelope.h describes the format."""
     oaep = padding.OAEP(padding.MGF1(hashes.SHA256()), hashes.SHA256(), None)
     try:
         wrapped_key, nonce, ciphertext = map(base64.b64decode, text.split("."))

@@ -3,15 +3,13 @@
 
 #include "base/buf.h"
 #include "base/text.h"
-#include "controller/in_use.h"
+#include "controller/runtime/in_use.h"
 #include "reconcilers/salt/cluster/cluster.h"
 #include "reconcilers/salt/cluster/expand.h"
 #include "reconcilers/salt/cluster/inventory.h"
+#include "reconcilers/salt/cluster/lock.h"
 #include "reconcilers/salt/cluster/plan.h"
-#include "reconcilers/salt/cluster/turn.h"
-#include "reconcilers/salt/sequence.h"
-
-const Resource SALT_CLUSTER_ACTION = {LASTOP_API, "SaltClusterAction", "saltclusteractions"};
+#include "reconcilers/salt/orchestration/sequence.h"
 
 static char *cluster_key(Span action)
 {
@@ -86,7 +84,7 @@ static int record_nodes(Reconcile *r, json_t *cluster, const json_t *report, jso
                      (!time_parse(json_text_at(report, "at"), &listed) || listed < refreshed)))
         return 0;
 
-    AUTO(Status) status = status_open(r->manager, &SALT_CLUSTER, cluster);
+    AUTO(Status) status = manager_open_status(r->manager, &SALT_CLUSTER, cluster);
     json_put(status.draft, "nodes", json_incref(nodes));
     json_put_text(status.draft, "version", inventory_lowest_version(nodes, false));
     json_put_text(status.draft, "refreshedAt", time_text(listed).text);

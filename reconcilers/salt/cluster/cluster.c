@@ -4,9 +4,7 @@
 
 #include "base/buf.h"
 #include "base/text.h"
-#include "reconcilers/salt/cluster/turn.h"
-
-const Resource SALT_CLUSTER = {LASTOP_API, "SaltCluster", "saltclusters"};
+#include "reconcilers/salt/cluster/lock.h"
 
 static Outcome describe_nodes(Reconcile *r)
 {

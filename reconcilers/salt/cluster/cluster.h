@@ -3,8 +3,6 @@
 
 #include "reconcilers/salt/salt.h"
 
-extern const Resource SALT_CLUSTER, SALT_CLUSTER_ACTION;
-
 /* Of actions, by their cluster's key. */
 extern const Index ACTIONS_BY_CLUSTER;
 

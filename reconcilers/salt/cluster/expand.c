@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "reconcilers/salt/cluster/inventory.h"
 #include "reconcilers/salt/cluster/plan.h"
-#include "reconcilers/salt/runner_job.h"
+#include "reconcilers/salt/job/runner_job.h"
 
 #define STEP_AFTER "after"
 

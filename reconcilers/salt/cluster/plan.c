@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "reconcilers/salt/cluster/inventory.h"
 #include "reconcilers/salt/cluster/planner.h"
-#include "watch/resource.h"
+#include "watch/kube/resource.h"
 
 #define ADMIN_KUBECONFIG "/etc/kubernetes/admin.conf"
 

@@ -4,7 +4,7 @@
 #include "reconcilers/salt/cluster/inventory.h"
 #include "reconcilers/salt/cluster/planner.h"
 #include "reconcilers/salt/cluster/release.h"
-#include "watch/resource.h"
+#include "watch/kube/resource.h"
 
 static int check_unclaimed(Planner *p, const char *minion, const char *name)
 {

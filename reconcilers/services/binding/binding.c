@@ -15,7 +15,7 @@
 
 #include "base/random.h"
 #include "base/text.h"
-#include "controller/finalizer.h"
+#include "controller/runtime/finalizer.h"
 #include "reconcilers/services/binding/entries.h"
 #include "reconcilers/services/binding/parent.h"
 #include "reconcilers/services/binding/refresh.h"

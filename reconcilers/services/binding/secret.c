@@ -2,8 +2,8 @@
 
 #include "base/base64.h"
 #include "base/text.h"
-#include "controller/finalizer.h"
-#include "controller/names.h"
+#include "controller/runtime/finalizer.h"
+#include "controller/runtime/names.h"
 
 /* Its value is the binding's id, which outlasts a restore as an owner's UID does not. */
 #define BINDING_LABEL "lastop.dev/binding"

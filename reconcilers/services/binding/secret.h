@@ -2,7 +2,7 @@
  * a Secret of that name is not this binding's. */
 #pragma once
 
-#include "controller/reconcile.h"
+#include "controller/runtime/reconcile.h"
 
 void binding_secrets_watch(Manager *manager);
 

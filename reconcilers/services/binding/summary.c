@@ -129,7 +129,7 @@ int last_binding_leave(Reconcile *r)
     if (!instance || (is_in_progress(shown) && !streq(json_text_at(shown, "name"), r->name)))
         return 0;
 
-    AUTO(Status) status = status_open(r->manager, &SERVICE_INSTANCE, instance);
+    AUTO(Status) status = manager_open_status(r->manager, &SERVICE_INSTANCE, instance);
     json_put(status.draft, "lastBinding", entry_for(r->object));
     return status_save(&status, &r->error) < 0 && !status.gone ? -1 : 0;
 }

@@ -1,7 +1,7 @@
 /* What an instance knows of its bindings. */
 #pragma once
 
-#include "controller/reconcile.h"
+#include "controller/runtime/reconcile.h"
 
 extern const Index BY_INSTANCE; /* of bindings, by their instance's key */
 

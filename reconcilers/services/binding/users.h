@@ -2,7 +2,7 @@
  * such as "pod web-1", or leaves `ret` alone if there is none. Errors go to r->error. */
 #pragma once
 
-#include "controller/reconcile.h"
+#include "controller/runtime/reconcile.h"
 
 void users_install(Manager *manager);
 

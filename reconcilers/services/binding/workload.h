@@ -1,7 +1,7 @@
 /* The workload that a binding's Secret is mounted into. Errors go to r->error. */
 #pragma once
 
-#include "controller/reconcile.h"
+#include "controller/runtime/reconcile.h"
 
 void workloads_watch(Manager *manager);
 

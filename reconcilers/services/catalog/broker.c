@@ -1,7 +1,7 @@
 /* ServiceBroker: keeps ServiceOfferings in line with the broker's catalog. */
 
 #include "base/text.h"
-#include "controller/finalizer.h"
+#include "controller/runtime/finalizer.h"
 #include "reconcilers/services/catalog/offering.h"
 #include "reconcilers/services/catalog/osb/client.h"
 #include "reconcilers/services/catalog/osb/listing.h"

@@ -3,10 +3,6 @@
 #include "reconcilers/services/catalog/offering.h"
 #include "reconcilers/services/catalog/source.h"
 
-const Resource SERVICE_BROKER = {LASTOP_API, "ServiceBroker", "servicebrokers", true};
-const Resource SERVICE_BUNDLE = {LASTOP_API, "ServiceBundle", "servicebundles", true};
-const Resource SERVICE_OFFERING = {LASTOP_API, "ServiceOffering", "serviceofferings", true};
-
 static void control_source(Manager *manager, const Services *services, ControllerSpec spec)
 {
     spec.data = sources_new(services);

@@ -3,7 +3,5 @@
 
 #include "reconcilers/services/services.h"
 
-extern const Resource SERVICE_BROKER, SERVICE_BUNDLE, SERVICE_OFFERING;
-
 /* Watches these kinds, and reconciles them if the options ask for that. */
 void catalog_install(Manager *manager, Services *services);

@@ -1,3 +1,7 @@
+subdir('osb')
+subdir('registry')
+subdir('schema')
+
 sources += files(
   'broker.c',
   'bundle.c',
@@ -5,27 +9,13 @@ sources += files(
   'definition.c',
   'faults.c',
   'offering.c',
-  'osb/backend.c',
-  'osb/client.c',
-  'osb/listing.c',
-  'osb/request.c',
-  'osb/verdict.c',
   'parameter_schema.c',
   'plan.c',
   'preflight.c',
-  'registry/image_name.c',
-  'registry/login.c',
-  'registry/registry.c',
   'retire.c',
   'rules.c',
-  'schema/check.c',
-  'schema/pattern.c',
-  'schema/reference.c',
-  'schema/validate.c',
   'selector.c',
   'sensitive.c',
   'source.c',
   'spelling.c',
 )
-
-unit_tests += ['catalog', 'osb_client', 'registry', 'schema', 'sensitive']

@@ -1,7 +1,7 @@
 /* How instances and bindings find their offering and plan, and what the administrator adds. */
 #pragma once
 
-#include "controller/reconcile.h"
+#include "controller/runtime/reconcile.h"
 #include "reconcilers/services/catalog/plan.h"
 
 extern const Index BY_CATALOG_NAME; /* of offerings */

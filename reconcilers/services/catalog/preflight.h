@@ -4,7 +4,7 @@
 #pragma once
 
 #include "reconcilers/services/catalog/plan.h"
-#include "watch/kube.h"
+#include "watch/kube/client.h"
 
 /* Fails if the operator would refuse `object`, a new ServiceInstance or ServiceBinding of this
  * plan, or could not deliver its credentials. Its spec.parameters still has the secret ones. */

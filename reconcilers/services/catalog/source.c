@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "controller/secret.h"
+#include "controller/runtime/secret.h"
 #include "reconcilers/services/catalog/rules.h"
 #include "reconcilers/services/catalog/schema/schema.h"
 

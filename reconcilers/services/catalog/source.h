@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/thread.h"
-#include "controller/in_use.h"
+#include "controller/runtime/in_use.h"
 #include "reconcilers/services/catalog/catalog.h"
 #include "reconcilers/services/catalog/faults.h"
 

@@ -61,7 +61,7 @@ def operation(type, state, description, age=3, **more):
 
 
 def condition(type, reason, message):
-    """As controller/status.c writes them: Ready, and beside it Reconciling or Stalled."""
+    """As controller/status/status.c writes them: Ready, and beside it Reconciling or Stalled."""
     said = {"reason": reason, "message": message, "lastTransitionTime": minutes_ago(4)}
     holding = {"Ready": "False"} | {type: "True"}
     conditions = [
@@ -72,7 +72,7 @@ def condition(type, reason, message):
 
 
 def conditions_after(last):
-    """As outcome_of_operation in controller/outcome.c sets them."""
+    """As outcome_of_operation in controller/runtime/outcome.c sets them."""
     types = {"Queued": "Reconciling", "InProgress": "Reconciling", "Succeeded": "Ready"}
     return condition(types.get(last["state"], "Stalled"), last["reason"], last["description"])
 

@@ -1,7 +1,7 @@
 /* Requests to someone else's Open Service Broker. */
 #pragma once
 
-#include "controller/reconcile.h"
+#include "controller/runtime/reconcile.h"
 
 #define OSB_CATALOG_MAX (8 * MIB)
 #define OSB_REPLY_MAX (512 * KIB)

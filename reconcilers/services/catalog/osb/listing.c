@@ -2,7 +2,7 @@
 
 #include "base/digest.h"
 #include "base/text.h"
-#include "controller/names.h"
+#include "controller/runtime/names.h"
 #include "reconcilers/services/catalog/catalog.h"
 #include "reconcilers/services/catalog/definition.h"
 #include "reconcilers/services/catalog/plan.h"

@@ -1,6 +1,6 @@
 // How a resource is doing. Every page and count asks standingOf, and nothing else decides.
 //
-// The state and the description are those of `kubectl get` (see controller/summary.c), except where
+// The state and the description are those of `kubectl get` (see controller/status/summary.c), except where
 // one word would mislead: Suspended, Degraded, Blocked, and a cluster's InProgress.
 
 import { hasFailed, isFinished, isRunning } from "./operations.js";

@@ -1,0 +1,4 @@
+sources += files(
+  'inbox.c',
+  'operation.c',
+)

@@ -1,0 +1,152 @@
+#include "controller/runtime/in_use.h"
+
+#include "base/text.h"
+#include "controller/runtime/finalizer.h"
+
+#define IN_USE_LABEL "lastop.dev/in-use"
+/* The kinds that hold an object. A process lets go only for those that it reconciles. */
+#define USED_BY_ANNOTATION "lastop.dev/used-by"
+
+/* Secrets, in a cache that holds only the metadata of the held ones. */
+static const Resource HELD_SECRET = {"v1", "Secret", "secrets"};
+
+/* Minds the held objects of one kind. */
+typedef struct {
+    char *name;
+    const Use **uses;
+    size_t count;
+} Keeper;
+
+static const Resource *cached_as(const Use *use)
+{
+    return use->used == &SECRET ? &HELD_SECRET : use->used;
+}
+
+static int set_holders(Reconcile *r, const Resource *resource, const json_t *held,
+                       const char *holders)
+{
+    AUTO(json_t) *patch = finalizer_patch(held, IN_USE_FINALIZER, *holders);
+    json_put(patch, "metadata.labels", json_pack("{ss?}", IN_USE_LABEL, *holders ? "true" : NULL));
+    json_put(patch, "metadata.annotations",
+             json_pack("{ss?}", USED_BY_ANNOTATION, *holders ? holders : NULL));
+
+    Error error;
+    if (kube_patch(r->kube, ref_to(resource, held), patch, NULL, &error) == 0 ||
+        error.code == ERROR_NOT_FOUND)
+        return 0;
+    r->error = error;
+    return fail_within(&r->error, "cannot %s %s %s", *holders ? "hold" : "let go of",
+                       resource->kind, name_of(held));
+}
+
+static bool still_holds(Reconcile *r, const char *kind)
+{
+    const Keeper *keeper = r->data;
+    bool is_ours = false;
+    for (size_t i = 0; i < keeper->count; i++) {
+        const Use *use = keeper->uses[i];
+        if (!streq(use->user->kind, kind) ||
+            !(use->user->cluster_scoped || manager_serves(r->manager, r->key)))
+            continue;
+        if (reconcile_count(r, use->user, use->index, r->key) > 0)
+            return true;
+        is_ours = true;
+    }
+    return !is_ours;
+}
+
+static Outcome keeper_reconcile(Reconcile *r)
+{
+    const char *before = annotation_of(r->object, USED_BY_ANNOTATION);
+    if (!*before && !has_finalizer(r->object, IN_USE_FINALIZER))
+        return outcome_unchanged();
+
+    /* With the annotation lost, any of our kinds may be a holder. */
+    const Keeper *keeper = r->data;
+    AUTO(Buf) candidates = buf_make(BUF_UNLIMITED);
+    buf_add_text(&candidates, before);
+    for (size_t i = 0; !*before && i < keeper->count; i++)
+        buf_printf(&candidates, "%s,", keeper->uses[i]->user->kind);
+
+    AUTO(Buf) after = buf_make(BUF_UNLIMITED);
+    for (char *rest = candidates.data, *kind; (kind = strsep(&rest, ","));)
+        if (*kind && !list_contains(buf_text(&after), kind) && still_holds(r, kind))
+            buf_printf(&after, "%s%s", after.size ? "," : "", kind);
+
+    if ((!*before || !streq(before, buf_text(&after))) &&
+        set_holders(r, r->resource, r->object, buf_text(&after)) < 0)
+        return outcome_retry(r, "CannotRelease");
+    return outcome_unchanged();
+}
+
+static void keeper_free(void *data)
+{
+    Keeper *keeper = data;
+    free(keeper->name);
+    free(keeper->uses);
+    free(keeper);
+}
+
+static Keeper *keeper_for(Manager *manager, const Resource *resource)
+{
+    AUTO(char) *name = format("%s-in-use", resource->plural);
+    const Controller *existing = manager_controller(manager, name);
+    if (existing)
+        return controller_spec(existing)->data;
+
+    Keeper *keeper = NEW(Keeper, TAKE(name));
+    if (resource == &HELD_SECRET)
+        manager_watch(manager, &(Watch){resource, NULL, IN_USE_LABEL, .metadata_only = true});
+    manager_control(manager,
+                    &(ControllerSpec){keeper->name, resource, keeper_reconcile, .data = keeper,
+                                      .has_no_status = true, .in_every_shard = true});
+    manager_on_exit(manager, keeper_free, keeper);
+    return keeper;
+}
+
+void in_use_track(Manager *manager, const Use *use)
+{
+    Keeper *keeper = keeper_for(manager, cached_as(use));
+    APPEND(keeper->uses, keeper->count, use);
+    cache_add_index(manager_watch(manager, &(Watch){use->user}), use->index);
+}
+
+static bool is_held(const json_t *object, const Use *use)
+{
+    return has_finalizer(object, IN_USE_FINALIZER) && *label_of(object, IN_USE_LABEL) &&
+           list_contains(annotation_of(object, USED_BY_ANNOTATION), use->user->kind);
+}
+
+/* Asking the index itself means that a user never holds what the keeper would let go of. */
+static char *needed_key(const Reconcile *r, const Use *use)
+{
+    AUTO(Object) *user = cache_get(manager_cache(r->manager, use->user), r->key);
+    AUTO(char) *text = user ? object_text(user) : NULL;
+    return text ? use->index->value_of(span_of(text)) : xstrdup("");
+}
+
+int in_use_hold(Reconcile *r, const Use *use)
+{
+    AUTO(char) *key = needed_key(r, use);
+    char *name = key;
+    const char *namespace = use->used->cluster_scoped ? NULL : strsep(&name, "/");
+    if (is_empty(name))
+        return 0;
+
+    AUTO(json_t) *cached = reconcile_get(r, (Ref){cached_as(use), namespace, name});
+    if (is_held(cached, use))
+        return 0;
+
+    AUTO(json_t) *live = NULL;
+    if (kube_find(r->kube, (Ref){use->used, namespace, name}, &live, &r->error) < 0)
+        return fail_within(&r->error, "cannot hold %s %s", use->used->kind, name);
+    if (!live || is_held(live, use) ||
+        (is_deleting(live) && !has_finalizer(live, IN_USE_FINALIZER)))
+        return 0;
+
+    const char *others = annotation_of(live, USED_BY_ANNOTATION);
+    AUTO(char) *holders = list_contains(others, use->user->kind)
+                              ? xstrdup(others)
+                              : format("%s%s%s", others, *others ? "," : "", use->user->kind);
+    return set_holders(r, use->used, live, holders);
+}

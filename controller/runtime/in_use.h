@@ -1,0 +1,24 @@
+/* Keeps an object that a cleanup will need, such as a peer's Secret, from going before its users.
+ * Without this, deleting a namespace would strand them.
+ *
+ * A user holds the object, which gives it a finalizer. A controller of its own lets go once no user
+ * is left, however they went, so there is no call to release it. */
+#pragma once
+
+#include "controller/runtime/reconcile.h"
+
+#define IN_USE_FINALIZER "lastop.dev/in-use"
+
+typedef struct {
+    const Resource *user, *used;
+    /* Of users: the key ("namespace/name") of the object that one needs, or "" if it needs none. */
+    const Index *index;
+} Use;
+
+/* Call before manager_run. `use` must outlive the manager. */
+void in_use_track(Manager *manager, const Use *use);
+
+/* Holds what the index gives for r's resource as it is stored. Call it on each run in which that
+ * may be something: it makes no request while the object is held. An object that is absent or
+ * already going is no failure. Errors go to r->error. */
+MUST_CHECK int in_use_hold(Reconcile *r, const Use *use);

@@ -1,0 +1,8 @@
+/* The kinds of resource that lastop defines. */
+#pragma once
+
+#include "watch/kube/resource.h"
+
+extern const Resource OSM_NETWORK_SERVICE, OSM_PACKAGE, OSM_REPOSITORY, SALT_CLUSTER,
+    SALT_CLUSTER_ACTION, SALT_MASTER, SALT_ORCHESTRATION, SERVICE_BINDING, SERVICE_BROKER,
+    SERVICE_BUNDLE, SERVICE_INSTANCE, SERVICE_OFFERING;

@@ -1,0 +1,193 @@
+#include "controller/runtime/runner.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "controller/runtime/reconcile.h"
+
+/* A shorter wait for a peer is not shown, so that Ready does not flap. */
+#define THROTTLE_SHOWN_MIN (2 * SECONDS)
+/* The longest backoff of a status write that failed but was not refused, as in an outage. */
+#define WRITE_PROBE_DELAY (5 * SECONDS)
+
+/* Metadata and status alone, which is enough to tell the user that the spec cannot be read. */
+static json_t *salvage(const Object *object)
+{
+    static const char *const parts[] = {"metadata", "status"};
+    AUTO(char) *text = object_text(object);
+    json_t *json = json_object();
+    for (size_t i = 0; i < COUNT(parts); i++) {
+        Span part = scan_member(span_of(text), parts[i]);
+        if (part.size > 0)
+            json_put(json, parts[i], json_loadb(part.data, part.size, JSON_ALLOW_NUL, NULL));
+    }
+    return json;
+}
+
+/* Ends a run whose peer has asked, with Retry-After, not to be called yet. */
+static Outcome wait_for_throttle(Reconcile *r, Outcome outcome)
+{
+    Usec left = r->throttle.until - clock_now();
+    peers_release(manager_peers(r->manager), r->controller, r->key, PEER_NOT_CALLED);
+    if (outcome.kind == OUTCOME_DONE) {
+        outcome.kind = OUTCOME_POSTPONED;
+        if (left >= THROTTLE_SHOWN_MIN)
+            status_mark(&r->status, HEALTH_RECONCILING, THROTTLED, r->throttle.message);
+    }
+    return outcome_after(outcome, left);
+}
+
+/* Ends a run that was refused a slot. If the peer is down, its status must not go on saying that
+ * all is well, or nothing. */
+static Outcome wait_in_line(Reconcile *r, Outcome outcome)
+{
+    AUTO(PeerWait) wait = peers_wait_of(manager_peers(r->manager), r->controller, r->key);
+    bool shows_own_failure =
+        wait.has_failed && json_int_at(r->status.draft, "observedGeneration") ==
+                               json_int_at(r->object, "metadata.generation");
+    if (outcome.kind == OUTCOME_DONE) {
+        outcome.kind = OUTCOME_POSTPONED;
+        if (wait.cause && !shows_own_failure)
+            status_mark(&r->status, HEALTH_RECONCILING, wait.reason, wait.cause);
+    }
+    return outcome_after(outcome, wait.pause);
+}
+
+/* Ends any other run. Only a try can find that a peer is back, so backoff is cut short for one that
+ * is down: its breaker sets the pace. */
+static Outcome release_peer(Reconcile *r, Outcome outcome)
+{
+    bool retries = outcome.kind == OUTCOME_RETRY;
+    reconcile_release_slot(r, peer_calls_judge(&r->calls, &r->error, retries),
+                           retries ? status_reason(&r->status) : NULL);
+
+    /* If it has just been throttled, its next run says so, and sleeps for as long as it must. */
+    if (r->peer && throttle_of(r->peer).until > clock_now() + THROTTLE_SHOWN_MIN)
+        return outcome_after(outcome, BACKOFF_FIRST);
+    if (retries && peers_is_down(manager_peers(r->manager), r->controller, r->key))
+        return outcome_after(outcome, peer_calls_probe_delay(&r->calls));
+    return outcome;
+}
+
+static void report(const Reconcile *r, const Error *error)
+{
+    bool routine = error->code == ERROR_CONFLICT || error->code == ERROR_CANCELLED;
+    log_write(routine ? LOG_LEVEL_DEBUG : LOG_LEVEL_ERROR, "cannot reconcile", "kind",
+              r->resource->kind, "name", r->key, "error", error->message, NULL);
+}
+
+/* A write that the API server refuses leaves status as it was, so an Event has to tell of it. */
+static Outcome back_off_writes(Reconcile *r, Outcome outcome)
+{
+    WriteBackoff *backoff = controller_write_backoff(r->controller);
+    const Error *failure = &r->status.failure;
+    if (!failure->code && r->status.written)
+        write_backoff_reset(backoff, r->key);
+    if (!failure->code || failure->code == ERROR_CANCELLED)
+        return outcome;
+
+    bool refused = failure->code == ERROR_INVALID || failure->code == ERROR_DENIED;
+    Usec longest = refused ? BACKOFF_LONGEST : WRITE_PROBE_DELAY;
+    write_backoff_failed(backoff, r->key, json_text_at(r->object, "metadata.resourceVersion"),
+                         longest, clock_now());
+    if (refused)
+        reconcile_event(r, EVENT_WARNING, "StatusRefused", "%s", failure->message);
+    if (outcome.kind == OUTCOME_RETRY)
+        outcome.after = MAX(outcome.after, longest);
+    return outcome;
+}
+
+/* The closing step: the only place where a reconciler's errors are logged. */
+static Outcome close_run(Reconcile *r, Outcome outcome)
+{
+    bool failed = outcome.kind == OUTCOME_RETRY;
+    bool draft_is_stale = failed && r->error.code == ERROR_CONFLICT;
+
+    Error error;
+    if (!r->status.gone && !draft_is_stale && status_save_last(&r->status, &error) < 0 && !failed) {
+        r->error = error;
+        outcome.kind = OUTCOME_RETRY;
+    }
+    if (r->status.gone)
+        return outcome_unchanged();
+    if (outcome.kind == OUTCOME_RETRY)
+        report(r, &r->error);
+    return back_off_writes(r, outcome);
+}
+
+/* It stays shut even if the namespace comes back, so that the run ends as a crash would end it. */
+static bool is_still_ours(void *data)
+{
+    Reconcile *r = data;
+    if (!manager_serves(r->manager, r->key))
+        r->moved = true;
+    return !r->moved;
+}
+
+static void observe_request(void *data, const char *authority, const HttpReply *reply,
+                            const Error *error)
+{
+    Reconcile *r = data;
+    if (streq(authority, kube_authority(r->kube)))
+        peer_calls_note_kube(&r->calls, reply, error);
+    else
+        peer_calls_note(&r->calls, authority, reply, error);
+}
+
+Outcome reconcile_run(Controller *controller, const char *key, bool *ret_had_peer)
+{
+    const ControllerSpec *spec = controller_spec(controller);
+    Manager *manager = controller_manager(controller);
+    Reconcile r = {
+        .resource = spec->resource,
+        .key = key,
+        .data = spec->data,
+        .manager = manager,
+        .kube = manager_kube(manager),
+        .http = manager_http(manager),
+        .operations = controller_operation_cache(controller),
+        .controller = controller,
+        .calls = {.mutex = MUTEX_INIT},
+    };
+
+    AUTO(Object) *cached = cache_get(manager_cache(manager, spec->resource), key);
+    if (!cached || !(spec->in_every_shard || manager_serves(manager, key))) {
+        if (spec->forget)
+            spec->forget(spec->data, key);
+        operation_cache_drop(controller_operation_cache(controller), key);
+        peers_forget(manager_peers(manager), controller, key);
+        write_backoff_reset(controller_write_backoff(controller), key);
+        return outcome_unchanged();
+    }
+
+    AUTO(json_t) *object = NULL;
+    bool readable = object_parse(cached, &object, &r.error) == 0;
+    r.object = object = readable ? object : salvage(cached);
+    Usec early = write_backoff_left(controller_write_backoff(controller), key,
+                                    json_text_at(object, "metadata.resourceVersion"), clock_now());
+    if (early > 0) {
+        peers_release(manager_peers(manager), controller, key, PEER_NOT_CALLED);
+        return (Outcome){OUTCOME_POSTPONED, early};
+    }
+
+    r.namespace = namespace_of(object);
+    r.name = name_of(object);
+    r.spec = json_at(object, "spec");
+    r.status = manager_open_status(manager, spec->resource, object);
+
+    http_set_gate(
+        (HttpGate){spec->in_every_shard ? NULL : is_still_ours, observe_request, &r, r.namespace});
+    Outcome outcome = readable ? spec->reconcile(&r) : outcome_from_error(&r, "Unreadable");
+    outcome = r.throttle.until ? wait_for_throttle(&r, outcome)
+              : r.in_line      ? wait_in_line(&r, outcome)
+                               : release_peer(&r, outcome);
+    *ret_had_peer = r.has_peer;
+
+    if (spec->has_no_status && outcome.kind == OUTCOME_RETRY)
+        report(&r, &r.error);
+    if (!spec->has_no_status)
+        outcome = close_run(&r, outcome);
+    http_set_gate((HttpGate){0});
+    status_done(&r.status);
+    free(r.peer);
+    return outcome;
+}

@@ -1,0 +1,3 @@
+subdir('osm')
+subdir('salt')
+subdir('services')

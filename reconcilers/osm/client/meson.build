@@ -1,0 +1,6 @@
+sources += files(
+  'catalog.c',
+  'connection.c',
+  'nbi.c',
+  'owner.c',
+)

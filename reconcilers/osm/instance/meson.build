@@ -1,0 +1,18 @@
+sources += files(
+  'helm_scalar.c',
+  'helm_status.c',
+  'helm_values.c',
+  'history.c',
+  'kdu_upgrade.c',
+  'layout.c',
+  'ns.c',
+  'ns_create.c',
+  'ns_pending.c',
+  'ns_request.c',
+  'ns_status.c',
+  'ns_step.c',
+  'order.c',
+  'params.c',
+  'release.c',
+  'values.c',
+)

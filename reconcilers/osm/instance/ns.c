@@ -1,0 +1,276 @@
+#include "reconcilers/osm/instance/ns.h"
+
+#include "base/text.h"
+#include "base/url.h"
+#include "reconcilers/osm/client/catalog.h"
+#include "reconcilers/osm/instance/history.h"
+#include "reconcilers/osm/instance/layout.h"
+
+#define OPERATIONS "/nslcm/v1/ns_lcm_op_occs"
+#define NSDS "/nsd/v1/ns_descriptors"
+#define HEIR_MARK "lastopOwnerOf-"
+
+void ns_facts_done(NsFacts *facts)
+{
+    json_decref(facts->drafts);
+    json_decref(facts->namesakes);
+    json_decref(facts->instance);
+    json_decref(facts->operations);
+    json_decref(facts->functions);
+    json_decref(facts->nsd);
+    json_decref(facts->vnfds);
+    json_decref(facts->vims);
+    free(facts->heir);
+    *facts = (NsFacts){0};
+}
+
+const char *ns_id(const json_t *record)
+{
+    return json_text_at(record, "_id");
+}
+
+const json_t *ns_newest(const NsFacts *facts)
+{
+    return json_array_get(facts->operations, json_array_size(facts->operations) - 1);
+}
+
+/* An operation waits for those before it, so none of them outlasts one that has completed. */
+const json_t *ns_running(const NsFacts *facts, Usec wall)
+{
+    const json_t *running = NULL;
+    JSON_EACH(operation, facts->operations)
+        if (history_succeeded(operation) || history_is_running(operation, wall))
+            running = history_succeeded(operation) ? NULL : operation;
+    return running;
+}
+
+static char *path_of(const char *collection, const char *id, const char *suffix)
+{
+    AUTO(char) *escaped = url_escape(id);
+    return format("%s/%s%s", collection, escaped, suffix);
+}
+
+char *ns_path(const char *id, const char *suffix)
+{
+    return path_of(NS_INSTANCES, id, suffix);
+}
+
+/* By the list route. There, only a success says that a record is absent. And reading an instance by
+ * its own path makes release 19 rewrite it and run `helm status` for each KDU. The filter is on
+ * `id`, which these records repeat, since OSM takes `_id` in a query for that path. */
+static int get(Nbi *nbi, const char *collection, const char *id, json_t **ret, Error *error)
+{
+    AUTO(json_t) *found = NULL;
+    if (nbi_select(nbi, collection, "id", id, &found, error) < 0)
+        return -1;
+    *ret = json_incref(json_array_get(found, 0));
+    return 0;
+}
+
+int ns_get_instance(Nbi *nbi, const char *id, json_t **ret, Error *error)
+{
+    return get(nbi, NS_INSTANCES, id, ret, error);
+}
+
+int ns_get_operation(Nbi *nbi, const char *id, json_t **ret, Error *error)
+{
+    return get(nbi, OPERATIONS, id, ret, error);
+}
+
+static double start_of(const json_t *operation)
+{
+    return json_number_value(json_at(operation, "startTime"));
+}
+
+/* By insertion, since they come nearly always in order. */
+static json_t *oldest_first(const json_t *operations)
+{
+    json_t *sorted = json_array();
+    JSON_EACH(operation, operations) {
+        size_t at = json_array_size(sorted);
+        while (at > 0 && start_of(json_array_get(sorted, at - 1)) > start_of(operation))
+            at--;
+        json_array_insert(sorted, at, operation);
+    }
+    return sorted;
+}
+
+/* OSM updates an instance before it ends the operation, so in this order the instance is never
+ * behind its operations. */
+static int gather_instance(NsFacts *facts, Nbi *nbi, const char *id, Error *error)
+{
+    AUTO(json_t) *operations = NULL;
+    if (nbi_select(nbi, OPERATIONS, "nsInstanceId", id, &operations, error) < 0 ||
+        nbi_select(nbi, "/nslcm/v1/vnf_instances", "nsr-id-ref", id, &facts->functions, error) <
+            0 ||
+        ns_get_instance(nbi, id, &facts->instance, error) < 0)
+        return -1;
+    facts->operations = facts->instance ? oldest_first(operations) : NULL;
+    return 0;
+}
+
+static void add_vim(void *vims, const json_t *account)
+{
+    json_object_set_new(vims, json_text_at(account, "name"), json_string(ns_id(account)));
+}
+
+static int gather_packages(NsFacts *facts, Nbi *nbi, const char *nsd_id, Error *error)
+{
+    facts->vnfds = json_object();
+    if (catalog_get_by_id(nbi, PACKAGE_NSD, nsd_id, &facts->nsd, error) < 0)
+        return -1;
+
+    AUTO(json_t) *members = layout_members(facts->nsd);
+    const char *index;
+    json_t *id;
+    json_object_foreach(members, index, id) {
+        json_t *vnfd = NULL;
+        if (!json_object_get(facts->vnfds, json_text(id)) &&
+            catalog_get_by_id(nbi, PACKAGE_VNFD, json_text(id), &vnfd, error) < 0)
+            return -1;
+        if (vnfd)
+            json_object_set_new(facts->vnfds, json_text(id), vnfd);
+    }
+    return 0;
+}
+
+/* `nsd` is a record at hand, which may be NULL or another's. Gives NULL if there is no heir. */
+static int find_heir(Nbi *nbi, const json_t *instance, json_t *nsd, char **ret, Error *error)
+{
+    const char *uuid = json_text_at(instance, "nsd-id");
+    AUTO(char) *nsd_path = path_of(NSDS, uuid, "");
+    AUTO(json_t) *record = streq(ns_id(nsd), uuid) ? json_incref(nsd) : NULL;
+    if (!record && *uuid && nbi_call(nbi, &(NbiCall){.path = nsd_path}, &record, error) < 0 &&
+        error->code != ERROR_NOT_FOUND)
+        return -1;
+    AUTO(char) *path = format("_admin.userDefinedData." HEIR_MARK "%s", ns_id(instance));
+    *ret = *json_text_at(record, path) ? xstrdup(json_text_at(record, path)) : NULL;
+    return 0;
+}
+
+int ns_set_heir(Nbi *nbi, const json_t *instance, const char *owner, Error *error)
+{
+    AUTO(char) *path = path_of(NSDS, json_text_at(instance, "nsd-id"), "");
+    AUTO(json_t) *patch =
+        json_pack("{s{s+s}}", "userDefinedData", HEIR_MARK, ns_id(instance), owner);
+    if (nbi_call(nbi, &(NbiCall){"PATCH", path, patch}, NULL, error) < 0)
+        return fail_within(error, "cannot note the instance's new owner on its nsd");
+    return 0;
+}
+
+static int is_draft(Nbi *nbi, const json_t *record, bool *ret, Error *error)
+{
+    AUTO(char) *owner = owner_mark_of(record);
+    AUTO(json_t) *operations = NULL;
+    bool may_be = *owner && streq(json_text_at(record, "_admin.nsState"), "NOT_INSTANTIATED");
+    if (may_be &&
+        nbi_select(nbi, OPERATIONS, "nsInstanceId", ns_id(record), &operations, error) < 0)
+        return -1;
+    *ret = may_be && json_array_size(operations) == 0;
+    return 0;
+}
+
+int ns_list_namesakes(NsFacts *facts, Nbi *nbi, const char *name, Error *error)
+{
+    AUTO(json_t) *records = NULL;
+    if (nbi_select(nbi, NS_INSTANCES, "name", name, &records, error) < 0)
+        return -1;
+    facts->drafts = json_array();
+    facts->namesakes = json_array();
+    JSON_EACH(record, records) {
+        bool draft = false;
+        if (is_draft(nbi, record, &draft, error) < 0)
+            return -1;
+        json_array_append(draft ? facts->drafts : facts->namesakes, record);
+    }
+    return 0;
+}
+
+int ns_gather(NsFacts *facts, Nbi *nbi, const char *name, const char *known_id, const char *nsd_id,
+              Error *error)
+{
+    if (ns_list_namesakes(facts, nbi, name, error) < 0)
+        return -1;
+    const json_t *chosen = json_array_size(facts->namesakes) == 1
+                               ? json_array_get(facts->namesakes, 0)
+                               : json_find(facts->namesakes, "_id", known_id);
+    if (chosen && gather_instance(facts, nbi, ns_id(chosen), error) < 0)
+        return -1;
+
+    facts->vims = nsd_id ? json_object() : NULL;
+    if (nsd_id && (nbi_each(nbi, "/admin/v1/vim_accounts", add_vim, facts->vims, error) < 0 ||
+                   gather_packages(facts, nbi, nsd_id, error) < 0))
+        return -1;
+    return find_heir(nbi, facts->instance, facts->nsd, &facts->heir, error);
+}
+
+static void add_heirs(void *heirs, const json_t *nsd)
+{
+    const char *key;
+    json_t *heir;
+    json_object_foreach(json_at(nsd, "_admin.userDefinedData"), key, heir)
+        if (starts_with(key, HEIR_MARK))
+            json_object_set(heirs, key + strlen(HEIR_MARK), heir);
+}
+
+typedef struct {
+    const Owner *owner;
+    json_t *heirs; /* by the instance's id */
+    json_t *found;
+} Owned;
+
+static void add_if_owned(void *data, const json_t *instance)
+{
+    const Owned *owned = data;
+    AUTO(char) *mark = owner_mark_of(instance);
+    const char *heir = json_text(json_object_get(owned->heirs, ns_id(instance)));
+    if (*mark && owner_may_prune(owned->owner, text_or(heir, mark)))
+        json_array_append_new(owned->found, json_pack("{ss ss}", "_id", ns_id(instance), "name",
+                                                      json_text_at(instance, "name")));
+}
+
+int ns_list_owned(Nbi *nbi, const Owner *owner, json_t **ret, Error *error)
+{
+    AUTO(json_t) *heirs = json_object();
+    AUTO(json_t) *found = json_array();
+    if (nbi_each(nbi, NSDS, add_heirs, heirs, error) < 0 ||
+        nbi_each(nbi, NS_INSTANCES, add_if_owned, &(Owned){owner, heirs, found}, error) < 0)
+        return -1;
+    *ret = TAKE(found);
+    return 0;
+}
+
+json_t *ns_answer(const char *instance_id, const char *operation_id)
+{
+    return json_pack("{ss ss}", "instance", instance_id, "operation", operation_id);
+}
+
+int ns_act(Nbi *nbi, const json_t *instance, const json_t *request, json_t **ret, Error *error)
+{
+    AUTO(char) *path = ns_path(ns_id(instance), "/action");
+    AUTO(json_t) *reply = NULL;
+    if (nbi_call(nbi, &(NbiCall){"POST", path, request}, &reply, error) < 0)
+        return -1;
+    *ret = ns_answer(ns_id(instance), json_text_at(reply, "id"));
+    return 0;
+}
+
+/* Asked to terminate and delete what is not instantiated, release 19 says yes and does nothing. */
+int ns_remove(Nbi *nbi, const json_t *instance, json_t **ret, Error *error)
+{
+    bool deployed = streq(json_text_at(instance, "_admin.nsState"), "INSTANTIATED");
+    AUTO(char) *path = ns_path(ns_id(instance), deployed ? "/terminate" : "");
+    AUTO(json_t) *request = deployed ? json_pack("{sb}", "autoremove", true) : NULL;
+    AUTO(json_t) *reply = NULL;
+    if (nbi_call(nbi, &(NbiCall){deployed ? "POST" : "DELETE", path, request},
+                 deployed ? &reply : NULL, error) < 0 &&
+        error->code != ERROR_NOT_FOUND)
+        return -1;
+    *ret = ns_answer(ns_id(instance), json_text_at(reply, "id"));
+    return 0;
+}
+
+bool ns_is_in_doubt(const Error *error)
+{
+    return error->code == ERROR_NO_REPLY || error->code == ERROR_CANCELLED;
+}

@@ -1,0 +1,77 @@
+#include "reconcilers/osm/instance/ns_create.h"
+
+#include "base/text.h"
+
+int ns_discard(Nbi *nbi, const char *id, Error *error)
+{
+    AUTO(char) *path = ns_path(id, "");
+    if (nbi_call(nbi, &(NbiCall){"DELETE", path}, NULL, error) == 0 ||
+        error->code == ERROR_NOT_FOUND)
+        return 0;
+    if (error->status == 409)
+        error->code = ERROR_CONFLICT;
+    return fail_within(error, "cannot remove the undeployed record %s", id);
+}
+
+static int lose(Error *error)
+{
+    return fail(error, ERROR_CONFLICT, "another writer is creating an instance of this name");
+}
+
+static bool is_older(const json_t *a, const json_t *b)
+{
+    double made_a = json_number_value(json_at(a, "create-time"));
+    double made_b = json_number_value(json_at(b, "create-time"));
+    return made_a != made_b ? made_a < made_b : strcmp(ns_id(a), ns_id(b)) < 0;
+}
+
+/* Succeeds once the draft `id` is the only record of its name. Writers that meet agree on the
+ * oldest draft, whose maker deletes the others. */
+static int become_sole(Nbi *nbi, const char *name, const char *id, Error *error)
+{
+    AUTO(NsFacts) facts = {0};
+    if (ns_list_namesakes(&facts, nbi, name, error) < 0)
+        return -1;
+    const json_t *own = json_find(facts.drafts, "_id", id);
+    if (!own || json_array_size(facts.namesakes) > 0)
+        return lose(error);
+    JSON_EACH(draft, facts.drafts)
+        if (is_older(draft, own))
+            return lose(error);
+
+    /* The maker of a draft that is newer than this list will see ours. */
+    JSON_EACH(draft, facts.drafts)
+        if (draft != own && ns_discard(nbi, ns_id(draft), error) < 0)
+            return -1;
+    return 0;
+}
+
+/* Keeps the error that led here. Should this fail, the next look finds the draft. */
+static int withdraw(Nbi *nbi, const char *id)
+{
+    Error ignored;
+    (void)!ns_discard(nbi, id, &ignored);
+    return -1;
+}
+
+int ns_create(Nbi *nbi, const json_t *request, json_t **ret, Error *error)
+{
+    AUTO(json_t) *created = NULL;
+    if (nbi_call(nbi, &(NbiCall){"POST", NS_INSTANCES, request}, &created, error) < 0)
+        return -1;
+    const char *id = json_text_at(created, "id");
+    if (!*id)
+        return fail(error, ERROR_FAILED, "OSM did not say which instance it created");
+    if (become_sole(nbi, json_text_at(request, "nsName"), id, error) < 0)
+        return withdraw(nbi, id);
+
+    AUTO(char) *path = ns_path(id, "/instantiate");
+    AUTO(json_t) *accepted = NULL;
+    if (nbi_call(nbi, &(NbiCall){"POST", path, request}, &accepted, error) == 0) {
+        *ret = ns_answer(id, json_text_at(accepted, "id"));
+        return 0;
+    }
+    if (error->code == ERROR_NOT_FOUND)
+        error->code = ERROR_CONFLICT;
+    return ns_is_in_doubt(error) || error->code == ERROR_FAILED ? -1 : withdraw(nbi, id);
+}

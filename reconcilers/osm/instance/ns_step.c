@@ -1,0 +1,393 @@
+#include "reconcilers/osm/instance/ns_step.h"
+
+#include "base/buf.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "reconcilers/osm/instance/history.h"
+#include "reconcilers/osm/instance/kdu_upgrade.h"
+#include "reconcilers/osm/instance/layout.h"
+#include "reconcilers/osm/instance/ns_create.h"
+#include "reconcilers/osm/instance/ns_request.h"
+#include "reconcilers/osm/instance/params.h"
+#include "reconcilers/osm/instance/values.h"
+
+#define LIST_SHOWN_MAX 600
+/* The pause doubles from one try to the next, so these take about as long as OSM lets Helm work. */
+#define BUSY_PAUSE_FIRST (2 * SECONDS)
+#define BUSY_TRIES_MAX 10
+
+typedef struct {
+    const NsIntent *intent;
+    const NsFacts *facts;
+    NsStep *step;
+    bool is_known, is_marked; /* as the caller's */
+    const char *other_owner;  /* whose it is in OSM, or "" if the caller's or nobody's */
+} Decision;
+
+void ns_step_done(NsStep *step)
+{
+    free(step->message);
+    json_decref(step->request);
+    json_decref(step->changes);
+    json_decref(step->kept);
+    json_decref(step->warnings);
+}
+
+/* Returns true, so that a check can end with it. */
+PRINTF(4, 5)
+static bool decide(const Decision *d, NsAction action, const char *reason, const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    replace_string(&d->step->message, vformat(pattern, arguments));
+    va_end(arguments);
+    d->step->action = action;
+    d->step->reason = reason;
+    return true;
+}
+
+static void warn(const Decision *d, const char *what, const json_t *list, const char *path)
+{
+    AUTO(char) *names = values_join(list, path, LIST_SHOWN_MAX);
+    if (json_array_size(list))
+        json_array_append_new(d->step->warnings, json_sprintf("%s: %s", what, names));
+}
+
+static bool is_forgiven(const Decision *d, const json_t *failure)
+{
+    bool passed = false;
+    JSON_EACH(operation, d->facts->operations) {
+        passed = passed || operation == failure;
+        if (streq(ns_id(operation), text_or(d->intent->forgiven_id, "")))
+            return passed;
+    }
+    return false;
+}
+
+/* Makes the request, or decides on what stands in its way. */
+static bool cannot_create(const Decision *d)
+{
+    Error error;
+    const NsOrder *order = d->intent->order;
+    if (!d->facts->nsd)
+        return decide(d, NS_WAIT, "WaitingForPackage", "waiting for the nsd %s", order->nsd);
+    if (ns_request_make(order, d->facts, d->intent->owner.name, &d->step->request, &error) == 0)
+        return false;
+    if (error.code == ERROR_NOT_FOUND)
+        return decide(d, NS_WAIT, "WaitingForVim", "%s", error.message);
+    return decide(d, NS_STALL, "InvalidSpec", "%s", error.message);
+}
+
+static bool has_our_mark(const Decision *d, const json_t *instance)
+{
+    AUTO(char) *mark = owner_mark_of(instance);
+    return owner_has_mark(&d->intent->owner, mark);
+}
+
+/* One that an earlier try has left, or that a writer with the same mark has just made. */
+static const json_t *find_own_draft(const Decision *d)
+{
+    JSON_EACH(draft, d->facts->drafts) {
+        AUTO(char) *mark = owner_mark_of(draft);
+        if (owner_has_mark(&d->intent->owner, mark) || owner_takes_over(&d->intent->owner, mark))
+            return draft;
+    }
+    return NULL;
+}
+
+static bool has_foreign_draft(const Decision *d)
+{
+    const json_t *draft = json_array_get(d->facts->drafts, 0);
+    if (!draft || d->step->draft)
+        return false;
+    AUTO(char) *mark = owner_mark_of(draft);
+    AUTO(char) *whose = owner_explain_foreign(&d->intent->owner, mark);
+    return decide(d, NS_STALL, "OwnedElsewhere", "in OSM the undeployed instance %s %s",
+                  ns_id(draft), whose);
+}
+
+static void decide_without_instance(const Decision *d)
+{
+    const json_t *namesakes = d->facts->namesakes;
+    bool matter = d->intent->order;
+    JSON_EACH(instance, namesakes)
+        matter = matter || has_our_mark(d, instance);
+
+    AUTO(char) *ids = values_join(namesakes, "_id", LIST_SHOWN_MAX);
+    if (json_array_size(namesakes) > 1 && matter)
+        decide(d, NS_STALL, "Ambiguous", "OSM has several instances of this name: %s", ids);
+    else if (!d->intent->order)
+        decide(d, NS_NONE, "Terminated", "the instance is gone");
+    else if (!has_foreign_draft(d) && !cannot_create(d))
+        decide(d, NS_CREATE, "Requested", "creating an instance of %s at %s", d->intent->order->nsd,
+               d->intent->order->vim);
+}
+
+static bool is_busy(const Decision *d)
+{
+    d->step->running = ns_running(d->facts, d->intent->wall);
+    if (!d->step->running)
+        return false;
+    AUTO(char) *text = history_describe(d->step->running, d->facts->instance);
+    return decide(d, NS_FOLLOW, "Running", "%s", text);
+}
+
+static void decide_removal(const Decision *d, const char *message)
+{
+    const json_t *newest = ns_newest(d->facts);
+    if (is_busy(d))
+        return;
+    AUTO(char) *text = history_describe(newest, NULL);
+    if (streq(history_type(newest), "terminate") && !history_succeeded(newest) &&
+        !is_forgiven(d, newest))
+        decide(d, NS_STALL, "TerminateFailed", "%s", text);
+    else
+        decide(d, NS_REMOVE, "Requested", "%s", message);
+}
+
+static bool is_foreign(const Decision *d)
+{
+    const char *other = d->other_owner;
+    if (d->step->owns || !*other || owner_takes_over(&d->intent->owner, other))
+        return false;
+    AUTO(char) *foreign = owner_explain_foreign(&d->intent->owner, other);
+    return decide(d, NS_STALL, "OwnedElsewhere", "in OSM the instance %s %s",
+                  ns_id(d->facts->instance), foreign);
+}
+
+/* Nothing is taken away unless its replacement can be asked for. */
+static bool is_replaced(const Decision *d, bool wanted, const char *message)
+{
+    if (wanted && !cannot_create(d)) {
+        d->step->owns = true;
+        decide_removal(d, message);
+    }
+    return wanted;
+}
+
+/* An instance that only shares the name is not adopted, so deleting the order cannot end it. */
+static bool cannot_change(const Decision *d)
+{
+    Error error;
+    AUTO(json_t) *extras = d->is_marked ? NULL : json_array();
+    if (ns_request_compare(d->intent->order, d->facts, extras, &error) < 0)
+        return decide(d, NS_STALL, NS_CANNOT_CHANGE, "%s", error.message);
+    warn(d, "it was created with more config than is given", extras, NULL);
+    d->step->owns = true;
+    return false;
+}
+
+static bool is_unfit(const Decision *d)
+{
+    Error error;
+    const json_t *instance = d->facts->instance;
+    const char *state = json_text_at(instance, "nsState");
+    AUTO(json_t) *layout = layout_of_records(d->facts->functions);
+    AUTO(json_t) *usage = params_usage(d->facts->nsd, d->facts->vnfds);
+
+    if (streq(state, "BROKEN"))
+        return decide(d, NS_STALL, NS_BROKEN, "the instance is broken: %s",
+                      text_or(json_text_at(instance, "errorDetail"),
+                              json_text_at(instance, "detailed-status")));
+    if (list_contains("BUILDING,TERMINATING", state))
+        return decide(d, NS_WAIT, NS_BROKEN, "the instance is %s, but no operation runs", state);
+    if (layout_check(layout, d->intent->order, &error) < 0 ||
+        params_check_used(usage, d->intent->order, &error) < 0)
+        return decide(d, NS_STALL, "InvalidSpec", "%s", error.message);
+    return false;
+}
+
+/* OSM calls an instance DEGRADED when a charm reports trouble. After a failed scaling step or
+ * healing it stays READY, and only the other two fields tell. */
+static void decide_health(const Decision *d, const json_t *scaled)
+{
+    static const char *const fields[] = {"operational-status", "config-status"};
+    const json_t *instance = d->facts->instance;
+    const char *state = text_or(json_text_at(instance, "nsState"), "in no known state");
+    const char *cause = json_text_at(instance, "errorDescription");
+    AUTO(json_t) *outdated = ns_outdated_packages(d->facts);
+    AUTO(char) *packages = values_join(outdated, NULL, LIST_SHOWN_MAX);
+    AUTO(char) *counts = values_join(scaled, NULL, LIST_SHOWN_MAX);
+
+    decide(d, NS_NONE, "Running", "the instance is %s%s%s%s%s", state,
+           *packages ? ", at an older revision of " : "", packages,
+           *counts ? "; scaling has set " : "", counts);
+    for (size_t i = 0; i < COUNT(fields); i++)
+        if (streq(json_text_at(instance, fields[i]), "failed"))
+            decide(d, NS_WAIT, "Degraded", "the instance's %s is failed: %s", fields[i],
+                   json_text_at(instance, "detailed-status"));
+    if (!streq(state, "READY"))
+        decide(d, NS_WAIT, "Degraded", "the instance is %s%s%s", state, *cause ? ": " : "", cause);
+}
+
+/* After a cancelled operation Helm works on, and turns others away until it is done. */
+static bool waits_for_helm(const Decision *d, const Release *release)
+{
+    double ended = json_number_value(json_at(release->failure, "statusEnteredTime")) * SECONDS;
+    double age = (double)d->intent->wall - ended;
+    double pause = (double)(BUSY_PAUSE_FIRST << (release->failures - 1));
+    return -pause < age && age < pause &&
+           decide(d, NS_PAUSE, "HelmBusy", "waiting for Helm to end an earlier operation");
+}
+
+/* Decides on what keeps an upgrade from being sent. */
+static bool is_held(const Decision *d, const KduUpgrade *upgrade)
+{
+    const Release *release = &upgrade->release;
+    if (upgrade->obstacle)
+        return decide(d, NS_STALL, upgrade->obstacle, "%s", upgrade->obstacle_message);
+    if (upgrade->only_resends && d->intent->holds_resends)
+        return decide(d, NS_STALL, NS_MISREAD, "Helm took text for a number or a boolean in %s",
+                      upgrade->summary);
+    if (!release->failure || is_forgiven(d, release->failure))
+        return false;
+    if (history_found_helm_busy(release->failure) && release->failures < BUSY_TRIES_MAX)
+        return waits_for_helm(d, release);
+
+    AUTO(json_t) *failed = history_params(release->failure);
+    AUTO(json_t) *wanted = values_decode(json_at(upgrade->request, "primitive_params"));
+    AUTO(char) *text = history_describe(release->failure, NULL);
+    return values_equal(wanted, failed) && decide(d, NS_STALL, "UpgradeFailed", "%s", text);
+}
+
+/* Every KDU is looked at, since one that has left the order loses its values. They are upgraded one
+ * at a time, and one that is held does not hold the others. */
+static void decide_values(const Decision *d)
+{
+    NsStep *step = d->step;
+    AUTO(Buf) summaries = buf_make(BUF_UNLIMITED);
+    AUTO(json_t) *scaled = json_array();
+    bool held = false;
+    step->kept = json_array();
+    JSON_EACH(function, d->facts->functions) {
+        JSON_EACH(kdur, json_at(function, "kdur")) {
+            AUTO(KduUpgrade) upgrade =
+                kdu_upgrade_plan(&(KduTarget){d->intent->order, d->facts, function, kdur,
+                                              !d->is_marked, d->is_known ? d->intent->kept : NULL});
+            json_array_extend(step->changes, upgrade.changes);
+            json_array_extend(step->kept, upgrade.kept);
+            json_array_extend(scaled, upgrade.scaled);
+            if (upgrade.request && is_held(d, &upgrade)) {
+                held = true;
+            } else if (upgrade.request) {
+                buf_printf(&summaries, "%s%s", step->request ? "; then " : "", upgrade.summary);
+                step->request = step->request ?: TAKE(upgrade.request);
+            }
+        }
+    }
+
+    warn(d, "it keeps values that are not given", step->kept, NULL);
+    if (step->request)
+        decide(d, NS_UPGRADE, "Requested", "upgrading %s", buf_text(&summaries));
+    else if (!held)
+        decide_health(d, scaled);
+}
+
+static void decide_with_instance(const Decision *d)
+{
+    const json_t *instance = d->facts->instance;
+    bool asked = streq(ns_id(instance), text_or(d->intent->recreate_id, ""));
+    bool idle = streq(json_text_at(instance, "_admin.nsState"), "NOT_INSTANTIATED") &&
+                !streq(json_text_at(instance, "nsState"), "BROKEN");
+    if (json_array_size(d->facts->namesakes) > 1)
+        warn(d, "OSM has several instances of this name", d->facts->namesakes, "_id");
+
+    if (is_foreign(d) || is_replaced(d, asked, "removing the instance, to create it again") ||
+        (d->step->owns && is_busy(d)) || cannot_change(d) || is_busy(d) ||
+        is_replaced(d, idle, "removing the record of an instance that is not deployed") ||
+        is_unfit(d))
+        return;
+    decide_values(d);
+}
+
+NsStep ns_step_next(const NsIntent *intent, const NsFacts *facts)
+{
+    const json_t *instance = facts->instance;
+    NsStep step = {.changes = json_array(), .warnings = json_array()};
+    Decision d = {intent, facts, &step};
+    d.is_known = instance && streq(ns_id(instance), text_or(intent->known_id, ""));
+    d.is_marked = has_our_mark(&d, instance);
+    AUTO(char) *holder = facts->heir ? xstrdup(facts->heir) : owner_mark_of(instance);
+    d.other_owner = owner_has_mark(&intent->owner, holder) ? "" : holder;
+    bool was_taken = facts->heir && *d.other_owner;
+    step.owns = (d.is_known || d.is_marked) && !was_taken;
+
+    step.draft = find_own_draft(&d);
+    if (!instance || (!intent->order && !step.owns))
+        decide_without_instance(&d);
+    else if (!intent->order)
+        decide_removal(&d, "removing the instance");
+    else
+        decide_with_instance(&d);
+    step.takes_over =
+        intent->order && step.owns && (*d.other_owner || owner_takes_over(&intent->owner, holder));
+    if (step.owns && !step.takes_over && !owner_writes(&intent->owner, holder))
+        step.claim = intent->owner.name;
+    return step;
+}
+
+const char *ns_step_type(const NsStep *step)
+{
+    switch (step->action) {
+    case NS_CREATE:
+        return "instantiate";
+    case NS_UPGRADE:
+        return "upgrade";
+    case NS_REMOVE:
+        return "terminate";
+    default:
+        return NULL;
+    }
+}
+
+int ns_step_perform(const NsStep *step, const NsFacts *facts, Nbi *nbi, json_t **ret, Error *error)
+{
+    /* Two owners may both have adopted it. The first to change it keeps it, if OSM lets this user
+     * write to the NSD. */
+    Error problem;
+    if (step->action == NS_UPGRADE && step->claim &&
+        ns_set_heir(nbi, facts->instance, step->claim, &problem) < 0)
+        log_debug("an instance stays unclaimed", "owner", step->claim, "error", problem.message);
+
+    switch (step->action) {
+    case NS_CREATE:
+        return ns_create(nbi, step->request, ret, error);
+    case NS_UPGRADE:
+        return ns_act(nbi, facts->instance, step->request, ret, error);
+    case NS_REMOVE:
+        return ns_remove(nbi, facts->instance, ret, error);
+    default:
+        return fail(error, ERROR_INVALID, "there is no request to send for: %s", step->message);
+    }
+}
+
+json_t *ns_addresses(const NsFacts *facts)
+{
+    json_t *addresses = json_array();
+    JSON_EACH(function, facts->functions) {
+        AUTO(char) *member = layout_member_of(function);
+        if (*json_text_at(function, "ip-address"))
+            json_array_append_new(addresses, json_pack("{ss ss}", "memberIndex", member, "address",
+                                                       json_text_at(function, "ip-address")));
+    }
+    return addresses;
+}
+
+static void add_if_outdated(json_t *ids, const json_t *record, const json_t *package)
+{
+    int64_t running = json_int_at(record, "revision");
+    const char *id = json_text_at(package, "id");
+    if (running && running < json_int_at(package, "_admin.revision") && !json_contains(ids, id))
+        json_array_append_new(ids, json_string(id));
+}
+
+json_t *ns_outdated_packages(const NsFacts *facts)
+{
+    json_t *ids = json_array();
+    if (streq(json_text_at(facts->instance, "nsd-id"), ns_id(facts->nsd)))
+        add_if_outdated(ids, facts->instance, facts->nsd);
+    JSON_EACH(function, facts->functions)
+        add_if_outdated(ids, function,
+                        json_object_get(facts->vnfds, json_text_at(function, "vnfd-ref")));
+    return ids;
+}

@@ -1,0 +1,260 @@
+#include "reconcilers/osm/instance/order.h"
+
+#include "base/redact.h"
+#include "base/text.h"
+#include "base/yaml.h"
+#include "reconcilers/osm/instance/helm_values.h"
+#include "reconcilers/osm/instance/values.h"
+#include "reconcilers/osm/package/descriptor.h"
+
+#define NAME_LENGTH_MAX 255
+#define MEMBERS "additionalParamsForVnf"
+#define MEMBER_INDEX "member-vnf-index"
+
+void ns_order_done(NsOrder *order)
+{
+    json_decref(order->config);
+    json_decref(order->kdus);
+    json_decref(order->secrets);
+}
+
+static json_t *find_kdu(const json_t *kdus, const char *member, const char *name)
+{
+    JSON_EACH(kdu, kdus)
+        if (streq(json_text_at(kdu, "memberIndex"), member) &&
+            streq(json_text_at(kdu, "name"), name))
+            return kdu;
+    return NULL;
+}
+
+json_t *ns_order_kdu(const NsOrder *order, const char *member, const char *name)
+{
+    return find_kdu(order->kdus, member, name);
+}
+
+static json_t *kdu_for(json_t *kdus, const char *member, const char *name)
+{
+    if (!find_kdu(kdus, member, name))
+        json_array_append_new(
+            kdus, json_pack("{ss ss s{}}", "memberIndex", member, "name", name, "params"));
+    return find_kdu(kdus, member, name);
+}
+
+json_t *ns_take_controls(json_t *values)
+{
+    static const char *const keys[] = {"kdu_model", "kdu_atomic_upgrade", "kdu_reset_values",
+                                       "kdu_reuse_values", "kdu_reset_then_reuse_values"};
+    json_t *controls = json_object();
+    for (size_t i = 0; i < COUNT(keys); i++) {
+        AUTO(char) *text = descriptor_scalar_text(json_object_get(values, keys[i]));
+        json_put_text(controls, keys[i], text);
+        json_object_del(values, keys[i]);
+    }
+    return controls;
+}
+
+/* Drops the items of a list that have nothing but their name, which OSM refuses. */
+static void drop_bare_items(json_t *parent, const char *key)
+{
+    json_t *list = json_object_get(parent, key);
+    for (size_t i = json_array_size(list); i-- > 0;)
+        if (json_object_size(json_array_get(list, i)) == 1)
+            json_array_remove(list, i);
+    if (json_is_array(list) && json_array_size(list) == 0)
+        json_object_del(parent, key);
+}
+
+void ns_config_lift_kdus(json_t *config, json_t *kdus)
+{
+    JSON_EACH(member, json_at(config, MEMBERS)) {
+        JSON_EACH(entry, json_at(member, "additionalParamsForKdu")) {
+            if (kdus) {
+                json_t *kdu = kdu_for(kdus, json_text_at(member, MEMBER_INDEX),
+                                      json_text_at(entry, "kdu_name"));
+                values_merge(json_at(kdu, "params"), json_at(entry, "additionalParams"));
+                json_put_text(kdu, "model", json_text_at(entry, "kdu_model"));
+            }
+            json_object_del(entry, "additionalParams");
+            json_object_del(entry, "kdu_model");
+        }
+        drop_bare_items(member, "additionalParamsForKdu");
+    }
+    drop_bare_items(config, MEMBERS);
+}
+
+/* OSM wants these as strings, and people write them as numbers. */
+static void quote_member_indexes(json_t *config)
+{
+    static const char *const lists[] = {MEMBERS, "vnf"};
+    for (size_t i = 0; i < COUNT(lists); i++)
+        JSON_EACH(member, json_at(config, lists[i])) {
+            AUTO(char) *index = descriptor_scalar_text(json_at(member, MEMBER_INDEX));
+            json_put_text(member, MEMBER_INDEX, index);
+        }
+}
+
+static int take_config(NsOrder *order, Error *error)
+{
+    static const char *const own[] = {"nsName", "nsdId", "vimAccountId", "nsDescription"};
+    json_t *config = order->config;
+    values_merge(config, json_at(order->spec, "config"));
+    for (size_t i = 0; i < COUNT(own); i++)
+        if (json_at(config, own[i]))
+            return fail(error, ERROR_INVALID, "config may not set %s", own[i]);
+    if (json_at(config, MEMBERS) && !json_is_array(json_at(config, MEMBERS)))
+        return fail(error, ERROR_INVALID, "config." MEMBERS " must be a list");
+    JSON_EACH(member, json_at(config, MEMBERS))
+        JSON_EACH(entry, json_at(member, "additionalParamsForKdu"))
+            if (json_at(entry, "additionalParams") &&
+                !json_is_object(json_at(entry, "additionalParams")))
+                return fail(error, ERROR_INVALID, "a KDU's additionalParams must be a mapping");
+
+    if (json_array_size(json_at(order->spec, "sshKeys")))
+        json_put(config, "ssh_keys", json_deep_copy(json_at(order->spec, "sshKeys")));
+    quote_member_indexes(config);
+    ns_config_lift_kdus(config, order->kdus);
+    return 0;
+}
+
+static int take_kdus(NsOrder *order, Error *error)
+{
+    const json_t *all = json_at(order->spec, "kdus");
+    JSON_EACH(given, all) {
+        const char *member = json_text_at(given, "memberIndex"),
+                   *name = json_text_at(given, "name");
+        if (find_kdu(all, member, name) != given)
+            return fail(error, ERROR_INVALID, "the KDU %s of %s is given twice", name, member);
+        json_t *kdu = kdu_for(order->kdus, member, name);
+        values_merge(json_at(kdu, "params"), json_at(given, "params"));
+        json_put_text(kdu, "chartVersion", json_text_at(given, "chartVersion"));
+    }
+    JSON_EACH(kdu, order->kdus)
+        if (helm_values_check(json_at(kdu, "params"), NULL, false, error) < 0)
+            return fail_within(error, "the values of the KDU %s", json_text_at(kdu, "name"));
+    return 0;
+}
+
+static json_t *made_at(json_t *parent, const char *key, json_t *(*make)(void))
+{
+    if (!json_at(parent, key))
+        json_put(parent, key, make());
+    return json_at(parent, key);
+}
+
+static json_t *member_values(NsOrder *order, const char *index)
+{
+    json_t *members = made_at(order->config, MEMBERS, json_array);
+    if (!json_find(members, MEMBER_INDEX, index))
+        json_array_append_new(members, json_pack("{ss}", MEMBER_INDEX, index));
+    return made_at(json_find(members, MEMBER_INDEX, index), "additionalParams", json_object);
+}
+
+/* The mapping that one of `valuesFrom` adds to. */
+static int find_target(NsOrder *order, const json_t *source, json_t **ret_borrowed, Error *error)
+{
+    const char *member = json_text_at(source, "memberIndex"), *name = json_text_at(source, "kdu");
+    size_t count = 0;
+    JSON_EACH(kdu, order->kdus)
+        if (streq(text_or(member, json_text_at(kdu, "memberIndex")),
+                  json_text_at(kdu, "memberIndex")) &&
+            streq(text_or(name, json_text_at(kdu, "name")), json_text_at(kdu, "name"))) {
+            *ret_borrowed = json_at(kdu, "params");
+            count++;
+        }
+
+    if (count > 1)
+        return fail(error, ERROR_INVALID, "it fits several KDUs; give kdu and memberIndex");
+    if (count == 0 && *name)
+        return fail(error, ERROR_INVALID, "the KDU %s is not among kdus", name);
+    if (count == 0)
+        *ret_borrowed = *member ? member_values(order, member)
+                                : made_at(order->config, "additionalParamsForNs", json_object);
+    return 0;
+}
+
+static int decode_secret(const json_t *bytes, const char *path, json_t **ret, Error *error)
+{
+    if (*path) {
+        /* `kubectl create secret --from-file` keeps a line break that one line was not meant to
+         * have. */
+        const char *text = json_text(bytes);
+        size_t size = json_string_length(bytes), line = strcspn(text, "\r\n");
+        bool one_line = line + strspn(text + line, "\r\n") == size;
+        json_t *string = strlen(text) == size ? json_stringn(text, one_line ? line : size) : NULL;
+        if (!string)
+            return fail(error, ERROR_INVALID, "it is not UTF-8 text");
+        *ret = json_object();
+        values_put(*ret, path, string);
+        return 0;
+    }
+
+    if (yaml_read_mapping(json_text(bytes), json_string_length(bytes), ret, error) < 0)
+        return fail_within(error, "without a targetPath it must be a YAML mapping");
+    return 0;
+}
+
+static bool is_for_helm(const NsOrder *order, const json_t *target)
+{
+    JSON_EACH(kdu, order->kdus)
+        if (json_at(kdu, "params") == target)
+            return true;
+    return false;
+}
+
+static int take_secret(NsOrder *order, const json_t *source, SecretReader *read, void *data,
+                       Error *error)
+{
+    const char *name = json_text_at(source, "secretKeyRef.name");
+    const char *key = json_text_at(source, "secretKeyRef.key");
+    json_t *target = NULL;
+    AUTO(json_t) *bytes = NULL;
+    AUTO(json_t) *values = NULL;
+    if (read && read(data, name, key, &bytes, error) < 0)
+        return -1;
+    if (find_target(order, source, &target, error) < 0 ||
+        (read && decode_secret(bytes, json_text_at(source, "targetPath"), &values, error) < 0) ||
+        (is_for_helm(order, target) && helm_values_check(values, NULL, true, error) < 0))
+        return fail_within(error, "valuesFrom: the key %s of Secret %s", key, name);
+
+    secrets_add(order->secrets, values);
+    values_merge(target, values);
+    return 0;
+}
+
+static int check_name(const char *name, Error *error)
+{
+    if (!*name || strlen(name) > NAME_LENGTH_MAX || strpbrk(name, ",;()'\"\n"))
+        return fail(error, ERROR_INVALID,
+                    "OSM takes a name of 1 to %d characters, without , ; ( ) or quotes",
+                    NAME_LENGTH_MAX);
+    return 0;
+}
+
+int ns_order_make(NsOrder *order, const json_t *spec, SecretReader *read, void *data, Error *error)
+{
+    *order = (NsOrder){spec,
+                       json_text_at(spec, "nsName"),
+                       json_text_at(spec, "nsdName"),
+                       json_text_at(spec, "vimAccountName"),
+                       json_object(),
+                       json_array(),
+                       json_array()};
+    if (check_name(order->name, error) < 0 || take_config(order, error) < 0 ||
+        take_kdus(order, error) < 0)
+        return -1;
+
+    if (json_array_size(json_at(spec, "valuesFrom")) > ORDER_SECRETS_MAX)
+        return fail(error, ERROR_INVALID, "valuesFrom has more than %d items", ORDER_SECRETS_MAX);
+    JSON_EACH(source, json_at(spec, "valuesFrom"))
+        if (take_secret(order, source, read, data, error) < 0)
+            return -1;
+
+    /* OSM Ops' users pin a chart by putting kdu_model among the values. */
+    JSON_EACH(kdu, order->kdus) {
+        AUTO(json_t) *controls = ns_take_controls(json_at(kdu, "params"));
+        json_put_text(kdu, "atomic", json_text_at(controls, "kdu_atomic_upgrade"));
+        if (json_at(controls, "kdu_model"))
+            json_put_text(kdu, "model", json_text_at(controls, "kdu_model"));
+    }
+    return 0;
+}

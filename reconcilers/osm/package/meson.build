@@ -1,0 +1,13 @@
+sources += files(
+  'archive.c',
+  'checkout.c',
+  'contents.c',
+  'descriptor.c',
+  'graph.c',
+  'ignore.c',
+  'lint.c',
+  'package.c',
+  'problems.c',
+  'settings.c',
+  'submodules.c',
+)

@@ -1,0 +1,7 @@
+sources += files(
+  'config.c',
+  'ops.c',
+  'ops_search.c',
+  'repository.c',
+  'variables.c',
+)

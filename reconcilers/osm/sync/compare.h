@@ -1,0 +1,14 @@
+/* Whether a package in OSM has the content that the repository has, however it got there. */
+#pragma once
+
+#include "reconcilers/osm/client/catalog.h"
+#include "reconcilers/osm/package/package.h"
+
+/* Whether a record says what a descriptor's body does. OSM changes the types of scalars, drops
+ * empty values and adds keys of its own, none of which counts. No I/O. */
+bool compare_record(const json_t *record, const json_t *descriptor);
+
+/* Downloads the stored archive, and compares its files with the package's. What lastop would not
+ * pack does not count, nor how the archive was made. */
+MUST_CHECK int compare_files(Nbi *nbi, const Record *live, const Package *package, bool *ret_same,
+                             Error *error);

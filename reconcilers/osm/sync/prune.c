@@ -1,0 +1,189 @@
+#include "reconcilers/osm/sync/prune.h"
+
+#include "base/text.h"
+
+void prune_done(Prune *prune)
+{
+    for (size_t i = 0; i < prune->count; i++)
+        free(prune->items[i].obstacle);
+    free(prune->items);
+}
+
+/* Packages are told apart by kind and id. */
+static char *key_of(PackageKind kind, const char *id)
+{
+    return format("%s %s", package_kind_name(kind), id);
+}
+
+static json_t *keys_in(const Repository *repository)
+{
+    json_t *keys = json_object();
+    for (size_t i = 0; i < repository->count; i++) {
+        const Package *package = repository->packages[i];
+        AUTO(char) *key = key_of(package->kind, text_or(package->id, ""));
+        json_object_set_new(keys, key, json_true());
+    }
+    return keys;
+}
+
+static bool is_in(const json_t *keys, const Record *record)
+{
+    AUTO(char) *key = key_of(record->kind, record->id);
+    return json_object_get(keys, key);
+}
+
+/* Adds a record after the leftovers that it needs. `open` holds the uuids still to be added. */
+static void place(Prune *prune, json_t *open, const Record *record)
+{
+    if (!record || json_object_del(open, record->uuid) < 0)
+        return;
+    for (PackageKind kind = 0; kind < PACKAGE_KINDS; kind++)
+        JSON_EACH(id, record->needs[kind])
+            place(prune, open, catalog_find(&prune->sync->catalog, kind, json_text(id)));
+    APPEND(prune->items, prune->count, (Leftover){record});
+}
+
+Prune prune_find(const Sync *sync)
+{
+    const Catalog *catalog = &sync->catalog;
+    AUTO(json_t) *present = keys_in(sync->repository);
+    AUTO(json_t) *open = json_object();
+    for (const Record *r = catalog->records; r && r < catalog->records + catalog->count; r++)
+        if (owner_may_prune(&sync->options.owner, r->marks.owner) && !is_in(present, r))
+            json_object_set_new(open, r->uuid, json_true());
+
+    Prune prune = {sync};
+    for (size_t i = 0; i < catalog->count; i++)
+        place(&prune, open, &catalog->records[i]);
+    for (size_t i = 0; i < prune.count / 2; i++) {
+        Leftover first = prune.items[i];
+        prune.items[i] = prune.items[prune.count - 1 - i];
+        prune.items[prune.count - 1 - i] = first;
+    }
+    return prune;
+}
+
+static void add_need(json_t *needed, PackageKind kind, const char *id, const char *by)
+{
+    AUTO(char) *key = key_of(kind, id);
+    json_object_set_new(needed, key, json_string(by));
+}
+
+static void add_needs(json_t *needed, const Record *record)
+{
+    for (PackageKind kind = 0; kind < PACKAGE_KINDS; kind++)
+        JSON_EACH(id, record->needs[kind])
+            add_need(needed, kind, json_text(id), record->id);
+}
+
+/* Who needs what, of all that stays. The catalog is from before the uploads. */
+static json_t *needs_of_others(const Prune *prune)
+{
+    const Sync *sync = prune->sync;
+    json_t *needed = json_object();
+    AUTO(json_t) *superseded = json_object();
+    for (size_t i = 0; i < prune->count; i++)
+        json_object_set_new(superseded, prune->items[i].record->uuid, json_true());
+
+    for (const SyncItem *item = sync->items; item && item < sync->items + sync->count; item++) {
+        const Package *package = item->package;
+        if (item->upload.live.uuid && (sync_item_succeeded(item) || item->state == ITEM_PENDING))
+            json_object_set_new(superseded, item->upload.live.uuid, json_true());
+        for (size_t i = 0; i < package->dependency_count; i++)
+            add_need(needed, package->dependencies[i].kind, package->dependencies[i].id,
+                     package->id);
+    }
+    for (size_t i = 0; i < sync->repository->services.count; i++) {
+        const OpsService *service = &sync->repository->services.items[i];
+        add_need(needed, PACKAGE_NSD, json_text_at(service->spec, "nsdName"), service->name);
+    }
+    for (size_t i = 0; i < sync->catalog.count; i++)
+        if (!json_object_get(superseded, sync->catalog.records[i].uuid))
+            add_needs(needed, &sync->catalog.records[i]);
+    return needed;
+}
+
+/* A package that OSM has not taken may be a leftover under a new id, or with a garbled one. */
+static const SyncItem *first_not_created(const Sync *sync, PackageKind kind)
+{
+    for (size_t i = 0; i < sync->count; i++) {
+        const SyncItem *item = &sync->items[i];
+        if (item->package->kind == kind && !item->upload.live.uuid && item->state != ITEM_PENDING)
+            return item;
+    }
+    return NULL;
+}
+
+static int find_obstacle(const Prune *prune, Leftover *leftover, const json_t *needed,
+                         const json_t *ending, Error *error)
+{
+    const Record *record = leftover->record;
+    const SyncItem *missing = first_not_created(prune->sync, record->kind);
+    AUTO(char) *key = key_of(record->kind, record->id);
+    AUTO(json_t) *users = NULL;
+    if (json_object_get(needed, key))
+        leftover->obstacle = format("%s needs it", json_text(json_object_get(needed, key)));
+    else if (missing)
+        leftover->obstacle = format("%s, which may be its successor, is not in OSM yet: %s",
+                                    package_label(missing->package), missing->message);
+    else if (catalog_users(prune->sync->nbi, record, &users, error) < 0)
+        return -1;
+
+    JSON_EACH(user, users)
+        if (!leftover->obstacle && !json_contains(ending, json_text(user)))
+            leftover->obstacle = format("in use by the instance %s", json_text(user));
+    return 0;
+}
+
+int prune_check(Prune *prune, const json_t *ending, Error *error)
+{
+    AUTO(json_t) *needed = prune->count ? needs_of_others(prune) : NULL;
+    for (size_t i = 0; i < prune->count; i++) {
+        if (find_obstacle(prune, &prune->items[i], needed, ending, error) < 0)
+            return -1;
+        if (prune->items[i].obstacle)
+            add_needs(needed, prune->items[i].record);
+    }
+    return 0;
+}
+
+/* It may have changed hands while the sync's uploads ran. */
+static int delete_if_ours(const Sync *sync, Leftover *leftover, Error *error)
+{
+    const Record *record = leftover->record;
+    AUTO(json_t) *json = NULL;
+    if (catalog_get(sync->nbi, record->kind, record->uuid, &json, error) < 0)
+        return -1;
+    AUTO(Record) fresh = record_make(record->kind, json);
+    if (!owner_may_prune(&sync->options.owner, fresh.marks.owner))
+        return 0;
+    if (catalog_delete(sync->nbi, record->kind, record->uuid, error) < 0)
+        return -1;
+    leftover->deleted = true;
+    return 0;
+}
+
+int prune_run(Prune *prune, Error *error)
+{
+    for (size_t i = 0; i < prune->count; i++) {
+        Error problem;
+        Leftover *leftover = &prune->items[i];
+        if (leftover->obstacle || delete_if_ours(prune->sync, leftover, &problem) == 0 ||
+            problem.code == ERROR_NOT_FOUND)
+            continue;
+        if (problem.code != ERROR_INVALID) {
+            *error = problem;
+            return fail_within(error, "cannot delete %s", leftover->record->id);
+        }
+        leftover->obstacle = xstrdup(problem.message);
+    }
+    return 0;
+}
+
+const Leftover *prune_first_obstacle(const Prune *prune)
+{
+    for (size_t i = 0; i < prune->count; i++)
+        if (prune->items[i].obstacle)
+            return &prune->items[i];
+    return NULL;
+}

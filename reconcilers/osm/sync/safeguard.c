@@ -1,0 +1,122 @@
+#include "reconcilers/osm/sync/safeguard.h"
+
+#include "base/text.h"
+#include "reconcilers/osm/instance/values.h"
+
+#define NAMES_SHOWN_MAX 480
+
+void objection_done(Objection *objection)
+{
+    free(objection->message);
+}
+
+Digest safeguard_scope(const char *source, const Config *config)
+{
+    AUTO(char) *extensions = json_print(config->file_extensions);
+    AUTO(char) *text = format("%s\n%s\n%s", source, config->target_dir, extensions);
+    return digest_of(DIGEST_SHA256, text);
+}
+
+bool safeguard_is_mass_removal(size_t instances, size_t instances_before)
+{
+    return instances > 1 && 2 * instances > instances_before;
+}
+
+bool safeguard_needs_approval(const PruneRequest *request)
+{
+    size_t instances = json_array_size(request->instances);
+    return safeguard_is_mass_removal(instances, request->instances_before) ||
+           (request->scope_changed && instances + request->packages->count > 0);
+}
+
+/* Gives NULL if none of them is an ops file. */
+static const char *find_ops_file(Tree *tree, const json_t *paths)
+{
+    JSON_EACH(path, paths) {
+        Error ignored;
+        AUTO(Buf) file = buf_make(OPS_SIZE_MAX);
+        AUTO(Problems) problems = {0};
+        OpsServices services = {0};
+        if (tree_read(tree, json_text(path), &file, &ignored) == 0)
+            ops_parse(&services, json_text(path), buf_text(&file), file.size, NULL, &problems);
+        bool found = services.count > 0;
+        ops_services_done(&services);
+        if (found)
+            return json_text(path);
+    }
+    return NULL;
+}
+
+/* A sign that lastop looks in the wrong place, as a new string, or NULL. */
+static char *find_emptiness(const PruneRequest *request)
+{
+    const Repository *repository = request->packages->sync->repository;
+    size_t packages = request->packages->count;
+    if (repository->count == 0 && (packages || repository->services.count == 0))
+        return xstrdup("this revision would remove everything, and that must be allowed");
+    if (packages && repository->absent_dir)
+        return format("%s does not exist, and removing all of it must be allowed",
+                      repository->absent_dir);
+
+    const char *missed = json_array_size(request->instances)
+                             ? find_ops_file(repository->tree, repository->passed_over)
+                             : NULL;
+    if (missed)
+        return format(
+            "fileExtensions fits no file, not even %s, and removing every instance must be allowed",
+            missed);
+    return NULL;
+}
+
+/* The same names must give the same message, or each run would be news. */
+static char *join_sorted(const json_t *names)
+{
+    AUTO(json_t) *sorted = json_array();
+    JSON_EACH(name, names) {
+        size_t at = json_array_size(sorted);
+        while (at > 0 && strcmp(json_text(json_array_get(sorted, at - 1)), json_text(name)) > 0)
+            at--;
+        json_array_insert(sorted, at, name);
+    }
+    return values_join(sorted, NULL, NAMES_SHOWN_MAX);
+}
+
+static char *describe_losses(const PruneRequest *request)
+{
+    const Prune *packages = request->packages;
+    size_t instances = json_array_size(request->instances);
+    AUTO(json_t) *ids = json_array();
+    for (size_t i = 0; i < packages->count; i++)
+        json_array_append_new(ids, json_string(packages->items[i].record->id));
+
+    AUTO(char) *names = join_sorted(instances ? request->instances : ids);
+    AUTO(char) *count = format("%zu package%s", packages->count, packages->count == 1 ? "" : "s");
+    if (instances == 0)
+        return format("%s (%s)", count, names);
+    return format("%zu of %zu instances (%s)%s%s", instances,
+                  MAX(instances, request->instances_before), names, packages->count ? " and " : "",
+                  packages->count ? count : "");
+}
+
+Objection safeguard_check(const PruneRequest *request, const char *approval)
+{
+    const Repository *repository = request->packages->sync->repository;
+    const Problem *error = problems_first(&repository->problems, PROBLEM_ERROR);
+    if (json_array_size(request->instances) + request->packages->count == 0)
+        return (Objection){0};
+    if (error || repository->doubt)
+        return (Objection){error ? problem_text(error) : xstrdup(repository->doubt)};
+    if (request->approved)
+        return (Objection){0};
+
+    AUTO(char) *emptiness = request->allow_empty ? NULL : find_emptiness(request);
+    if (!safeguard_needs_approval(request))
+        return (Objection){TAKE(emptiness)};
+    AUTO(char) *losses = describe_losses(request);
+    const char *cause = request->scope_changed
+                            ? " after a change of source, path, targetDir or fileExtensions"
+                            : "";
+    return (Objection){format("%s would be removed%s; to go on, %s%s%s", losses, cause, approval,
+                              emptiness ? " ; note that " : "", text_or(emptiness, "")),
+                       .held = true};
+}

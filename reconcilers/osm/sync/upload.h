@@ -1,0 +1,32 @@
+/* Brings one package in OSM in line with its archive.
+ *
+ * The digest mark is set by the last write, so after a crash at any point the package looks out of
+ * date and is uploaded again. When a write's fate is in doubt, OSM is asked before it is repeated.
+ */
+#pragma once
+
+#include "reconcilers/osm/package/package.h"
+#include "reconcilers/osm/sync/step.h"
+
+typedef enum {
+    SEND_ARCHIVE,
+    SEND_MARKS,       /* OSM has the content already */
+    SEND_STALE_MARKS, /* it has the record, and an instance uses the files as they are */
+    SEND_RECORD,      /* the same, but someone has edited the record */
+} Sending;
+
+typedef struct {
+    const Package *package;
+    const Owner *owner;
+    const char *scope; /* see Marks; may be NULL */
+    Sending sending;
+    bool altered; /* it differs in OSM, though its marks say otherwise */
+    HttpFile archive;
+    Record live; /* as last seen, and owned; `uuid` is NULL while OSM has none */
+} Upload;
+
+Step upload_next_step(const Upload *upload);
+
+/* Succeeds once nothing is left to write: upload_next_step then says whether the package is in
+ * sync, or has turned out to be someone else's. */
+MUST_CHECK int upload_perform(Upload *upload, Nbi *nbi, Error *error);

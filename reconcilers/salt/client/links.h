@@ -1,0 +1,30 @@
+/* The live connection to each SaltMaster. Its reconciler keeps it up, and others borrow the client.
+ * Thread-safe. */
+#pragma once
+
+#include "reconcilers/salt/client/stream.h"
+
+typedef struct SaltLinks SaltLinks;
+
+SaltLinks *links_new(void);
+void links_free(SaltLinks *links);
+
+/* Only the master's reconciler touches this. */
+typedef struct {
+    SaltApi *api;
+    SaltStream *stream;
+    Usec survey_at; /* by clock_now; 0 is at once */
+} Link;
+
+/* Makes an empty one if there is none. It lasts until links_close. */
+Link *links_open(SaltLinks *links, const char *master);
+void links_close(SaltLinks *links, const char *master);
+/* Shows the link, as it is now, to the borrowers. */
+void links_publish(SaltLinks *links, Link *link);
+
+/* A new reference, or NULL until one is published. */
+SaltApi *links_borrow(SaltLinks *links, const char *master, bool *ret_hearing);
+
+/* Says that the master may no longer be as its status has it; and asks whether someone has. */
+void links_doubt(SaltLinks *links, const char *master);
+bool links_take_doubt(SaltLinks *links, Link *link);

@@ -1,0 +1,211 @@
+#include "reconcilers/salt/job/lookup.h"
+
+#include "base/text.h"
+#include "reconcilers/salt/job/runner_job.h"
+
+/* The runner keeps claims for 30 days. Well before that, an absent one stops proving anything. */
+#define CLAIM_TRUSTED_FOR (24 * HOURS * 7)
+#define CANDIDATES_PER_SEARCH 10
+#define CLOCK_MARGIN (2 * SECONDS)
+
+void finding_done(Finding *finding)
+{
+    json_decref(finding->result);
+}
+
+static const char *key_of(const Inquiry *inquiry)
+{
+    return json_text_at(inquiry->job, "key");
+}
+
+static const char *jid_of(const Inquiry *inquiry)
+{
+    return json_text_at(inquiry->job, "jid");
+}
+
+/* A runner's exception comes as a string, with status 200. */
+static int ask(const Inquiry *inquiry, const char *function, json_t *owned_arguments,
+               json_type expected, json_t **ret, Error *error)
+{
+    AUTO(json_t) *arguments = owned_arguments;
+    AUTO(json_t) *answer = NULL;
+    if (salt_call(inquiry->api, inquiry->http, function, arguments, &answer, error) < 0)
+        return -1;
+    if (json_typeof(answer) != expected)
+        return fail(error, ERROR_FAILED, "%s fails on %s; see the master's log", function,
+                    salt_api_peer(inquiry->api));
+    *ret = TAKE(answer);
+    return 0;
+}
+
+static bool absence_is_proof(const Inquiry *inquiry, const json_t *answer)
+{
+    return !*jid_of(inquiry) &&
+           streq(json_text_at(answer, "store"), json_text_at(inquiry->job, "claimStore")) &&
+           clock_wall() < json_time_at(inquiry->job, "createdAt", 0) + CLAIM_TRUSTED_FOR;
+}
+
+/* Leaves FOUND_NOTHING if the claims cannot tell. */
+static int look_up_claim(const Inquiry *inquiry, Finding *finding, Error *error)
+{
+    AUTO(json_t) *answer = NULL;
+    json_t *arguments = json_pack("{ss}", "orchestration_jid", key_of(inquiry));
+    if (inquiry->stop != STOP_NOT)
+        json_put(arguments, "interrupt", json_boolean(inquiry->stop == STOP_BETWEEN_STATES));
+    if (ask(inquiry, inquiry->stop == STOP_NOT ? "lastop.lookup" : "lastop.stop", arguments,
+            JSON_OBJECT, &answer, error) < 0)
+        return salt_lacks_function(error) ? 0 : -1;
+
+    const char *state = json_text_at(answer, "state");
+    finding->jid = jid_from(json_text_at(answer, "jid"));
+    finding->result = json_incref(json_at(answer, "result"));
+    if (finding->result)
+        finding->kind = FOUND_RESULT;
+    else if (streq(state, "running"))
+        finding->kind = FOUND_RUNNING;
+    else if (streq(state, "lost"))
+        finding->kind = FOUND_LOST;
+    else if (streq(state, "absent") && absence_is_proof(inquiry, answer))
+        finding->kind = FOUND_UNCLAIMED;
+    else if (streq(state, "withdrawn") && absence_is_proof(inquiry, answer))
+        finding->kind = FOUND_WITHDRAWN;
+    return 0;
+}
+
+/* Of a running job, or of the data of a return event. */
+static bool is_ours(const Inquiry *inquiry, const json_t *job)
+{
+    return ends_with(json_text_at(job, "fun"), ".orchestrate") &&
+           json_find(json_at(job, "fun_args"), "orchestration_jid", key_of(inquiry)) &&
+           !json_at(job, "return.duplicate_of");
+}
+
+/* Before Salt 3008 the list is always empty. One that works includes the call that asks for it. */
+static int search_running(const Inquiry *inquiry, Finding *finding, Error *error)
+{
+    AUTO(json_t) *running = NULL;
+    if (ask(inquiry, "jobs.master", NULL, JSON_ARRAY, &running, error) < 0)
+        return salt_lacks_function(error) ? 0 : -1;
+
+    if (json_find(running, "fun", "runner.jobs.master"))
+        finding->kind = FOUND_MISSING;
+    JSON_EACH(job, running)
+        if (*jid_of(inquiry) ? streq(json_text_at(job, "jid"), jid_of(inquiry))
+                             : is_ours(inquiry, job))
+            *finding = (Finding){FOUND_RUNNING, jid_from(json_text_at(job, "jid")),
+                                 .claims_are_gone = finding->claims_are_gone};
+    return 0;
+}
+
+/* Gives NULL until the job has ended. The answer's `Error` means nothing: it is there for running
+ * jobs, and on some releases beside a whole result. */
+static int read_cache(const Inquiry *inquiry, const char *jid, json_t **ret, Error *error)
+{
+    AUTO(json_t) *job = NULL;
+    if (ask(inquiry, "jobs.list_job", json_pack("{ss}", "jid", jid), JSON_OBJECT, &job, error) < 0)
+        return -1;
+
+    /* Where a part was trimmed, a string stands in its place. */
+    json_t *part = json_at(job, "Result");
+    if (json_is_object(part))
+        part = json_object_iter_value(json_object_iter(part));
+    *ret = json_incref(json_is_object(part) ? json_at(part, "return") : part);
+    return 0;
+}
+
+static int list_candidates(const Inquiry *inquiry, json_t **ret, Error *error)
+{
+    Usec created = json_time_at(inquiry->job, "createdAt", 0);
+    TimeText since = time_text(salt_master_time(inquiry->api, created) - CLOCK_MARGIN);
+    since.text[strcspn(since.text, "Z")] = '\0';
+    json_t *arguments =
+        json_pack("{ss ss}", "search_function", "runner.*.orchestrate", "start_time", since.text);
+    return ask(inquiry, "jobs.list_jobs", arguments, JSON_OBJECT, ret, error);
+}
+
+/* The cache's index lacks the arguments, so each job since this one's creation is opened. */
+static int search_cache(const Inquiry *inquiry, Finding *finding, Error *error)
+{
+    AUTO(json_t) *candidates = NULL;
+    if (list_candidates(inquiry, &candidates, error) < 0)
+        return -1;
+
+    int opened = 0;
+    const char *jid;
+    json_t *summary;
+    json_object_foreach(candidates, jid, summary) {
+        if (json_contains(inquiry->ruled_out, jid))
+            continue;
+        if (++opened > CANDIDATES_PER_SEARCH) {
+            finding->kind = FOUND_NOTHING;
+            break;
+        }
+
+        AUTO(json_t) *result = NULL;
+        if (read_cache(inquiry, jid, &result, error) < 0)
+            return -1;
+        if (is_ours(inquiry, result)) {
+            finding->jid = jid_from(jid);
+            finding->result = TAKE(result);
+            break;
+        }
+        if (result)
+            json_array_append_new(inquiry->ruled_out, json_string(jid));
+    }
+    return 0;
+}
+
+/* A job leaves the running ones just before it enters the cache, so they are asked first. */
+static int search(const Inquiry *inquiry, Finding *finding, Error *error)
+{
+    if (search_running(inquiry, finding, error) < 0)
+        return -1;
+    if (finding->kind == FOUND_RUNNING)
+        return 0;
+
+    if (*jid_of(inquiry) ? read_cache(inquiry, jid_of(inquiry), &finding->result, error) < 0
+                         : search_cache(inquiry, finding, error) < 0)
+        return -1;
+    if (finding->result)
+        finding->kind = FOUND_RESULT;
+    return 0;
+}
+
+int inquiry_soft_kill(const Inquiry *inquiry, Error *error)
+{
+    AUTO(json_t) *answer = NULL;
+    json_t *arguments = json_pack("{ss}", "jid", key_of(inquiry));
+    if (ask(inquiry, "state.soft_kill", arguments, JSON_NULL, &answer, error) < 0)
+        return error->status == 401 ? 0 : -1;
+    return 0;
+}
+
+int inquire(const Inquiry *inquiry, Finding *finding, Error *error)
+{
+    if (*json_text_at(inquiry->job, "claimStore")) {
+        if (look_up_claim(inquiry, finding, error) < 0)
+            return -1;
+        if (finding->kind != FOUND_NOTHING)
+            return 0;
+        finding->claims_are_gone = true;
+    }
+    if (inquiry->stop == STOP_BETWEEN_STATES && inquiry_soft_kill(inquiry, error) < 0)
+        return -1;
+    return search(inquiry, finding, error);
+}
+
+int inquire_minions(const Inquiry *inquiry, json_t **ret, Error *error)
+{
+    AUTO(json_t) *active = NULL;
+    if (ask(inquiry, "jobs.active", NULL, JSON_OBJECT, &active, error) < 0)
+        return -1;
+
+    *ret = json_array();
+    const char *jid;
+    json_t *job;
+    json_object_foreach(active, jid, job)
+        if (*jid_from(jid).text && strcmp(jid, jid_of(inquiry)) > 0 &&
+            !starts_with(json_text_at(job, "Function"), "saltutil."))
+            json_array_append_new(*ret, json_string(jid));
+    return 0;
+}

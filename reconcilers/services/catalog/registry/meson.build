@@ -1,0 +1,5 @@
+sources += files(
+  'image_name.c',
+  'login.c',
+  'registry.c',
+)

@@ -1,0 +1,6 @@
+sources += files(
+  'check.c',
+  'pattern.c',
+  'reference.c',
+  'validate.c',
+)

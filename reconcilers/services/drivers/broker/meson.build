@@ -1,0 +1,5 @@
+sources += files(
+  'driver.c',
+  'request.c',
+  'verdict.c',
+)

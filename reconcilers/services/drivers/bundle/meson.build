@@ -1,0 +1,8 @@
+sources += files(
+  'driver.c',
+  'extra_vars.c',
+  'janitor.c',
+  'pod_report.c',
+  'pod_template.c',
+  'sandbox.c',
+)

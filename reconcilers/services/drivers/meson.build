@@ -1,0 +1,2 @@
+subdir('broker')
+subdir('bundle')

@@ -1,0 +1,161 @@
+/* ServiceInstance: decides which action is due, and leaves carrying it out to run.c. */
+
+#include "base/text.h"
+#include "controller/runtime/finalizer.h"
+#include "reconcilers/services/binding/summary.h"
+#include "reconcilers/services/deletion.h"
+#include "reconcilers/services/instance/retained.h"
+#include "reconcilers/services/parameter_secrets.h"
+#include "reconcilers/services/services.h"
+
+static int ended(UNUSED Reconcile *r, Record *record, Action action, const Report *report)
+{
+    record_add_state(record, report->saved_state);
+    if (report->state == JOB_SUCCEEDED || report->unusable)
+        json_put(record->data, "unusable", report->state == JOB_FAILED ? json_true() : NULL);
+    json_put(record->data, "unrepeatable",
+             action == ACTION_UPDATE && report->unrepeatable
+                 ? json_deep_copy(json_at(record->data, "pending"))
+                 : NULL);
+
+    if (action == ACTION_DEPROVISION && report->state == JOB_SUCCEEDED) {
+        json_put(record->data, "state", NULL);
+        json_put(record->data, "dashboardURL", NULL);
+    }
+    return 0;
+}
+
+static void show(Reconcile *r, const Record *record)
+{
+    json_t *status = r->status.draft;
+    const json_t *applied = json_at(record->data, "applied");
+    const json_t *terms = applied ?: json_at(record->data, "pending");
+
+    json_put(status, "provisioned", json_boolean(applied));
+    json_put(status, "unusable", json_deep_copy(json_at(record->data, "unusable")));
+    json_put_text(status, "dashboardURL", json_text_at(record->data, "dashboardURL"));
+    json_put_text(status, "providerID", json_text_at(terms, "id"));
+    parameter_secrets_show(r, record);
+    if (terms) {
+        json_put(status, "offering", json_deep_copy(json_at(terms, "offering")));
+        json_put(status, "plan", json_deep_copy(json_at(terms, "plan")));
+        json_put_text(status, "revision", json_text_at(terms, "revision"));
+    }
+}
+
+static const RunKind INSTANCE = {ended, show, .has_sequel = retained_any};
+
+static Outcome at_rest(Reconcile *r, const Record *record)
+{
+    if (retained_any(record))
+        return retained_stall(r, record);
+    if (operation_in(r->status.draft).state == OPERATION_SUCCEEDED)
+        return outcome_of_operation(r);
+    if (json_bool_at(r->status.draft, "unusable"))
+        return outcome_stalled(r, "Unusable", "its broker says that it needs an update to work");
+    return outcome_ready(r, "Unchanged", "it is as it was before the last operation");
+}
+
+static Outcome apply(Reconcile *r, Record *record, Order *order)
+{
+    const char *type = json_at(record->data, "applied") ? "update" : "provision";
+    if (json_bool_at(r->spec, "suspend"))
+        return outcome_waiting(r, "Suspended", "spec.suspend holds the %s back", type);
+    if (order_instance(r, record, order) < 0)
+        return order_refuse(r, order);
+    if (order_matches(r, order, json_at(record->data, "unrepeatable")))
+        return outcome_stalled(r, "UpdateNotRepeatable",
+                               "its broker says that this update cannot succeed; change the spec");
+
+    AUTO(char) *busy = binding_names(r, true);
+    if (*busy)
+        return outcome_waiting(r, "WaitingForBindings", "waiting for ServiceBinding %s", busy);
+
+    if (finalizer_claim(r) < 0)
+        return outcome_retry(r, "CannotClaim");
+    order_sign(r, record, order->terms);
+    return run_apply(r, &INSTANCE, record, type, TAKE(order->terms));
+}
+
+static Outcome converge(Reconcile *r)
+{
+    if (*operation_in(r->status.draft).id && finalizer_claim(r) < 0)
+        return outcome_retry(r, "CannotClaim");
+    bool settled = is_ready(r->object) && !status_has_request(&r->status);
+    bool polls = parameter_secrets_are_polled(r);
+    if (settled && !polls && !retained_may_be_unlisted(r))
+        return outcome_unchanged();
+    if (run_stays_failed(r) && !polls)
+        return outcome_of_operation(r);
+
+    AUTO(Record) record = {0};
+    if (record_load(r, &record) < 0)
+        return outcome_from_error(r, "RecordUnusable");
+    if (run_is_ahead(r, &record))
+        return run_resume(r, &INSTANCE, &record);
+    if (run_lacks_record(r, &record))
+        return run_record_lost(r);
+
+    AUTO(ParameterCheck) parameters = {0};
+    if (retained_review(r, &record) < 0 || parameter_check_make(r, &record, &parameters) < 0)
+        return outcome_retry(r, "CannotRecord");
+    if (run_stays_failed(r) && !parameters.untried)
+        return outcome_of_operation(r);
+    if (parameter_check_blocks(&parameters))
+        return parameter_check_refuse(r, &parameters);
+
+    /* A failed update may have done half its work, so going back is an update too. */
+    bool matches = settled ? !parameters.changed
+                           : order_matches(r, &parameters.order, json_at(record.data, "applied"));
+    if (matches && !json_at(record.data, "pending"))
+        return at_rest(r, &record);
+    return apply(r, &record, &parameters.order);
+}
+
+static Outcome deprovision(Reconcile *r, Record *record, const char *member)
+{
+    AUTO(char) *bindings = binding_names(r, false);
+    if (*bindings)
+        return outcome_waiting(r, "WaitingForBindings",
+                               "waiting for ServiceBinding %s to be deleted", bindings);
+    if (deletion_is_stuck(r))
+        return deletion_stall(r);
+    if (order_refresh(r, json_at(record->data, member)) < 0)
+        return outcome_retry(r, "FixedParametersUnavailable");
+    return run_remove(r, &INSTANCE, record, "deprovision", member);
+}
+
+static Outcome finalize(Reconcile *r)
+{
+    if (!has_finalizer(r->object, FINALIZER))
+        return outcome_unchanged();
+    if (json_bool_at(r->spec, "deletionProtection"))
+        return outcome_stalled(r, "DeletionProtected",
+                               "spec.deletionProtection blocks the deletion; set it to false");
+
+    AUTO(Record) record = {0};
+    Outcome outcome;
+    if (!deletion_open(r, &INSTANCE, json_bool_at(r->status.draft, "provisioned"), &record,
+                       &outcome))
+        return outcome;
+
+    const char *member = json_at(record.data, "applied") ? "applied" : "pending";
+    if (json_at(record.data, member) && !run_is_abandoned(r))
+        return deprovision(r, &record, member);
+    return deletion_close(r, &record);
+}
+
+static Outcome decide(Reconcile *r)
+{
+    last_binding_show(r);
+    if (!run_is_abandoned(r) && run_check_status(r) < 0)
+        return outcome_from_error(r, "Unsupported");
+    if (run_is_on(r))
+        return run_advance(r, &INSTANCE);
+    return is_deleting(r->object) ? finalize(r) : converge(r);
+}
+
+Outcome instance_reconcile(Reconcile *r)
+{
+    return parameter_secrets_schedule(r, decide(r));
+}

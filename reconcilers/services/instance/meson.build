@@ -1,0 +1,5 @@
+sources += files(
+  'applied.c',
+  'instance.c',
+  'retained.c',
+)

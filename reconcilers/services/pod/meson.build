@@ -1,8 +1,0 @@
-sources += files(
-  'backend.c',
-  'extra_vars.c',
-  'janitor.c',
-  'pod_report.c',
-  'pod_template.c',
-  'sandbox.c',
-)

@@ -1,0 +1,396 @@
+#include "watch/kube/cache.h"
+
+#include <assert.h>
+#include <uthash.h>
+
+#include "base/text.h"
+#include "base/thread.h"
+
+typedef struct Entry Entry;
+
+/* The entries that share a value in one index. */
+typedef struct {
+    char *value;
+    Entry *first;
+    UT_hash_handle hh;
+} Bucket;
+
+typedef struct {
+    Entry *previous, *next;
+} Link;
+
+struct Entry {
+    Object *object;
+    bool listed; /* only during a commit */
+    UT_hash_handle hh;
+    Link links[]; /* one for each index */
+};
+
+typedef struct {
+    CacheListener call;
+    void *data;
+} Listener;
+
+struct Cache {
+    Mutex mutex;
+    Packer packer;
+    size_t index_count;
+    Entry *entries;
+    Bucket *buckets[INDEXES_MAX];
+    bool synced;
+    char *reached; /* the informer's version, or NULL */
+
+    Listener *listeners;
+    size_t listener_count;
+};
+
+/* Changes made under the lock, to be told once it is released: pairs of before and after. */
+typedef struct {
+    Cache *cache;
+    Objects pairs;
+    bool initial;
+} News;
+
+static void news_add(News *news, Object *before, Object *after)
+{
+    APPEND(news->pairs.items, news->pairs.count, object_ref(before));
+    APPEND(news->pairs.items, news->pairs.count, object_ref(after));
+}
+
+static void news_tell(News *news)
+{
+    const Cache *cache = news->cache;
+    for (size_t i = 0; i < news->pairs.count; i += 2) {
+        Change change = {news->pairs.items[i], news->pairs.items[i + 1], news->initial};
+        for (size_t j = 0; j < cache->listener_count; j++)
+            cache->listeners[j].call(cache->listeners[j].data, &change);
+    }
+    objects_done(&news->pairs);
+}
+/* Declared before LOCKED, it is released after it. */
+DEFINE_AUTO_VALUE(News, news_tell)
+
+void objects_done(Objects *objects)
+{
+    for (size_t i = 0; i < objects->count; i++)
+        object_unref(objects->items[i]);
+    free(objects->items);
+    *objects = (Objects){0};
+}
+
+static Bucket *find_bucket(const Cache *cache, size_t index, const char *value)
+{
+    Bucket *bucket = NULL;
+    HASH_FIND_STR(cache->buckets[index], value, bucket);
+    return bucket;
+}
+
+static void index_entry(Cache *cache, size_t index, Entry *entry)
+{
+    const char *value = object_index_value(entry->object, index);
+    if (!*value)
+        return;
+    Bucket *bucket = find_bucket(cache, index, value);
+    if (!bucket) {
+        bucket = NEW(Bucket, .value = xstrdup(value));
+        HASH_ADD_STR(cache->buckets[index], value, bucket);
+    }
+    entry->links[index] = (Link){.next = bucket->first};
+    if (bucket->first)
+        bucket->first->links[index].previous = entry;
+    bucket->first = entry;
+}
+
+static void unindex_entry(Cache *cache, size_t index, const Entry *entry)
+{
+    Bucket *bucket = find_bucket(cache, index, object_index_value(entry->object, index));
+    if (!bucket)
+        return;
+    Link link = entry->links[index];
+    *(link.previous ? &link.previous->links[index].next : &bucket->first) = link.next;
+    if (link.next)
+        link.next->links[index].previous = link.previous;
+
+    if (!bucket->first) {
+        HASH_DEL(cache->buckets[index], bucket);
+        free(bucket->value);
+        free(bucket);
+    }
+}
+
+static Entry *find_entry(const Cache *cache, const char *key)
+{
+    Entry *entry = NULL;
+    HASH_FIND_STR(cache->entries, key, entry);
+    return entry;
+}
+
+static Entry *add_entry(Cache *cache, Object *object)
+{
+    Entry *entry = xcalloc(1, sizeof *entry + cache->index_count * sizeof(Link));
+    entry->object = object_ref(object);
+    HASH_ADD_KEYPTR(hh, cache->entries, object_key(object), strlen(object_key(object)), entry);
+    for (size_t i = 0; i < cache->index_count; i++)
+        index_entry(cache, i, entry);
+    return entry;
+}
+
+static void drop_entry(Cache *cache, Entry *entry)
+{
+    for (size_t i = 0; i < cache->index_count; i++)
+        unindex_entry(cache, i, entry);
+    assert(cache->entries);
+    HASH_DEL(cache->entries, entry);
+    object_unref(entry->object);
+    free(entry);
+}
+
+static Entry *store(Cache *cache, Object *object, News *news)
+{
+    Entry *old = find_entry(cache, object_key(object));
+    if (old && old->object == object)
+        return old;
+
+    bool same = old && streq(object_uid(old->object), object_uid(object));
+    if (old && !same)
+        news_add(news, old->object, NULL);
+    news_add(news, same ? old->object : NULL, object);
+    if (old)
+        drop_entry(cache, old);
+    return add_entry(cache, object);
+}
+
+Cache *cache_new(void)
+{
+    return NEW(Cache, .mutex = MUTEX_INIT);
+}
+
+void cache_free(Cache *cache)
+{
+    if (!cache)
+        return;
+    for (Entry *entry = cache->entries, *next; entry; entry = next) {
+        next = entry->hh.next;
+        drop_entry(cache, entry);
+    }
+    packer_done(&cache->packer);
+    free(cache->reached);
+    free(cache->listeners);
+    free(cache);
+}
+
+static size_t position_of(const Cache *cache, const Index *index)
+{
+    size_t position = 0;
+    while (position < cache->index_count && cache->packer.indexes[position] != index)
+        position++;
+    return position;
+}
+
+void cache_add_index(Cache *cache, const Index *index)
+{
+    size_t position = position_of(cache, index);
+    assert(position < INDEXES_MAX && !cache->entries);
+    cache->packer.indexes[position] = index;
+    cache->index_count = MAX(cache->index_count, position + 1);
+}
+
+const Index *cache_index_at(const Cache *cache, size_t position)
+{
+    return position < cache->index_count ? cache->packer.indexes[position] : NULL;
+}
+
+void cache_listen(Cache *cache, CacheListener listener, void *data)
+{
+    APPEND(cache->listeners, cache->listener_count, (Listener){listener, data});
+}
+
+void cache_expect_changes(Cache *cache, bool (*is_busy)(Span object))
+{
+    cache->packer.is_busy = is_busy;
+}
+
+bool cache_is_synced(Cache *cache)
+{
+    LOCKED(&cache->mutex);
+    return cache->synced;
+}
+
+Object *cache_get(Cache *cache, const char *key)
+{
+    LOCKED(&cache->mutex);
+    const Entry *entry = find_entry(cache, key);
+    return entry ? object_ref(entry->object) : NULL;
+}
+
+bool cache_has(Cache *cache, const char *key)
+{
+    LOCKED(&cache->mutex);
+    return find_entry(cache, key);
+}
+
+Objects cache_select(Cache *cache, const Index *index, const char *value)
+{
+    LOCKED(&cache->mutex);
+    Objects found = {0};
+    if (!index) {
+        for (const Entry *entry = cache->entries; entry; entry = entry->hh.next)
+            APPEND(found.items, found.count, object_ref(entry->object));
+        return found;
+    }
+
+    size_t position = position_of(cache, index);
+    assert(position < cache->index_count);
+    const Bucket *bucket = find_bucket(cache, position, value);
+    for (Entry *entry = bucket ? bucket->first : NULL; entry; entry = entry->links[position].next)
+        APPEND(found.items, found.count, object_ref(entry->object));
+    return found;
+}
+
+static json_t *tree_of(const Object *object)
+{
+    json_t *json = NULL;
+    Error ignored;
+    return object && object_parse(object, &json, &ignored) == 0 ? json : NULL;
+}
+
+json_t *cache_get_json(Cache *cache, const char *key)
+{
+    AUTO(Object) *object = cache_get(cache, key);
+    return tree_of(object);
+}
+
+json_t *cache_select_json(Cache *cache, const Index *index, const char *value)
+{
+    AUTO(Objects) found = cache_select(cache, index, value);
+    json_t *trees = json_array();
+    for (size_t i = 0; i < found.count; i++)
+        json_array_append_new(trees, tree_of(found.items[i]));
+    return trees;
+}
+
+static bool is_decimal(const char *version)
+{
+    return !version[strspn(version, "0123456789")];
+}
+
+/* Versions of one kind are decimals of any length. Where one is not, only equality is known. */
+static bool is_newer(const char *version, const char *than)
+{
+    size_t length = strlen(version), other = strlen(than);
+    if (!is_decimal(version) || !is_decimal(than))
+        return !streq(version, than);
+    return length != other ? length > other : strcmp(version, than) > 0;
+}
+
+/* How some text relates to what the cache holds under its key. */
+typedef struct {
+    Entry *entry; /* NULL unless it is the same object, by UID */
+    bool same_version, newer;
+} Match;
+
+static Match match(const Cache *cache, Span text)
+{
+    Span metadata = scan_member(text, "metadata");
+    AUTO(char) *key = object_key_in(text);
+    AUTO(char) *uid = scan_string(scan_member(metadata, "uid"));
+    AUTO(char) *version = scan_string(scan_member(metadata, "resourceVersion"));
+
+    Entry *entry = find_entry(cache, key);
+    if (!entry || !streq(object_uid(entry->object), uid))
+        return (Match){0};
+    const char *cached = object_version(entry->object);
+    return (Match){entry, streq(version, cached), is_newer(version, cached)};
+}
+
+static void update(Cache *cache, Span text, bool may_add)
+{
+    AUTO(News) news = {cache};
+    LOCKED(&cache->mutex);
+    Match known = match(cache, text);
+    if (known.entry ? !known.newer : !may_add)
+        return;
+
+    AUTO(Object) *object = object_pack(&cache->packer, text);
+    if (object)
+        store(cache, object, &news);
+}
+
+void cache_put(Cache *cache, Span text)
+{
+    update(cache, text, true);
+}
+
+void cache_refresh(Cache *cache, Span text)
+{
+    update(cache, text, false);
+}
+
+void cache_reach(Cache *cache, const char *version)
+{
+    LOCKED(&cache->mutex);
+    replace_string(&cache->reached, is_decimal(version) ? xstrdup(version) : NULL);
+}
+
+bool cache_has_passed(Cache *cache, const char *version)
+{
+    LOCKED(&cache->mutex);
+    return cache->reached && *version && is_decimal(version) && is_newer(cache->reached, version);
+}
+
+void cache_anticipate(Cache *cache, Span text)
+{
+    AUTO(char) *version = scan_string(scan_path(text, "metadata.resourceVersion"));
+    AUTO(News) news = {cache};
+    LOCKED(&cache->mutex);
+    if (!cache->reached || !is_decimal(version) || !is_newer(version, cache->reached))
+        return;
+
+    AUTO(Object) *object = object_pack(&cache->packer, text);
+    if (object && !find_entry(cache, object_key(object)))
+        store(cache, object, &news);
+}
+
+void cache_remove(Cache *cache, Span text)
+{
+    AUTO(News) news = {cache};
+    LOCKED(&cache->mutex);
+    Entry *entry = match(cache, text).entry;
+    if (entry) {
+        news_add(&news, entry->object, NULL);
+        drop_entry(cache, entry);
+    }
+}
+
+/* An unchanged object is shared with the cache, so a relist does not double its memory. */
+void cache_stage(Cache *cache, Objects *staged, Span text)
+{
+    LOCKED(&cache->mutex);
+    Match known = match(cache, text);
+    Object *object = known.entry && known.same_version ? object_ref(known.entry->object)
+                                                       : object_pack(&cache->packer, text);
+    if (object)
+        APPEND(staged->items, staged->count, object);
+}
+
+void cache_commit(Cache *cache, Objects *staged)
+{
+    AUTO(News) news = {cache};
+    LOCKED(&cache->mutex);
+    news.initial = !cache->synced;
+    cache->synced = true;
+
+    for (size_t i = 0; i < staged->count; i++)
+        store(cache, staged->items[i], &news)->listed = true;
+    objects_done(staged);
+
+    for (Entry *entry = cache->entries, *next; entry; entry = next) {
+        next = entry->hh.next;
+        if (entry->listed) {
+            entry->listed = false;
+        } else {
+            news_add(&news, entry->object, NULL);
+            drop_entry(cache, entry);
+        }
+    }
+}

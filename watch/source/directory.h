@@ -1,0 +1,28 @@
+/* Directories on the operator's own disk as sources: which a namespace may read, and when one has
+ * changed. */
+#pragma once
+
+#include "watch/source/tree.h"
+
+typedef struct {
+    char *namespace, *directory;
+} SourceRoot;
+
+typedef struct {
+    SourceRoot *items;
+    size_t count;
+} SourceRoots;
+
+void source_roots_done(SourceRoots *roots);
+DEFINE_AUTO_VALUE(SourceRoots, source_roots_done)
+
+/* Takes "NAMESPACE=DIR". The directory need not exist yet. */
+MUST_CHECK int source_roots_add(SourceRoots *roots, const char *text, Error *error);
+
+/* Opens the namespace's root that `path` starts with. `ret_rest` is the part of `path` below it,
+ * for tree_enter, which keeps it from leading out. */
+MUST_CHECK int source_roots_open(const SourceRoots *roots, const char *namespace, const char *path,
+                                 const Stop *stop, Tree **ret, const char **ret_rest, Error *error);
+
+/* The commit after which git-sync named the worktree that holds the tree, or NULL. */
+char *directory_commit(const Tree *tree);
