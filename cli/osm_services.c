@@ -4,13 +4,14 @@
 #include "base/redact.h"
 #include "base/text.h"
 #include "cli/osm.h"
+#include "reconcilers/osm/instance/driver.h"
 #include "reconcilers/osm/instance/history.h"
 #include "reconcilers/osm/instance/ns_create.h"
 #include "reconcilers/osm/instance/ns_pending.h"
+#include "reconcilers/osm/instance/ns_status.h"
 
 #define SECRET_SIZE_MAX MIB
-#define POLL_FIRST (100 * MILLISECONDS)
-#define POLL_LONGEST (5 * SECONDS)
+#define BACKOFF_FIRST (100 * MILLISECONDS)
 /* Of requests that fail without a refusal, and of looks in a row that fail. */
 #define ATTEMPTS_MAX 5
 
@@ -95,7 +96,7 @@ typedef struct {
     bool ended, failed;
     int failed_looks, failed_requests;
     Usec resume_at;     /* after a failure */
-    json_t *pending;    /* a request that got no answer */
+    Status status;      /* in memory, for the engine */
     char *draft_id;     /* a draft that another writer may be about to instantiate, */
     Usec draft_seen_at; /* and when it was first seen */
 } Job;
@@ -112,7 +113,7 @@ static void jobs_done(Jobs *all)
     for (size_t i = 0; i < all->count; i++) {
         survey_done(&all->jobs[i].survey);
         free(all->jobs[i].shown);
-        json_decref(all->jobs[i].pending);
+        status_done(&all->jobs[i].status);
         free(all->jobs[i].draft_id);
     }
     free(all->jobs);
@@ -145,22 +146,52 @@ static void note_failure(Job *job, int *count, const Error *error)
         return;
     if (is_refusal || ++*count == ATTEMPTS_MAX)
         end(job, true, error->message);
-    job->resume_at = clock_now() + (POLL_FIRST << *count);
+    job->resume_at = clock_now() + (BACKOFF_FIRST << *count);
+}
+
+static NsJob ns_job_for(const Jobs *all, Job *job, Error *error)
+{
+    const Survey *survey = &job->survey;
+    return (NsJob){&job->status,          error,          all->w->nbi,
+                   survey->order.secrets, &survey->facts, &survey->step};
 }
 
 static void send_request(const Jobs *all, Job *job)
 {
     Error error;
-    Survey *survey = &job->survey;
-    AUTO(json_t) *answer = NULL;
-    show(job, 0, survey->step.message);
-    if (ns_step_perform(&survey->step, &survey->facts, all->w->nbi, &answer, &error) == 0) {
-        replace_string(&survey->known_id, xstrdup(json_text_at(answer, "instance")));
-        return;
+    NsJob request = ns_job_for(all, job, &error);
+    show(job, 0, job->survey.step.message);
+    ns_job_start(&request);
+    if (request.request_failed)
+        note_failure(job, &job->failed_requests, &error);
+}
+
+/* Returns whether the job's own request is still to be waited for. */
+static bool follow(const Jobs *all, Job *job)
+{
+    Error error;
+    NsJob request = ns_job_for(all, job, &error);
+    bool was_in_doubt = ns_job_stage(&job->status) == STAGE_IN_DOUBT;
+    EngineResult result = ns_job_follow(&request);
+    const json_t *status = job->status.draft;
+
+    if (result.state == ENGINE_DRIVER_FAILED) {
+        note_failure(job, &job->failed_looks, &error);
+        return true;
     }
-    if (ns_is_in_doubt(&error))
-        job->pending = ns_pending_new(&survey->step, &survey->facts);
-    note_failure(job, &job->failed_requests, &error);
+    job->failed_looks = 0;
+    if (result.state == ENGINE_ABSENT)
+        ns_status_resolve(&job->status);
+    else if (result.state == ENGINE_ENDED && was_in_doubt)
+        end(job, true,
+            "the request to upgrade got no answer and has left no trace in OSM; it may still "
+            "arrive, so only another run repeats it");
+    else if (ns_job_stage(&job->status) == STAGE_IN_DOUBT)
+        show(job, 0, "no answer from OSM; looking for the request's effect");
+    else if (result.state == ENGINE_PENDING && !was_in_doubt)
+        show(job, (int)json_int_at(status, "lastOperation.progress"),
+             operation_in(status).description);
+    return job->ended || result.state == ENGINE_PENDING;
 }
 
 /* Returns whether the draft's maker should be given more time. */
@@ -223,6 +254,9 @@ static void advance(const Jobs *all, Job *job)
 {
     Error error;
     Survey *survey = &job->survey;
+    if (ns_job_stage(&job->status) == STAGE_STARTED && follow(all, job))
+        return;
+    replace_string(&survey->known_id, xstrdup(json_text_at(job->status.draft, "instanceId")));
     if (survey_look(survey, all->w, all->patience->recreate, &error) < 0 ||
         (survey->step.takes_over && ns_set_heir(all->w->nbi, survey->facts.instance,
                                                 all->w->sync->options.owner.name, &error) < 0)) {
@@ -236,18 +270,11 @@ static void advance(const Jobs *all, Job *job)
                            ? format("waiting for the %s %s",
                                     package_kind_name(awaited->package->kind), awaited->package->id)
                            : NULL;
-    NsPendingState pending = ns_pending_state(job->pending, &survey->facts, clock_wall());
     bool yields = yields_to_draft(job);
-    if (pending == NS_PENDING_OVER)
-        json_decref(TAKE(job->pending));
+    if (ns_job_stage(&job->status) == STAGE_IN_DOUBT && follow(all, job))
+        return;
 
-    if (pending == NS_PENDING_AWAITED)
-        show(job, 0, "no answer from OSM; looking for the request's effect");
-    else if (pending == NS_PENDING_UNKNOWN)
-        end(job, true,
-            "the request to upgrade got no answer and has left no trace in OSM; it may still "
-            "arrive, so only another run repeats it");
-    else if (wait)
+    if (wait)
         end(job, true, wait);
     else if (yields)
         show(job, 0, "waiting for another writer, which has begun to create it");
@@ -273,7 +300,7 @@ static size_t run_all(const Jobs *all)
         }
         if (open == 0)
             return failed;
-        stop_sleep(stop, MIN(MAX((clock_now() - started) / 20, POLL_FIRST), POLL_LONGEST));
+        stop_sleep(stop, ns_poll_delay(clock_now() - started));
     }
 }
 
@@ -285,7 +312,7 @@ size_t apply_services(const Workspace *w, const Patience *patience)
         const OpsService *service = &w->repository->services.items[i];
         if (service->invalid)
             continue;
-        APPEND(all.jobs, all.count, (Job){0});
+        APPEND(all.jobs, all.count, (Job){.status = status_in_memory()});
         if (survey_start(&all.jobs[all.count - 1].survey, w, service, &error) < 0)
             end(&all.jobs[all.count - 1], true, error.message);
     }
@@ -296,6 +323,8 @@ size_t apply_removals(const Workspace *w, const json_t *leftovers, const Patienc
 {
     AUTO(Jobs) all = {w, patience};
     JSON_EACH(leftover, leftovers)
-        APPEND(all.jobs, all.count, (Job){{json_text_at(leftover, "name"), ns_id(leftover)}});
+        APPEND(
+            all.jobs, all.count,
+            (Job){{json_text_at(leftover, "name"), ns_id(leftover)}, .status = status_in_memory()});
     return run_all(&all);
 }

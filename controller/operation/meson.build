@@ -1,4 +1,7 @@
 sources += files(
+  'driver.c',
+  'engine.c',
+  'gate.c',
   'inbox.c',
   'operation.c',
 )

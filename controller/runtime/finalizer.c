@@ -57,8 +57,7 @@ Outcome finalizer_release(Reconcile *r)
         return outcome_retry(r, "FinalizerStuck");
     r->status.gone = true;
 
-    if (operation_in(r->status.draft).running)
-        operation_finish(&r->status, OPERATION_CANCELLED, "Abandoned", "its resource was deleted");
+    engine_end(&r->status, OPERATION_CANCELLED, "Abandoned", "its resource was deleted");
     status_announce(&r->status);
     return outcome_unchanged();
 }

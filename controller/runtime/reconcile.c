@@ -135,6 +135,16 @@ Outcome outcome_of_operation(Reconcile *r)
                     operation.description);
 }
 
+Outcome outcome_of_engine(Reconcile *r, EngineResult result)
+{
+    bool failed = result.state == ENGINE_DRIVER_FAILED || result.state == ENGINE_STORE_FAILED;
+    Outcome outcome = result.state == ENGINE_ENDED ? outcome_of_operation(r)
+                      : !failed                    ? outcome_unchanged()
+                      : result.holds_off ? outcome_waiting(r, result.reason, "%s", r->error.message)
+                                         : outcome_retry(r, result.reason);
+    return outcome_after(outcome, result.again_in);
+}
+
 Outcome outcome_unchanged(void)
 {
     return (Outcome){OUTCOME_DONE, NEVER};

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/throttle.h"
-#include "controller/operation/operation.h"
+#include "controller/operation/engine.h"
 #include "controller/runtime/manager.h"
 #include "controller/runtime/peer_calls.h"
 
@@ -86,6 +86,10 @@ Outcome outcome_from_error(Reconcile *r, const char *reason);
 
 /* Repeats what `lastOperation` says: waiting while it runs, ready on success, else stalled. */
 Outcome outcome_of_operation(Reconcile *r);
+
+/* What the engine has made of a run: a retry if it has failed, and otherwise the conditions that it
+ * has set. Once a job has ended, the reconciler runs again at once. */
+Outcome outcome_of_engine(Reconcile *r, EngineResult result);
 
 /* Leaves the conditions as the draft has them. */
 Outcome outcome_unchanged(void);

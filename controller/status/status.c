@@ -16,6 +16,11 @@ Status status_open(StatusWriter writer, const Resource *resource, json_t *object
     return (Status){json_deep_copy(stored), writer, resource, json_incref(object), stored};
 }
 
+Status status_in_memory(void)
+{
+    return status_open((StatusWriter){0}, NULL, NULL);
+}
+
 void status_done(Status *status)
 {
     json_decref(status->draft);

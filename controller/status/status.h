@@ -7,7 +7,6 @@
 
 #define RECONCILE_AT_ANNOTATION "lastop.dev/reconcile-at"
 
-/* With all of these NULL, a status is kept only in memory, and saving it does nothing. */
 typedef struct {
     Kube *kube;
     Events *events;
@@ -27,6 +26,8 @@ typedef struct {
 } Status;
 
 Status status_open(StatusWriter writer, const Resource *resource, json_t *object);
+/* An empty one, of no resource. Saving it does nothing. */
+Status status_in_memory(void);
 void status_done(Status *status);
 DEFINE_AUTO_VALUE(Status, status_done)
 

@@ -1,5 +1,5 @@
 /* OsmNetworkService: keeps one NS instance in line with a spec. ns_step.c decides from OSM's own
- * records; this file remembers what those cannot tell, and sends each request once. */
+ * records; this file remembers what those cannot tell, and gives each request to the engine. */
 
 #include <inttypes.h>
 
@@ -8,15 +8,13 @@
 #include "controller/runtime/finalizer.h"
 #include "controller/runtime/secret.h"
 #include "reconcilers/osm/family.h"
-#include "reconcilers/osm/instance/history.h"
+#include "reconcilers/osm/instance/driver.h"
 #include "reconcilers/osm/instance/ns_create.h"
-#include "reconcilers/osm/instance/ns_pending.h"
 #include "reconcilers/osm/instance/ns_status.h"
 #include "reconcilers/osm/osmpackage.h"
 
 #define RECREATE_ANNOTATION "lastop.dev/recreate"
-#define POLL_FIRST (100 * MILLISECONDS)
-#define POLL_LONGEST (5 * SECONDS)
+#define NAME_RECHECK (100 * MILLISECONDS)
 /* For what someone else is to add or mend, such as a package or a VIM account. */
 #define WAIT_INTERVAL (10 * SECONDS)
 
@@ -68,53 +66,45 @@ static Outcome osm_failed(const Run *run)
     return outcome_retry(r, "OsmUnavailable");
 }
 
-/* Often at first, when stages are short and someone is watching. */
-static Outcome poll_again(Reconcile *r)
-{
-    Usec age = clock_wall() - operation_in(r->status.draft).started_at;
-    return outcome_after(outcome_of_operation(r), MIN(MAX(age / 20, POLL_FIRST), POLL_LONGEST));
-}
-
-static int read_instance(const Run *run, json_t **ret)
-{
-    const char *id = remembered(run, "instanceId");
-    return *id ? ns_get_instance(run->nbi, id, ret, &run->r->error) : 0;
-}
-
-/* An instance that is newer than a running action would make that look as if it had not begun.
- * One that is older than an operation's end would not show its effect. */
-static int poll_operation(const Run *run, bool *ret_running)
+static NsJob job_for(const Run *run)
 {
     Reconcile *r = run->r;
-    AUTO(json_t) *operation = NULL;
-    AUTO(json_t) *instance = NULL;
-    if (read_instance(run, &instance) < 0 ||
-        ns_get_operation(run->nbi, ns_status_followed(r), &operation, &r->error) < 0)
-        return -1;
-    if (!history_is_running(operation, clock_wall())) {
-        json_decref(TAKE(instance));
-        if (read_instance(run, &instance) < 0)
-            return -1;
-    }
-    *ret_running = ns_status_show(r, operation, instance, run->order.secrets);
-    return 0;
+    return (NsJob){&r->status,
+                   &r->error,
+                   run->nbi,
+                   run->order.secrets,
+                   &run->facts,
+                   &run->step,
+                   .is_cleanup = is_deleting(r->object)};
 }
 
-static void decide(Run *run)
+static Outcome outcome_of_job(const Run *run, EngineResult result)
+{
+    if (result.state != ENGINE_DRIVER_FAILED)
+        return outcome_of_engine(run->r, result);
+    if (!streq(result.reason, NS_REFUSED))
+        return osm_failed(run);
+    /* It may have come from a proxy, so it counts against the peer. */
+    run->r->error.code = ERROR_FAILED;
+    return outcome_retry(run->r, NS_REFUSED);
+}
+
+/* A request by annotation lets whatever has failed so far be tried again. */
+static const char *retry_marker(const Run *run, bool requested)
+{
+    return requested ? ns_id(ns_newest(&run->facts)) : remembered(run, "retriedAfter");
+}
+
+static void decide(Run *run, bool requested)
 {
     Reconcile *r = run->r;
-    bool requested = status_has_request(&r->status);
-    if (requested)
-        json_put_text(r->status.draft, "retriedAfter", ns_id(ns_newest(&run->facts)));
-    status_answer_request(&r->status);
-
     NsIntent intent = {
         .order = is_deleting(r->object) ? NULL : &run->order,
         .owner = osm_owner_of(r),
         .known_id = remembered(run, "instanceId"),
         .kept = json_at(r->status.draft, "keptValues"),
         .recreate_id = annotation_of(r->object, RECREATE_ANNOTATION),
-        .forgiven_id = remembered(run, "retriedAfter"),
+        .forgiven_id = retry_marker(run, requested),
         .holds_resends = !requested,
         .wall = clock_wall(),
     };
@@ -169,30 +159,6 @@ static Digest hash_values(const Run *run)
     return digest_of(DIGEST_SHA256, text);
 }
 
-static Outcome request_failed(const Run *run)
-{
-    Reconcile *r = run->r;
-    AUTO(char) *text = redact(r->error.message, run->order.secrets);
-    if (ns_is_in_doubt(&r->error)) {
-        AUTO(char) *doubt = format("looking for the request's effect in OSM: %s", text);
-        operation_describe(&r->status, "Unconfirmed", NO_PROGRESS, doubt);
-        json_put_text(r->status.draft, "request.sentAt", time_text_micro(clock_wall()).text);
-        return poll_again(r);
-    }
-
-    ns_pending_answered(ns_status_pending(r));
-    if (nbi_refusal_is_final(&r->error)) {
-        operation_finish(&r->status, OPERATION_FAILED, "Refused", text);
-        json_put_text(r->status.draft, "refusal", hash_inputs(run, true).hex);
-        return outcome_of_operation(r);
-    }
-    if (r->error.code != ERROR_INVALID && r->error.code != ERROR_NOT_FOUND)
-        return osm_failed(run);
-    operation_queue(&r->status, "Refused", text);
-    error_set(&r->error, ERROR_FAILED, "%s", text);
-    return outcome_retry(r, "Refused");
-}
-
 static Outcome send_request(const Run *run)
 {
     Reconcile *r = run->r;
@@ -200,37 +166,30 @@ static Outcome send_request(const Run *run)
         return outcome_of_operation(r);
 
     bool drifted = streq(remembered(run, "settled"), hash_inputs(run, false).hex);
+    Digest inputs = hash_values(run);
+    NsJob job = job_for(run);
+    job.inputs = inputs.hex;
     json_put(r->status.draft, "settled", NULL);
-    ns_status_request(r, &run->step, &run->facts, hash_values(run).hex);
-    if (reconcile_save(r) < 0) {
-        /* The draft is saved once more, and must not tell of a request that never left. */
-        ns_status_resolve(r);
-        return outcome_retry(r, "CannotStart");
-    }
-    if (drifted)
+    EngineResult result = ns_job_start(&job);
+
+    if (drifted && result.state != ENGINE_STORE_FAILED)
         reconcile_event(r, EVENT_WARNING, "Restored",
                         "the instance was changed or deleted in OSM, and is being restored: %s",
                         run->step.message);
-
-    AUTO(json_t) *answer = NULL;
-    if (ns_step_perform(&run->step, &run->facts, run->nbi, &answer, &r->error) < 0)
-        return request_failed(run);
-    ns_status_resolve(r);
-    operation_describe(&r->status, run->step.reason, NO_PROGRESS, run->step.message);
-    ns_status_hold(r, json_text_at(answer, "instance"));
-    json_put_text(r->status.draft, "osmOperationId", json_text_at(answer, "operation"));
-    return poll_again(r);
+    if (result.state != ENGINE_ENDED)
+        return outcome_of_job(run, result);
+    json_put_text(r->status.draft, "refusal", hash_inputs(run, true).hex);
+    return outcome_of_operation(r);
 }
 
 /* A request may have had no operation to follow, or its operation may have come and gone unseen. */
 static void close_operation(const Run *run)
 {
-    Reconcile *r = run->r;
-    Operation last = operation_in(r->status.draft);
-    if (last.running && streq(last.type, "terminate") && !run->facts.instance)
-        (void)ns_status_show(r, NULL, NULL, NULL);
-    else if (last.running && !ns_step_type(&run->step))
-        operation_finish(&r->status, OPERATION_CANCELLED, "Superseded", "no longer needed");
+    Status *status = &run->r->status;
+    if (streq(operation_in(status->draft).type, "terminate") && !run->facts.instance)
+        engine_end(status, OPERATION_SUCCEEDED, "Completed", "terminate completed");
+    else if (!ns_step_type(&run->step))
+        engine_end(status, OPERATION_CANCELLED, REASON_SUPERSEDED, "no longer needed");
 }
 
 static Outcome stall(const Run *run)
@@ -289,24 +248,43 @@ static bool is_overruled(const Run *run)
             streq(remembered(run, "request.type"), "upgrade"));
 }
 
-static Outcome stall_unconfirmed(const Run *run)
+static Outcome stall_unconfirmed(Reconcile *r)
 {
-    Reconcile *r = run->r;
-    Operation last = operation_in(r->status.draft);
-    AUTO(char) *text =
-        list_contains("instantiate,upgrade,terminate", last.type)
-            ? format("the request to %s got no answer and has left no trace in OSM; it may still "
-                     "arrive, so it is not repeated",
-                     last.type)
-            : format("this release does not know the operation \"%s\", whose request may still "
-                     "reach OSM",
-                     last.type);
-    if (last.running)
-        operation_finish(&r->status, OPERATION_UNKNOWN, "Unconfirmed", text);
+    AUTO(char) *text = ns_job_unconfirmed_text(operation_in(r->status.draft).type);
     return outcome_after(outcome_stalled(r, "Unconfirmed",
                                          "%s; annotate with " RECONCILE_AT_ANNOTATION " to go on",
                                          text),
                          WAIT_INTERVAL);
+}
+
+static Outcome act(const Run *run, const char *rival)
+{
+    Reconcile *r = run->r;
+    if (run->step.draft)
+        return ns_discard(run->nbi, ns_id(run->step.draft), &r->error) < 0
+                   ? osm_failed(run)
+                   : outcome_after(outcome_unchanged(), 0);
+    if (rival) {
+        ns_status_hold(&r->status, "");
+        return is_deleting(r->object)
+                   ? finalizer_release(r)
+                   : outcome_stalled(r, "OwnedElsewhere",
+                                     "the OsmNetworkService %s has this instance", rival);
+    }
+    if (run->step.takes_over &&
+        ns_set_heir(run->nbi, run->facts.instance, osm_owner_of(r).name, &r->error) < 0)
+        return osm_failed(run);
+
+    ns_status_resolve(&r->status);
+    ns_status_observe(&r->status, &run->step, &run->facts);
+    if (run->step.action == NS_FOLLOW) {
+        NsJob job = job_for(run);
+        return ns_job_adopt(&job, run->step.running) < 0
+                   ? outcome_retry(r, "CannotReport")
+                   : outcome_after(outcome_of_operation(r), 0);
+    }
+    close_operation(run);
+    return take_step(run);
 }
 
 static Outcome survey_and_act(Run *run)
@@ -316,52 +294,34 @@ static Outcome survey_and_act(Run *run)
                   remembered(run, "instanceId"), is_deleting(r->object) ? NULL : run->order.nsd,
                   &r->error) < 0)
         return osm_failed(run);
-    NsPendingState pending = ns_pending_state(ns_status_pending(r), &run->facts, clock_wall());
-    if (pending == NS_PENDING_AWAITED)
-        return outcome_after(outcome_of_operation(r), SECONDS);
-    if (pending == NS_PENDING_UNKNOWN && !is_overruled(run))
-        return stall_unconfirmed(run);
-
-    decide(run);
-    if (run->step.draft)
-        return ns_discard(run->nbi, ns_id(run->step.draft), &r->error) < 0
-                   ? osm_failed(run)
-                   : outcome_after(outcome_unchanged(), 0);
-
+    bool requested = status_has_request(&r->status);
+    decide(run, requested);
     AUTO(char) *rival = find_rival(run);
-    if (rival) {
-        ns_status_hold(r, "");
-        return is_deleting(r->object)
-                   ? finalizer_release(r)
-                   : outcome_stalled(r, "OwnedElsewhere",
-                                     "the OsmNetworkService %s has this instance", rival);
-    }
+    run->step.owns &= !rival;
 
-    if (run->step.takes_over &&
-        ns_set_heir(run->nbi, run->facts.instance, osm_owner_of(r).name, &r->error) < 0)
-        return osm_failed(run);
-
-    const json_t *effect =
-        run->step.owns ? ns_pending_effect(ns_status_pending(r), &run->facts) : NULL;
-    ns_status_resolve(r);
-    ns_status_observe(r, &run->step, &run->facts);
-    if (effect || run->step.action == NS_FOLLOW) {
-        ns_status_follow(r, effect ?: run->step.running);
-        return outcome_after(outcome_of_operation(r), 0);
+    NsJob job = job_for(run);
+    job.resend_approved = is_overruled(run);
+    EngineResult earlier = ns_job_stage(&r->status) == STAGE_IN_DOUBT
+                               ? ns_job_follow(&job)
+                               : (EngineResult){ENGINE_ABSENT};
+    if (earlier.state == ENGINE_ENDED)
+        return stall_unconfirmed(r);
+    bool is_awaited = earlier.state != ENGINE_ABSENT && ns_job_stage(&r->status) == STAGE_IN_DOUBT;
+    if (requested && !is_awaited) {
+        json_put_text(r->status.draft, "retriedAfter", retry_marker(run, true));
+        status_answer_request(&r->status);
     }
-    close_operation(run);
-    return take_step(run);
+    return earlier.state == ENGINE_ABSENT ? act(run, rival) : outcome_of_job(run, earlier);
 }
 
 static Outcome advance(Run *run)
 {
     Reconcile *r = run->r;
-    if (*ns_status_followed(r)) {
-        bool running = false;
-        if (poll_operation(run, &running) < 0)
-            return osm_failed(run);
-        if (running)
-            return poll_again(r);
+    if (ns_job_stage(&r->status) == STAGE_STARTED) {
+        NsJob job = job_for(run);
+        EngineResult result = ns_job_follow(&job);
+        if (result.state != ENGINE_ENDED)
+            return outcome_of_job(run, result);
         if (reconcile_save(r) < 0)
             return outcome_retry(r, "CannotReport");
     }
@@ -389,7 +349,7 @@ static Outcome advance_alone(Run *run)
     AUTO(char) *name =
         format("%s %s", nbi_connection(run->nbi)->peer, json_text_at(r->spec, "nsName"));
     if (!set_in_hand(r->data, name, true))
-        return outcome_after(outcome_unchanged(), POLL_FIRST);
+        return outcome_after(outcome_unchanged(), NAME_RECHECK);
     Outcome outcome = advance(run);
     set_in_hand(r->data, name, false);
     return outcome;

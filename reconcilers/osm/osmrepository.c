@@ -269,8 +269,7 @@ static Outcome spare_while_in_line(Reconcile *r)
 static Outcome suspend(Reconcile *r)
 {
     notifier_forget(((OsmFamily *)r->data)->notifier, r->key);
-    if (operation_in(r->status.draft).running)
-        operation_finish(&r->status, OPERATION_CANCELLED, "Suspended", "suspended");
+    engine_end(&r->status, OPERATION_CANCELLED, "Suspended", "suspended");
     status_answer_request(&r->status);
     return outcome_waiting(r, "Suspended", "suspended");
 }

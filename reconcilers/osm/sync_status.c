@@ -10,7 +10,7 @@ static void begin(Reconcile *r, const char *description)
     if (last.running && last.generation == json_int_at(r->object, "metadata.generation"))
         return;
     if (last.running)
-        operation_finish(&r->status, OPERATION_CANCELLED, "Superseded", "the spec changed");
+        operation_finish(&r->status, OPERATION_CANCELLED, REASON_SUPERSEDED, "the spec changed");
     operation_begin(&r->status, is_deleting(r->object) ? "delete" : "sync", description);
 }
 

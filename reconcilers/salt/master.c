@@ -6,7 +6,7 @@
 #include "controller/runtime/secret.h"
 #include "reconcilers/salt/client/links.h"
 #include "reconcilers/salt/client/survey.h"
-#include "reconcilers/salt/salt.h"
+#include "reconcilers/salt/family.h"
 
 /* Users' Secrets are not watched, so it is read again this often. */
 #define SECRET_RECHECK (1 * MINUTES)
@@ -72,7 +72,7 @@ static void keep_stream(Reconcile *r, Link *link)
         hang_up(link);
     }
     if (!link->stream)
-        link->stream = stream_start(link->api, r->key, salt->board, r->controller, state);
+        link->stream = stream_start(link->api, r->key, salt->tracker, r->controller, state);
 }
 
 /* A survey also makes the events that prove a new stream, and tells why one has broken. */

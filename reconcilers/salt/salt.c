@@ -6,14 +6,14 @@
 static void salt_free(void *data)
 {
     Salt *salt = data;
-    links_free(salt->links); /* first, since its streams feed the board */
-    board_free(salt->board);
+    links_free(salt->links); /* first, since its streams feed the tracker */
+    tracker_free(salt->tracker);
     free(salt);
 }
 
 void salt_install(Manager *manager)
 {
-    Salt *salt = NEW(Salt, links_new(), board_new());
+    Salt *salt = NEW(Salt, links_new(), tracker_new());
     manager_on_exit(manager, salt_free, salt);
 
     salt_masters_install(manager, salt);

@@ -1,19 +1,6 @@
 /* The Salt family: masters, and what runs on them. */
 #pragma once
 
-#include "controller/runtime/reconcile.h"
-
-#define SALT_MASTER_CONTROLLER "saltmaster"
-/* The reason of a SaltMaster that works, but whose runner is absent or too old. */
-#define RUNNER_NEEDED "RunnerNeeded"
-
-/* What the family keeps in memory. None of it must survive a restart. */
-typedef struct {
-    struct SaltLinks *links;
-    struct JobBoard *board;
-} Salt;
+#include "controller/runtime/manager.h"
 
 void salt_install(Manager *manager);
-
-void salt_masters_install(Manager *manager, Salt *salt);
-void salt_orchestrations_install(Manager *manager, Salt *salt);

@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 #include "controller/runtime/finalizer.h"
+#include "reconcilers/services/family.h"
 #include "reconcilers/services/identity.h"
 #include "reconcilers/services/platform.h"
-#include "reconcilers/services/services.h"
 
 bool deletion_open(Reconcile *r, const RunKind *kind, bool exists, Record *record, Outcome *ret)
 {

@@ -3,7 +3,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "controller/runtime/finalizer.h"
-#include "reconcilers/services/services.h"
+#include "reconcilers/services/family.h"
 
 /* A resource counts from its creation, so that two that appear together cannot both pass. */
 static char *first_id_in(Span object)

@@ -4,9 +4,8 @@ subdir('drivers')
 subdir('instance')
 
 sources += files(
-  'backend.c',
   'deletion.c',
-  'flight.c',
+  'family.c',
   'identity.c',
   'masking.c',
   'order.c',
@@ -14,7 +13,7 @@ sources += files(
   'parameters.c',
   'platform.c',
   'record.c',
+  'record_store.c',
   'run.c',
   'services.c',
-  'step.c',
 )

@@ -3,13 +3,14 @@
 #include "base/redact.h"
 #include "base/text.h"
 #include "controller/runtime/finalizer.h"
+#include "reconcilers/services/drivers/backends.h"
 #include "reconcilers/services/drivers/bundle/sandbox.h"
+#include "reconcilers/services/family.h"
 #include "reconcilers/services/identity.h"
 #include "reconcilers/services/instance/applied.h"
 #include "reconcilers/services/instance/retained.h"
 #include "reconcilers/services/parameters.h"
 #include "reconcilers/services/platform.h"
-#include "reconcilers/services/services.h"
 
 void order_done(Order *order)
 {

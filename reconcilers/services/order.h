@@ -1,7 +1,7 @@
 /* Turns what a spec asks for into terms (see backend.h), resolved and checked. */
 #pragma once
 
-#include "reconcilers/services/backend.h"
+#include "reconcilers/services/drivers/job.h"
 #include "reconcilers/services/record.h"
 
 typedef struct {

@@ -6,8 +6,8 @@
 
 #include "base/redact.h"
 #include "base/text.h"
+#include "reconcilers/services/family.h"
 #include "reconcilers/services/platform.h"
-#include "reconcilers/services/services.h"
 
 #define POLL_INTERVAL (45 * SECONDS)
 #define NAMES_SHOWN_MAX 512

@@ -4,9 +4,9 @@
 #include "controller/runtime/finalizer.h"
 #include "controller/runtime/names.h"
 #include "controller/runtime/secret.h"
-#include "reconcilers/services/backend.h"
+#include "reconcilers/services/drivers/backends.h"
+#include "reconcilers/services/family.h"
 #include "reconcilers/services/masking.h"
-#include "reconcilers/services/services.h"
 
 #define RECORD_VERSION 1
 /* Of a record with an exact number, which a release that knows only version 1 would misread. */

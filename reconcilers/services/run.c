@@ -2,63 +2,177 @@
 
 #include "base/random.h"
 #include "base/text.h"
+#include "controller/operation/gate.h"
 #include "controller/runtime/finalizer.h"
-#include "reconcilers/services/drivers/bundle/driver.h"
+#include "reconcilers/services/drivers/backends.h"
+#include "reconcilers/services/family.h"
 #include "reconcilers/services/identity.h"
-#include "reconcilers/services/step.h"
 
-static Flight *take_flight(const Reconcile *r)
+/* An entry of the operation cache, so that following a job costs no read of its record. */
+typedef struct {
+    Record record;
+    EngineMemory memory;
+} Cached;
+
+static void cached_free(void *data)
 {
-    const Services *services = r->data;
-    return flights_take(services->flights, r->resource, r->key);
+    Cached *cached = data;
+    record_done(&cached->record);
+    free(cached);
+}
+DEFINE_AUTO(Cached, cached_free)
+
+static Cached *cached_from(Reconcile *r, Record *record)
+{
+    operation_cache_drop(r->operations, r->key);
+    return NEW(Cached, {TAKE(record->data), TAKE(record->secret)});
 }
 
-/* Saves the draft's new operation, which the record has already, and takes its first step. */
-static Outcome take_off(Reconcile *r, const RunKind *kind, Record *record, bool untouched)
+static bool is_restored(const RecordStore *store)
 {
-    const json_t *operation = json_at(record->data, "operation");
-    json_put(r->status.draft, "failure", NULL);
-    kind->show(r, record);
-    if (!json_at(operation, "result") && reconcile_save(r) < 0)
-        return outcome_retry(r, "CannotStart");
-
-    flight_free(take_flight(r));
-    return step_take(r, kind, NEW(Flight, {TAKE(record->data), TAKE(record->secret)}, untouched));
+    return !streq(json_text_at(store->operation, "uid"), uid_of(store->r->object));
 }
 
-static void begin_in_draft(Reconcile *r, const json_t *operation, int64_t generation)
+static Job job_of(const RecordStore *store, const json_t *instance)
 {
-    const char *type = json_text_at(operation, "type");
-    AUTO(char) *description = format("starting to %s", type);
-    operation_begin(&r->status, type, description);
+    const json_t *data = store->record->data, *operation = store->operation;
+    bool of_binding = store->r->resource == &SERVICE_BINDING;
+    bool mitigating = json_bool_at(operation, "mitigating"),
+         updates = store->action == ACTION_UPDATE;
+    Action removal = of_binding ? ACTION_UNBIND : ACTION_DEPROVISION;
+    return (Job){
+        .id = json_text_at(operation, "id"),
+        .action = mitigating ? removal : store->action,
+        .instance = instance,
+        .previous = updates ? json_at(data, "applied") : NULL,
+        .binding = of_binding ? record_store_subject(store) : NULL,
+        .handle = json_at(operation, "handle"),
+        .owner = json_text_at(data, "owner"),
+        .started_at = json_time_at(operation, "since", clock_wall()),
+        .mitigating = mitigating,
+        .follows_failure =
+            updates && (!json_bool_at(operation, "first") || json_bool_at(data, "unusable")),
+        .r = store->r,
+    };
+}
 
-    json_put_text(r->status.draft, "lastOperation.id", json_text_at(operation, "id"));
-    json_put(r->status.draft, "lastOperation.generation", json_integer(generation));
+/* A result must not make the resource ready or stalled while it is still to be reconciled, as when
+ * its spec has changed meanwhile. */
+static Outcome outcome_of_end(const RecordStore *store)
+{
+    Reconcile *r = store->r;
+    Operation last = operation_in(r->status.draft);
+    bool has_more = store->kind->has_more_to_do(store->record);
+    if (is_deleting(r->object) || status_has_request(&r->status) ||
+        last.generation != json_int_at(r->object, "metadata.generation") ||
+        (last.state == OPERATION_SUCCEEDED && (is_restored(store) || has_more)))
+        return outcome_after(outcome_waiting(r, last.reason, "%s", last.description), 0);
+    return outcome_after(outcome_of_operation(r), has_more ? 0 : NEVER);
+}
+
+/* What a backup shows as unfinished may have gone into use since, so no failure may remove it. */
+static int adopt_if_restored(RecordStore *store)
+{
+    json_t *pending = json_at(store->record->data, "pending");
+    if (!is_restored(store) || !pending || json_bool_at(pending, "adopted"))
+        return 0;
+    json_put(pending, "adopted", json_true());
+    return RECORD_STORE.save(store);
+}
+
+/* Starts the record's operation if that `is_new`, and otherwise follows it. */
+static Outcome drive(Engine *engine, RecordStore *store, bool is_new)
+{
+    Reconcile *r = store->r;
+    Operation operation = operation_from(store->operation);
+    AUTO(char) *description = format("starting to %s", operation.type);
+    operation.reason = "Running";
+    operation.description = description;
+    if (is_restored(store))
+        operation.generation = json_int_at(r->object, "metadata.generation");
+
+    if (adopt_if_restored(store) < 0)
+        return outcome_retry(r, "CannotRecord");
+    if (!is_new && run_is_ahead(r, store->record)) {
+        record_store_show(store);
+        if (engine_adopt(engine, &operation) < 0)
+            return outcome_retry(r, "CannotStart");
+    }
+
+    EngineResult result = is_new ? engine_start(engine, &operation) : engine_follow(engine);
+    if (result.state == ENGINE_ENDED) {
+        record_store_show(store);
+        return outcome_of_end(store);
+    }
+    if (result.state == ENGINE_STORE_FAILED && run_is_ahead(r, store->record) && !store->is_stored)
+        return outcome_from_error(r, result.reason);
+    if (result.state == ENGINE_DRIVER_FAILED && (is_deleting(r->object) || store->job->mitigating))
+        error_set(&r->error, r->error.code, "%s; " TO_ABANDON, r->error.message);
+    return outcome_of_engine(r, result);
+}
+
+/* Takes `owned`, and keeps it for the next run while its operation goes on. */
+static Outcome run(Reconcile *r, const RunKind *kind, Cached *owned, bool is_new)
+{
+    AUTO(Cached) *cached = owned;
+    Record *record = &cached->record;
+    AUTO(json_t) *secrets = record_secrets(record);
+    RecordStore store = {r,
+                         kind,
+                         record,
+                         json_at(record->data, "operation"),
+                         .secrets = secrets,
+                         .is_stored = !is_new};
+    if (!action_of(r->resource, json_text_at(store.operation, "type"), &store.action))
+        return outcome_stalled(r, "RecordUnusable", "its record has no operation to go on with");
+
+    /* After a deprovision there are no terms, and no job is left that needs a driver. */
+    AUTO(json_t) *instance =
+        json_incref(json_at(record->data, "instance"))
+            ?: record_instance_terms(record, json_text_at(store.operation, "subject"));
+    const Backend *backend = backend_of(instance);
+    AUTO(Job) job = job_of(&store, instance);
+    Engine engine = {
+        &r->status,
+        &r->error,
+        backend ? &backend->driver : NULL,
+        &job,
+        &RECORD_STORE,
+        &store,
+        &cached->memory,
+        secrets,
+        .is_cleanup = is_deleting(r->object),
+        .is_quiet = job.mitigating,
+        .is_restored = is_restored(&store) && !job.mitigating,
+    };
+    store.job = &job;
+    job.engine = &engine;
+
+    Outcome outcome = drive(&engine, &store, is_new);
+    if (store.is_stored && operation_in(r->status.draft).running)
+        operation_cache_put(r->operations, r->key, TAKE(cached), cached_free);
+    return outcome;
+}
+
+bool run_is_suspended(Reconcile *r, const char *type)
+{
+    AUTO(char) *what = format("the %s", type);
+    return gate_is_suspended(&r->status, what);
 }
 
 static Outcome begin(Reconcile *r, const RunKind *kind, Record *record, const char *type,
                      const char *subject, bool first)
 {
-    Usec lingers = pod_lingers(r);
-    if (lingers > 0)
-        return outcome_after(outcome_waiting(r, "Stopping", "waiting for the last pod to stop"),
-                             lingers);
-
-    int64_t generation = json_int_at(r->object, "metadata.generation");
-    json_t *operation = json_pack("{ss ss sI ss ss sb}", "id", random_uuid().text, "type", type,
-                                  "generation", (json_int_t)generation, "uid", uid_of(r->object),
-                                  "subject", subject, "first", first);
+    json_t *operation =
+        json_pack("{ss ss sI ss ss sb}", "id", random_uuid().text, "type", type, "generation",
+                  (json_int_t)json_int_at(r->object, "metadata.generation"), "uid",
+                  uid_of(r->object), "subject", subject, "first", first);
     Action action;
     if (action_of(r->resource, type, &action) && !action_removes(action))
         json_put_text(operation, "givenDigest",
                       record_digest_given(json_at(record->data, subject)).hex);
-    step_reset(operation);
     json_put(record->data, "operation", operation);
-    if (record_save(r, record) < 0)
-        return outcome_from_error(r, "CannotRecord");
-
-    begin_in_draft(r, operation, generation);
-    return take_off(r, kind, record, true);
+    return run(r, kind, cached_from(r, record), true);
 }
 
 Outcome run_apply(Reconcile *r, const RunKind *kind, Record *record, const char *type,
@@ -101,7 +215,7 @@ bool run_is_on(Reconcile *r)
 {
     /* A playbook that is building something gets to finish what is to be left behind. */
     return operation_in(r->status.draft).running &&
-           (!run_is_abandoned(r) || (!run_last_removes(r) && pod_is_at_work(r)));
+           (!run_is_abandoned(r) || (!run_last_removes(r) && backend_is_at_work(r)));
 }
 
 bool run_is_ahead(const Reconcile *r, const Record *record)
@@ -114,20 +228,14 @@ Outcome run_resume(Reconcile *r, const RunKind *kind, Record *record)
 {
     if (!is_deleting(r->object) && finalizer_claim(r) < 0)
         return outcome_retry(r, "CannotClaim");
-
-    const json_t *operation = json_at(record->data, "operation");
-    bool restored = !streq(json_text_at(operation, "uid"), uid_of(r->object));
-    begin_in_draft(r, operation,
-                   restored ? json_int_at(r->object, "metadata.generation")
-                            : json_int_at(operation, "generation"));
-    return take_off(r, kind, record, false);
+    return run(r, kind, cached_from(r, record), false);
 }
 
 Outcome run_advance(Reconcile *r, const RunKind *kind)
 {
-    AUTO(Flight) *flight = take_flight(r);
-    if (flight && !run_is_ahead(r, &flight->record))
-        return step_take(r, kind, TAKE(flight));
+    AUTO(Cached) *cached = operation_cache_take(r->operations, r->key);
+    if (cached && !run_is_ahead(r, &cached->record))
+        return run(r, kind, TAKE(cached), false);
 
     AUTO(Record) record = {0};
     if (record_load(r, &record) < 0)
@@ -136,13 +244,13 @@ Outcome run_advance(Reconcile *r, const RunKind *kind)
         return run_record_lost(r);
     if (run_is_ahead(r, &record))
         return run_resume(r, kind, &record);
-    return step_take(r, kind, NEW(Flight, {TAKE(record.data), TAKE(record.secret)}));
+    return run(r, kind, cached_from(r, &record), false);
 }
 
 bool run_stays_failed(const Reconcile *r)
 {
     Operation last = operation_in(r->status.draft);
-    return last.state == OPERATION_FAILED && !status_has_request(&r->status) &&
+    return last.state > OPERATION_SUCCEEDED && !status_has_request(&r->status) &&
            last.generation == json_int_at(r->object, "metadata.generation");
 }
 

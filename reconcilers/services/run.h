@@ -1,30 +1,13 @@
-/* Carries one operation of an instance or a binding out, through its back end.
- *
- *     record: begun -> status: begun -> start -> record: started -> poll, … -> record: result
- *                                                                           -> status: finished
- *
- * A crash between any two steps resumes at the next, and so does a restore from a backup. */
+/* Gives the operations of instances and bindings to the engine, with their records as its store. A
+ * record is written before status, so either a crash or a restore can leave it ahead. */
 #pragma once
 
-#include "reconcilers/services/backend.h"
-#include "reconcilers/services/record.h"
+#include "reconcilers/services/record_store.h"
 
 #define TO_RETRY "annotate with " RECONCILE_AT_ANNOTATION " to try again"
-#define TO_ABANDON "set spec.deletionPolicy to Orphan to abandon it"
 
-/* What the kind of resource contributes. */
-typedef struct {
-    /* Notes in the record what else an ended job has brought, while its terms are still where they
-     * were. It can be called again after a crash. Errors go to r->error. */
-    int (*ended)(Reconcile *r, Record *record, Action action, const Report *report);
-    /* Brings the kind's own fields of status in line with the record. */
-    void (*show)(Reconcile *r, const Record *record);
-    /* Whether to give a removal up for now, although its broker asks for more tries. May be NULL.
-     */
-    bool (*gives_way)(const Reconcile *r, const Record *record);
-    /* Whether the reconciler has more to do after a success, and will say when it is ready. */
-    bool (*has_sequel)(const Record *record);
-} RunKind;
+/* gate_is_suspended, for an operation of this type. */
+bool run_is_suspended(Reconcile *r, const char *type);
 
 /* Begins an operation whose job is to make `terms`, which it takes, the applied ones. */
 Outcome run_apply(Reconcile *r, const RunKind *kind, Record *record, const char *type,

@@ -40,16 +40,16 @@ static void fuzz_events(const Part *parts)
     static Controller *idle;
     if (!idle)
         idle = controller_new(NULL, NULL, &(ControllerSpec){"fuzz", &POD}, NULL, 1);
-    JobBoard *board = board_new();
-    Memo *memo = board_track(board, &(Tracking){idle, "default/job", MASTER, JOB_KEY, "", true});
+    EventTracker *tracker = tracker_new();
+    tracker_track(tracker, &(Tracking){idle, "default/job", MASTER, JOB_KEY, "", true});
     for (size_t i = 0; i + 1 < PARTS_MAX; i += 2)
-        if (board_wants(board, MASTER, parts[i].text))
-            board_hear(board, MASTER, parts[i].text, parts[i + 1].bytes);
+        if (tracker_wants(tracker, MASTER, parts[i].text))
+            tracker_hear(tracker, MASTER, parts[i].text, parts[i + 1].bytes);
 
-    AUTO(News) news = board_take(board, memo);
+    AUTO(News) news = tracker_take(tracker, &POD, "default/job");
     JSON_EACH(note, news.notes)
         require(json_int_at(note, "number") >= 0 && json_int_at(note, "count") >= 0);
-    board_free(board);
+    tracker_free(tracker);
 }
 
 static void fuzz_python_json(const Part *parts)

@@ -11,8 +11,8 @@
     "{'success': " #success ", 'return': {'retcode': " #retcode ", " DATA(states) "}}"
 #define DATA(states) "'data': {'master': " states "}"
 
-static void check(const char *result, Expectation expected, JobState state, const char *reason,
-                  const char *message)
+static void check(const char *result, Expectation expected, RunnerJobState state,
+                  const char *reason, const char *message)
 {
     AUTO(json_t) *json = tree(result);
     AUTO(Verdict) verdict = verdict_of(json, &expected);

@@ -80,31 +80,36 @@ TEST(credentials_whose_revoke_failed_stay_masked_and_come_up_again)
     assert_null(json_at(record.data, "retired"));
 }
 
-static Report bind_that_left(const char *credentials, const char *binding_terms, bool unsupported)
+static Job bind_that_left(const char *credentials, const char *binding_terms, bool unsupported,
+                          ReportState expected)
 {
     AUTO(json_t) *instance = tree("{'credentials': {'key': 'root'}}");
     AUTO(json_t) *binding = tree(binding_terms);
-    Report report = {JOB_SUCCEEDED, .credentials = credentials ? tree(credentials) : NULL,
-                     .unsupported = unsupported};
-    pod_judge_bind(&(Job){"", ACTION_BIND, instance, .binding = binding}, &report);
-    return report;
+    AUTO(Report) report = {REPORT_SUCCEEDED};
+    Job job = {"", ACTION_BIND, instance, .binding = binding,
+               .outputs = {.credentials = credentials ? tree(credentials) : NULL,
+                           .unsupported = unsupported}};
+    pod_judge_bind(&job, &report);
+    assert_int_equal(report.state, expected);
+    return job;
 }
 
 TEST(a_bind_without_credentials_of_its_own_is_shared_and_no_rotation)
 {
     static const char *const left[] = {NULL, "{'key': 'root'}"};
     for (size_t i = 0; i < COUNT(left); i++) {
-        AUTO(Report) first = bind_that_left(left[i], "{}", false);
-        assert_true(first.state == JOB_SUCCEEDED && first.shared && first.needs_unbind);
-        assert_json(first.credentials, "{'key': 'root'}");
+        AUTO(Job) first = bind_that_left(left[i], "{}", false, REPORT_SUCCEEDED);
+        assert_true(first.outputs.shared && first.outputs.needs_unbind);
+        assert_json(first.outputs.credentials, "{'key': 'root'}");
 
-        AUTO(Report) rotation = bind_that_left(left[i], "{'predecessor': 'a'}", false);
-        assert_int_equal(rotation.state, JOB_FAILED);
+        AUTO(Job) rotation = bind_that_left(left[i], "{'predecessor': 'a'}", false, REPORT_FAILED);
+        assert_contains(rotation.outputs.cause, "no credentials of its own");
     }
-    AUTO(Report) absent = bind_that_left(NULL, "{}", true);
-    assert_true(absent.shared && !absent.needs_unbind);
-    AUTO(Report) own = bind_that_left("{'key': 'own'}", "{'predecessor': 'a'}", false);
-    assert_true(own.state == JOB_SUCCEEDED && !own.shared);
+    AUTO(Job) absent = bind_that_left(NULL, "{}", true, REPORT_SUCCEEDED);
+    assert_true(absent.outputs.shared && !absent.outputs.needs_unbind);
+    AUTO(Job) own =
+        bind_that_left("{'key': 'own'}", "{'predecessor': 'a'}", false, REPORT_SUCCEEDED);
+    assert_false(own.outputs.shared);
 }
 
 TEST(no_update_carries_only_its_context)
@@ -118,7 +123,7 @@ TEST(no_update_carries_only_its_context)
     json_put(now, "revision", NULL);
     assert_true(osb_has_nothing_to_send(&job));
 
-    job.mends = true;
+    job.follows_failure = true;
     AUTO(json_t) *body = osb_start_body(&job, &(OsbPlace){0}, 17);
     assert_false(osb_has_nothing_to_send(&job));
     assert_json(json_at(body, "parameters"), "{'size': 1}");

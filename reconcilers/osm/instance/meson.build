@@ -1,4 +1,5 @@
 sources += files(
+  'driver.c',
   'helm_scalar.c',
   'helm_status.c',
   'helm_values.c',

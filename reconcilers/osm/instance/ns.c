@@ -270,6 +270,21 @@ int ns_remove(Nbi *nbi, const json_t *instance, json_t **ret, Error *error)
     return 0;
 }
 
+int ns_cancel(Nbi *nbi, const char *operation_id, Error *error)
+{
+    AUTO(char) *path = path_of(OPERATIONS, operation_id, "/cancel");
+    AUTO(json_t) *request = json_pack("{ss}", "cancelMode", "GRACEFUL");
+    if (nbi_call(nbi, &(NbiCall){"POST", path, request}, NULL, error) == 0)
+        return 0;
+    return error->status == 404 || error->status == 405 || error->status == 409 ? 0 : -1;
+}
+
+/* Often at first, when stages are short and someone is watching. */
+Usec ns_poll_delay(Usec age)
+{
+    return MIN(MAX(age / 20, 100 * MILLISECONDS), 5 * SECONDS);
+}
+
 bool ns_is_in_doubt(const Error *error)
 {
     return error->code == ERROR_NO_REPLY || error->code == ERROR_CANCELLED;

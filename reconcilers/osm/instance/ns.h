@@ -55,5 +55,11 @@ MUST_CHECK int ns_act(Nbi *nbi, const json_t *instance, const json_t *request, j
                       Error *error);
 MUST_CHECK int ns_remove(Nbi *nbi, const json_t *instance, json_t **ret, Error *error);
 
+/* An operation that has ended, or a release that cannot cancel, is no failure. */
+MUST_CHECK int ns_cancel(Nbi *nbi, const char *operation_id, Error *error);
+
+/* How long to wait for the next look at an operation of this age. */
+Usec ns_poll_delay(Usec age);
+
 /* Whether a failed call may still reach OSM, or still be waiting there. */
 bool ns_is_in_doubt(const Error *error);

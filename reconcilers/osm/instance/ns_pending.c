@@ -45,7 +45,7 @@ void ns_pending_answered(json_t *pending)
 
 NsPendingState ns_pending_state(const json_t *pending, const NsFacts *facts, Usec wall)
 {
-    const char *type = json_text_at(pending, "type"), *id = json_text_at(pending, "instanceId");
+    const char *id = json_text_at(pending, "instanceId");
     bool instance_is_gone = *id && !json_find(facts->namesakes, "_id", id);
     if (!json_at(pending, "sentAt") || instance_is_gone || ns_pending_effect(pending, facts))
         return NS_PENDING_OVER;
@@ -53,5 +53,5 @@ NsPendingState ns_pending_state(const json_t *pending, const NsFacts *facts, Use
     Usec age = wall - json_time_at(pending, "sentAt", 0);
     if (-NS_PATIENCE < age && age < NS_PATIENCE)
         return NS_PENDING_AWAITED;
-    return list_contains("instantiate,terminate", type) ? NS_PENDING_OVER : NS_PENDING_UNKNOWN;
+    return NS_PENDING_UNKNOWN;
 }

@@ -23,9 +23,9 @@ void ns_pending_answered(json_t *pending);
 const json_t *ns_pending_effect(const json_t *pending, const NsFacts *facts);
 
 typedef enum {
-    NS_PENDING_OVER,    /* there is none, it has arrived, or it can do no harm */
+    NS_PENDING_OVER,    /* there is none, it has arrived, or it can have no effect */
     NS_PENDING_AWAITED, /* look again soon */
-    NS_PENDING_UNKNOWN, /* only a person may decide to go on */
+    NS_PENDING_UNKNOWN, /* it has left no trace, and may still arrive */
 } NsPendingState;
 
 NsPendingState ns_pending_state(const json_t *pending, const NsFacts *facts, Usec wall);

@@ -16,7 +16,7 @@
 struct SaltStream {
     SaltApi *api;
     char *master;
-    JobBoard *board;
+    EventTracker *tracker;
     Controller *masters;
     _Atomic StreamState state;
     atomic_bool open;
@@ -41,13 +41,13 @@ static bool wants(void *data, const char *tag)
     SaltStream *stream = data;
     stream->pause = PAUSE_MIN;
     change_state(stream, STREAM_HEARING);
-    return board_wants(stream->board, stream->master, tag);
+    return tracker_wants(stream->tracker, stream->master, tag);
 }
 
 static void on_event(void *data, const char *tag, Span json)
 {
     const SaltStream *stream = data;
-    board_hear(stream->board, stream->master, tag, json);
+    tracker_hear(stream->tracker, stream->master, tag, json);
 }
 
 /* Events are never replayed, so every job is polled once there is a stream again. */
@@ -56,7 +56,7 @@ static void on_bytes(void *data, const char *bytes, size_t size)
     SaltStream *stream = data;
     if (!stream->open) {
         stream->open = true;
-        board_gap(stream->board, stream->master);
+        tracker_gap(stream->tracker, stream->master);
         controller_wake(stream->masters, stream->master);
     }
     sse_feed(&stream->sse, bytes, size);
@@ -76,7 +76,7 @@ static Usec listen_once(SaltStream *stream)
     bool denied = !renewing && error.code == ERROR_DENIED && error.status;
     if (change_state(stream, denied ? STREAM_DENIED : STREAM_BROKEN)) {
         log_warn("no events from Salt", "master", stream->master, "error", error.message);
-        board_gap(stream->board, stream->master);
+        tracker_gap(stream->tracker, stream->master);
     }
     Usec pause = denied ? PAUSE_WHEN_DENIED : stream->pause;
     stream->pause = MIN(stream->pause * 2, PAUSE_MAX);
@@ -90,10 +90,10 @@ static void keep_listening(void *data)
         stop_sleep(stream->stop, listen_once(stream));
 }
 
-SaltStream *stream_start(SaltApi *api, const char *master, JobBoard *board, Controller *masters,
-                         StreamState initial)
+SaltStream *stream_start(SaltApi *api, const char *master, EventTracker *tracker,
+                         Controller *masters, StreamState initial)
 {
-    SaltStream *stream = NEW(SaltStream, salt_api_ref(api), xstrdup(master), board, masters,
+    SaltStream *stream = NEW(SaltStream, salt_api_ref(api), xstrdup(master), tracker, masters,
                              .state = initial, .stop = stop_new(), .pause = PAUSE_MIN);
     stream->http = http_new(stream->stop);
     stream->sse = (Sse){wants, on_event, stream};

@@ -1,4 +1,4 @@
-/* A master's event stream, kept open by a thread of its own. It feeds the board, and wakes the
+/* A master's event stream, kept open by a thread of its own. It feeds the tracker, and wakes the
  * master's reconciler when its state changes. */
 #pragma once
 
@@ -15,8 +15,8 @@ typedef enum {
 } StreamState;
 
 /* `master` is the SaltMaster's key. The state stays `initial` until there is news. */
-SaltStream *stream_start(SaltApi *api, const char *master, JobBoard *board, Controller *masters,
-                         StreamState initial);
+SaltStream *stream_start(SaltApi *api, const char *master, EventTracker *tracker,
+                         Controller *masters, StreamState initial);
 /* Accepts NULL. */
 void stream_free(SaltStream *stream);
 

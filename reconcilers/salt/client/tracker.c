@@ -10,7 +10,6 @@
 #define STATE_COUNT_MAX 1000000
 
 typedef struct Entry {
-    Memo memo; /* first, so that it leads back here */
     Controller *controller;
     char *owner, *master, *key;
     News news;
@@ -19,7 +18,7 @@ typedef struct Entry {
     struct Entry *next;
 } Entry;
 
-struct JobBoard {
+struct EventTracker {
     Mutex mutex;
     Entry *entries;
 };
@@ -67,9 +66,6 @@ void news_done(News *news)
 static Entry *entry_free(Entry *entry)
 {
     Entry *next = entry->next;
-    json_decref(entry->memo.result);
-    json_decref(entry->memo.ruled_out);
-    json_decref(entry->memo.stragglers);
     news_done(&entry->news);
     free(entry->owner);
     free(entry->master);
@@ -78,58 +74,60 @@ static Entry *entry_free(Entry *entry)
     return next;
 }
 
-JobBoard *board_new(void)
+EventTracker *tracker_new(void)
 {
-    return NEW(JobBoard, MUTEX_INIT);
+    return NEW(EventTracker, MUTEX_INIT);
 }
 
-void board_free(JobBoard *board)
+void tracker_free(EventTracker *tracker)
 {
-    while (board->entries)
-        board->entries = entry_free(board->entries);
-    free(board);
+    while (tracker->entries)
+        tracker->entries = entry_free(tracker->entries);
+    free(tracker);
 }
 
 /* Points at NULL if there is none. */
-static Entry **slot_of(JobBoard *board, const Resource *resource, const char *owner)
+static Entry **slot_of(EventTracker *tracker, const Resource *resource, const char *owner)
 {
-    Entry **slot = &board->entries;
+    Entry **slot = &tracker->entries;
     while (*slot && (controller_spec((*slot)->controller)->resource != resource ||
                      !streq((*slot)->owner, owner)))
         slot = &(*slot)->next;
     return slot;
 }
 
-Memo *board_track(JobBoard *board, const Tracking *tracking)
+void tracker_track(EventTracker *tracker, const Tracking *tracking)
 {
-    LOCKED(&board->mutex);
-    Entry **slot = slot_of(board, controller_spec(tracking->controller)->resource, tracking->owner);
+    LOCKED(&tracker->mutex);
+    Entry **slot =
+        slot_of(tracker, controller_spec(tracking->controller)->resource, tracking->owner);
     if (*slot && !streq((*slot)->key, tracking->key))
         *slot = entry_free(*slot);
     if (!*slot || !streq((*slot)->key, tracking->key))
-        *slot = NEW(Entry, {.last_sign = clock_now(), .ruled_out = json_array()},
-                    tracking->controller, xstrdup(tracking->owner), xstrdup(tracking->master),
-                    xstrdup(tracking->key), .position = UNKNOWN, .next = *slot);
+        *slot =
+            NEW(Entry, tracking->controller, xstrdup(tracking->owner), xstrdup(tracking->master),
+                xstrdup(tracking->key), .position = UNKNOWN, .next = *slot);
 
     if (*tracking->jid)
         (*slot)->news.jid = jid_from(tracking->jid);
     if (tracking->unsent)
         (*slot)->position = 0;
-    return &(*slot)->memo;
 }
 
-void board_forget(JobBoard *board, const Resource *resource, const char *owner)
+void tracker_forget(EventTracker *tracker, const Resource *resource, const char *owner)
 {
-    LOCKED(&board->mutex);
-    Entry **slot = slot_of(board, resource, owner);
+    LOCKED(&tracker->mutex);
+    Entry **slot = slot_of(tracker, resource, owner);
     if (*slot)
         *slot = entry_free(*slot);
 }
 
-News board_take(JobBoard *board, const Memo *memo)
+News tracker_take(EventTracker *tracker, const Resource *resource, const char *owner)
 {
-    LOCKED(&board->mutex);
-    Entry *entry = (Entry *)memo;
+    LOCKED(&tracker->mutex);
+    Entry *entry = *slot_of(tracker, resource, owner);
+    if (!entry)
+        return (News){0};
     News news = entry->news;
     entry->news = (News){news.jid};
     return news;
@@ -145,14 +143,14 @@ static bool may_concern(const Entry *entry, const char *master, Topic topic)
     return span_is(topic.id, topic.kind == HEARD_RETURN ? entry->news.jid.text : entry->key);
 }
 
-bool board_wants(JobBoard *board, const char *master, const char *tag)
+bool tracker_wants(EventTracker *tracker, const char *master, const char *tag)
 {
     Topic topic = topic_of(tag);
     if (topic.kind == HEARD_NOTHING)
         return false;
 
-    LOCKED(&board->mutex);
-    for (const Entry *entry = board->entries; entry; entry = entry->next)
+    LOCKED(&tracker->mutex);
+    for (const Entry *entry = tracker->entries; entry; entry = entry->next)
         if (may_concern(entry, master, topic))
             return true;
     return false;
@@ -224,7 +222,7 @@ static bool absorb(Entry *entry, TopicKind kind, const json_t *data)
     return false;
 }
 
-void board_hear(JobBoard *board, const char *master, const char *tag, Span event)
+void tracker_hear(EventTracker *tracker, const char *master, const char *tag, Span event)
 {
     Topic topic = topic_of(tag);
     AUTO(json_t) *data = NULL;
@@ -232,16 +230,16 @@ void board_hear(JobBoard *board, const char *master, const char *tag, Span event
     if (python_json_parse(scan_member(event, "data"), &data, &ignored) < 0)
         data = NULL;
 
-    LOCKED(&board->mutex);
-    for (Entry *entry = board->entries; entry; entry = entry->next)
+    LOCKED(&tracker->mutex);
+    for (Entry *entry = tracker->entries; entry; entry = entry->next)
         if (may_concern(entry, master, topic) && absorb(entry, topic.kind, data))
             controller_wake(entry->controller, entry->owner);
 }
 
-void board_gap(JobBoard *board, const char *master)
+void tracker_gap(EventTracker *tracker, const char *master)
 {
-    LOCKED(&board->mutex);
-    for (Entry *entry = board->entries; entry; entry = entry->next)
+    LOCKED(&tracker->mutex);
+    for (Entry *entry = tracker->entries; entry; entry = entry->next)
         if (streq(entry->master, master)) {
             entry->news.gap = true;
             entry->position = UNKNOWN;

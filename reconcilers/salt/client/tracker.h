@@ -7,22 +7,10 @@
 #include "controller/runtime/controller.h"
 #include "reconcilers/salt/client/jid.h"
 
-typedef struct JobBoard JobBoard;
+typedef struct EventTracker EventTracker;
 
-JobBoard *board_new(void);
-void board_free(JobBoard *board);
-
-/* What a reconciler remembers of its job from run to run. Nobody else touches it. */
-typedef struct {
-    Usec poll_at;   /* by clock_now; 0 is at once */
-    Usec last_sign; /* of life, or else when the tracking began */
-    int misses;     /* searches in a row that should have found it */
-    bool stop_sent;
-    json_t *result;          /* the data of its return event, or else */
-    const struct Fate *fate; /* why there will be none */
-    json_t *ruled_out;       /* jids that are not this job's */
-    json_t *stragglers;      /* minion jobs that may have outlived it; NULL until asked for */
-} Memo;
+EventTracker *tracker_new(void);
+void tracker_free(EventTracker *tracker);
 
 /* Borrowed strings that name a job and its owner. */
 typedef struct {
@@ -33,12 +21,11 @@ typedef struct {
     bool unsent; /* so that none of its events can have been missed */
 } Tracking;
 
-/* Starts or goes on listening for a job, in place of any other of that owner. The result lasts
- * until then, or until board_forget. */
-Memo *board_track(JobBoard *board, const Tracking *tracking);
-void board_forget(JobBoard *board, const Resource *resource, const char *owner);
+/* Starts or goes on listening for a job, in place of any other of that owner. */
+void tracker_track(EventTracker *tracker, const Tracking *tracking);
+void tracker_forget(EventTracker *tracker, const Resource *resource, const char *owner);
 
-/* What has been heard since it was last taken. */
+/* What has been heard of a job since it was last taken. */
 typedef struct {
     Jid jid;
     /* [{name, number, count, end}], each of a state. 0 is an unknown number. `end` is "ended" or
@@ -51,9 +38,9 @@ typedef struct {
 void news_done(News *news);
 DEFINE_AUTO_VALUE(News, news_done)
 
-News board_take(JobBoard *board, const Memo *memo);
+News tracker_take(EventTracker *tracker, const Resource *resource, const char *owner);
 
 /* For a master's stream. */
-bool board_wants(JobBoard *board, const char *master, const char *tag);
-void board_hear(JobBoard *board, const char *master, const char *tag, Span event);
-void board_gap(JobBoard *board, const char *master);
+bool tracker_wants(EventTracker *tracker, const char *master, const char *tag);
+void tracker_hear(EventTracker *tracker, const char *master, const char *tag, Span event);
+void tracker_gap(EventTracker *tracker, const char *master);

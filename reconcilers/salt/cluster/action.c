@@ -250,7 +250,7 @@ static Outcome wait_for_turn(Reconcile *r)
     if (left <= 0) {
         AUTO(char) *text = format("the window closed at %s, before its turn came",
                                   json_text_at(r->spec, "notAfter"));
-        operation_finish(&r->status, OPERATION_FAILED, "WindowClosed", text);
+        engine_end(&r->status, OPERATION_FAILED, "WindowClosed", text);
         return outcome_after(outcome_of_operation(r), 0);
     }
     if (turn_is_held_by(cluster, r->object) && !is_deleting(cluster))
@@ -282,7 +282,7 @@ static Outcome refuse_type(Reconcile *r)
         return sequence_refuse_unknown(r, "type", type);
 
     AUTO(char) *text = format("this release of lastop does not know the type \"%s\"", type);
-    operation_finish(&r->status, OPERATION_FAILED, "NotSupported", text);
+    engine_end(&r->status, OPERATION_FAILED, "NotSupported", text);
     return outcome_after(outcome_of_operation(r), 0);
 }
 

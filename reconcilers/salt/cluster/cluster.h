@@ -1,7 +1,7 @@
 /* SaltCluster and SaltClusterAction: cluster maintenance, as sequences of orchestrations. */
 #pragma once
 
-#include "reconcilers/salt/salt.h"
+#include "reconcilers/salt/family.h"
 
 /* Of actions, by their cluster's key. */
 extern const Index ACTIONS_BY_CLUSTER;

@@ -35,12 +35,12 @@ typedef struct {
     const json_t *job; /* of status.runnerJobs */
     StopKind stop;     /* is asked for first */
     json_t *ruled_out; /* an array of the jids that earlier searches found to be other jobs' */
-} Inquiry;
+} JobLookup;
 
-MUST_CHECK int inquire(const Inquiry *inquiry, Finding *finding, Error *error);
+MUST_CHECK int lookup_job(const JobLookup *lookup, Finding *finding, Error *error);
 
 /* Stops the job before its next state, or its first. A login that may not is no failure. */
-MUST_CHECK int inquiry_soft_kill(const Inquiry *inquiry, Error *error);
+MUST_CHECK int lookup_soft_kill(const JobLookup *lookup, Error *error);
 
 /* The jids of the jobs that minions are running and that began after this one, as a new array. */
-MUST_CHECK int inquire_minions(const Inquiry *inquiry, json_t **ret, Error *error);
+MUST_CHECK int lookup_minion_jobs(const JobLookup *lookup, json_t **ret, Error *error);

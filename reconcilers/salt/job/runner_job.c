@@ -8,9 +8,9 @@
 static const char *const state_names[] = {"Pending", "Starting",  "Running", "Succeeded",
                                           "Failed",  "Cancelled", "Unknown"};
 
-JobState runner_job_state(const json_t *job)
+RunnerJobState runner_job_state(const json_t *job)
 {
-    for (JobState state = 0; state < COUNT(state_names); state++)
+    for (RunnerJobState state = 0; state < COUNT(state_names); state++)
         if (streq(json_text_at(job, "state"), state_names[state]))
             return state;
     return JOB_PENDING;
@@ -21,7 +21,7 @@ bool runner_job_state_is_known(const json_t *job)
     return streq(json_text_at(job, "state"), state_names[runner_job_state(job)]);
 }
 
-void runner_job_set_state(json_t *job, JobState state)
+void runner_job_set_state(json_t *job, RunnerJobState state)
 {
     json_put_text(job, "state", state_names[state]);
 }
@@ -87,7 +87,8 @@ void runner_job_pick_up(json_t *job, const char *jid)
     runner_job_set_state(job, JOB_RUNNING);
 }
 
-void runner_job_end(json_t *job, JobState state, const char *reason, const char *message, Usec now)
+void runner_job_end(json_t *job, RunnerJobState state, const char *reason, const char *message,
+                    Usec now)
 {
     /* The arguments may point into the entry. */
     json_t *text = json_clean_string(message, DESCRIPTION_MAX);

@@ -12,12 +12,12 @@ typedef enum {
     JOB_FAILED,
     JOB_CANCELLED,
     JOB_UNKNOWN,
-} JobState;
+} RunnerJobState;
 
-JobState runner_job_state(const json_t *job);
+RunnerJobState runner_job_state(const json_t *job);
 /* A state that a newer release wrote reads as Pending, so ask this before acting on an entry. */
 bool runner_job_state_is_known(const json_t *job);
-void runner_job_set_state(json_t *job, JobState state);
+void runner_job_set_state(json_t *job, RunnerJobState state);
 bool runner_job_in_flight(const json_t *job);
 
 /* A step's entry, or NULL. */
@@ -33,4 +33,5 @@ void runner_job_renew_undoing(json_t *status, const json_t *step, const json_t *
 
 /* It has this jid, so the master has begun it. */
 void runner_job_pick_up(json_t *job, const char *jid);
-void runner_job_end(json_t *job, JobState state, const char *reason, const char *message, Usec now);
+void runner_job_end(json_t *job, RunnerJobState state, const char *reason, const char *message,
+                    Usec now);

@@ -13,7 +13,7 @@ typedef struct {
 } Expectation;
 
 typedef struct {
-    JobState state;
+    RunnerJobState state;
     const char *reason;
     char *message;
     const json_t *code;   /* an integer, or NULL */

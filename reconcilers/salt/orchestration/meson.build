@@ -1,9 +1,11 @@
 sources += files(
-  'follow.c',
+  'driver.c',
+  'driver_follow.c',
+  'driver_start.c',
   'gitops.c',
-  'launch.c',
   'next_action.c',
   'orchestration.c',
   'run.c',
   'sequence.c',
+  'step.c',
 )

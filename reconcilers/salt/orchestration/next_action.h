@@ -14,22 +14,22 @@ typedef struct {
 } Position;
 
 typedef enum {
-    MOVE_FOLLOW,   /* this step's job is in flight */
-    MOVE_LAUNCH,   /* send this step */
-    MOVE_CONCLUDE, /* the steps are over, at this one or else after the last */
-    MOVE_WAIT,     /* until `at`, to try this `finally` step again */
-    MOVE_FINISH,
-} MoveKind;
+    NEXT_FOLLOW,   /* this step's job is in flight */
+    NEXT_LAUNCH,   /* send this step */
+    NEXT_CONCLUDE, /* the steps are over, at this one or else after the last */
+    NEXT_WAIT,     /* until `at`, to try this `finally` step again */
+    NEXT_FINISH,
+} NextActionKind;
 
 typedef struct {
-    MoveKind kind;
+    NextActionKind kind;
     const json_t *step;
     size_t index; /* in its list */
     bool is_finally;
     Usec at;
-} Move;
+} NextAction;
 
-Move move_next(const Position *position);
+NextAction next_action(const Position *position);
 
 /* Whether any job may have reached the master, so that there is something to clean up. */
-bool move_has_acted(const json_t *status);
+bool has_sent_any_job(const json_t *status);

@@ -2,16 +2,6 @@
 
 #include "base/text.h"
 
-#define RETRY_MAX (30 * SECONDS)
-#define LINK_RECHECK (1 * SECONDS)
-
-Memo *course_track(Course *course, const json_t *job, bool unsent)
-{
-    return board_track(course->salt->board,
-                       &(Tracking){course->r->controller, course->r->key, course->master_key,
-                                   json_text_at(job, "key"), json_text_at(job, "jid"), unsent});
-}
-
 /* "step 3 of 6", or as much of that as is known. */
 static char *ordinal(const char *noun, int64_t number, int64_t count)
 {
@@ -21,102 +11,68 @@ static char *ordinal(const char *noun, int64_t number, int64_t count)
                            : format("%s %ld", noun, (long)number);
 }
 
-static bool is_only_step(const Course *course)
+static bool is_only_step(const SequenceRun *run)
 {
-    return !course->move.is_finally && json_array_size(course->steps) == 1;
+    return !run->next.is_finally && json_array_size(run->steps) == 1;
 }
 
 /* What a first step finds out may add more, so their number is not known yet. */
-static bool may_grow(const Course *course)
+static bool may_grow(const SequenceRun *run)
 {
-    return is_only_step(course) && course->sequence->succeeded;
+    return is_only_step(run) && run->sequence->succeeded;
 }
 
-static char *title(const Course *course)
+static char *title(const SequenceRun *run)
 {
-    const Move *move = &course->move;
+    const NextAction *next = &run->next;
     const char *name =
-        text_or(json_text_at(move->step, "description"), json_text_at(move->step, "name"));
-    if (is_only_step(course))
+        text_or(json_text_at(next->step, "description"), json_text_at(next->step, "name"));
+    if (is_only_step(run))
         return xstrdup(name);
 
-    size_t count = json_array_size(move->is_finally ? course->finally : course->steps);
+    size_t count = json_array_size(next->is_finally ? run->finally : run->steps);
     AUTO(char) *place =
-        ordinal(move->is_finally ? "finally" : "step", (int64_t)move->index + 1, (int64_t)count);
+        ordinal(next->is_finally ? "finally" : "step", (int64_t)next->index + 1, (int64_t)count);
     return format("%s: %s", place, name);
 }
 
 /* `done` of `count` states of the step at hand are. It never falls, and 100 is left to success. */
-static int progress(const Course *course, int64_t done, int64_t count)
+static int progress(const SequenceRun *run, int64_t done, int64_t count)
 {
-    if (course->move.is_finally || may_grow(course) || (is_only_step(course) && count == 0))
+    if (run->next.is_finally || may_grow(run) || (is_only_step(run) && count == 0))
         return NO_PROGRESS;
     int64_t within = count > 0 ? 100 * MIN(done, count) / count : 0;
     int64_t percent =
-        (100 * (int64_t)course->move.index + within) / (int64_t)json_array_size(course->steps);
-    return (int)MIN(MAX(percent, json_int_at(course->r->status.draft, "lastOperation.progress")),
+        (100 * (int64_t)run->next.index + within) / (int64_t)json_array_size(run->steps);
+    return (int)MIN(MAX(percent, json_int_at(run->r->status.draft, "lastOperation.progress")),
                     PROGRESS_MAX);
 }
 
-void course_describe(Course *course, const char *reason, const char *detail)
+void run_describe(SequenceRun *run, const char *reason, const char *detail)
 {
-    AUTO(char) *step = title(course);
+    AUTO(char) *step = title(run);
     AUTO(char) *text = detail ? format("%s: %s", step, detail) : xstrdup(step);
-    operation_describe(&course->r->status, reason, progress(course, 0, 0), text);
+    operation_describe(&run->r->status, reason, progress(run, 0, 0), text);
 }
 
-void course_describe_state(Course *course, const json_t *note, const char *name)
+void run_describe_state(SequenceRun *run, const json_t *note, const char *name)
 {
     int64_t number = json_int_at(note, "number"), count = json_int_at(note, "count");
     const char *end = json_text_at(note, "end");
-    bool alone = is_only_step(course) && !may_grow(course);
+    bool alone = is_only_step(run) && !may_grow(run);
 
     AUTO(char) *place = ordinal(alone ? "step" : "state", number, count);
     AUTO(char) *state = format("%s: %s%s%s", place, name, *end ? " " : "", end);
-    AUTO(char) *step = title(course);
+    AUTO(char) *step = title(run);
     AUTO(char) *text = alone ? xstrdup(state) : format("%s (%s)", step, state);
-    operation_describe(&course->r->status, "Running",
-                       progress(course, MAX(number - !streq(end, "ended"), 0), count), text);
+    operation_describe(&run->r->status, "Running",
+                       progress(run, MAX(number - !streq(end, "ended"), 0), count), text);
 }
 
-Outcome course_conclude(Course *course, OperationState state, const char *reason,
-                        const char *description)
+void run_conclude(SequenceRun *run, OperationState state, const char *reason,
+                  const char *description)
 {
-    const char *name = state == OPERATION_SUCCEEDED   ? "Succeeded"
-                       : state == OPERATION_FAILED    ? "Failed"
-                       : state == OPERATION_CANCELLED ? "Cancelled"
-                                                      : "Unknown";
-    json_put(course->r->status.draft, "stepsOutcome",
-             json_pack("{ss ss so}", "state", name, "reason", reason, "description",
-                       json_clean_string(description, DESCRIPTION_MAX)));
-    return course_go_on(course);
-}
-
-Outcome course_await_master(Course *course)
-{
-    Reconcile *r = course->r;
-    const char *name = course->sequence->master;
-    if (!course->master)
-        return outcome_waiting(r, "MasterNotReady", "SaltMaster %s does not exist", name);
-    if (!is_ready(course->master))
-        return outcome_waiting(r, "MasterNotReady", "SaltMaster %s is not ready: %s", name,
-                               text_or(ready_message(course->master), "it has not been tried yet"));
-
-    /* Its status is from before this process began, or its CRD from an earlier release. */
-    if (course->api && !json_at(course->master, "status.runnerRevision"))
-        return outcome_waiting(r, "MasterNotReady",
-                               "SaltMaster %s has no status.runnerRevision yet; if that lasts, "
-                               "apply this release's CRDs",
-                               name);
-    return outcome_after(outcome_unchanged(), LINK_RECHECK);
-}
-
-Outcome course_retry(Course *course, const char *reason)
-{
-    return outcome_after(outcome_from_error(course->r, reason), RETRY_MAX);
-}
-
-Outcome course_go_on(Course *course)
-{
-    return outcome_after(outcome_of_operation(course->r), 0);
+    json_put(run->r->status.draft, "stepsOutcome",
+             json_pack("{ss ss so}", "state", operation_state_name(state), "reason", reason,
+                       "description", json_clean_string(description, DESCRIPTION_MAX)));
 }

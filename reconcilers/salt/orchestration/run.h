@@ -1,13 +1,40 @@
-/* One run of a sequence's reconciler, as sequence.c, launch.c and follow.c share it. */
+/* One run of a sequence's reconciler: where the sequence stands, and how that is described. */
 #pragma once
 
 #include "reconcilers/salt/client/links.h"
-#include "reconcilers/salt/job/pillar.h"
+#include "reconcilers/salt/family.h"
 #include "reconcilers/salt/orchestration/next_action.h"
-#include "reconcilers/salt/orchestration/sequence.h"
 
 /* Stands for "every state has ended", until the verdict makes it 100. */
 #define PROGRESS_MAX 99
+
+/* Lists the steps, by name, that are to be neither waited for nor tried again. */
+#define GIVE_UP_ANNOTATION "lastop.dev/give-up"
+
+/* A step is {name, description, mods, saltenv, pillarenv, exclude, pillar, lastState, atomic}, as
+ * in a SaltOrchestration. No name may repeat, within a list or across the two. A `finally` step
+ * may also name in `undoes` an earlier one, and then follows each try of that. */
+typedef struct {
+    const char *master; /* a SaltMaster in the resource's namespace */
+
+    /* Each gives a new array, or NULL, and is asked anew after `succeeded`. So a list can grow from
+     * what a step has found out, but an entry that has been started must stay as it is. */
+    json_t *(*steps)(Reconcile *r);
+    json_t *(*finally)(Reconcile *r);
+
+    /* The rest is optional. To refuse, a hook fails with ERROR_INVALID in r->error and may set
+     * `ret_reason` to a constant; the run then fails with both. After any other error it is called
+     * again later. */
+
+    /* Before each step other than a `finally` one is sent. */
+    int (*may_start)(Reconcile *r, const json_t *step, const char **ret_reason);
+    /* Once any step's job has succeeded. `states` maps Salt's "mod_|-id_|-name_|-fun" to results,
+     * unredacted. Edits of the draft are saved together with the job's end. */
+    int (*succeeded)(Reconcile *r, const json_t *step, const json_t *states,
+                     const char **ret_reason);
+    /* The operation's last description, as a new string, in place of the one proposed. */
+    char *(*summary)(Reconcile *r, OperationState state, const char *proposed);
+} Sequence;
 
 typedef struct {
     Reconcile *r;
@@ -15,38 +42,20 @@ typedef struct {
     const Sequence *sequence;
     json_t *steps, *finally;
     char *given_up;
-    const char *stop_reason;
-    Move move;
+    const char *stop_reason; /* Cancelled, Deleted or TimedOut; or NULL */
+    NextAction next;
 
     char *master_key;
-    json_t *master; /* may be NULL */
-    SaltApi *api;   /* may be NULL */
-    bool hearing;   /* its events arrive */
-} Course;
+    json_t *master;     /* may be NULL */
+    SaltApi *api;       /* may be NULL */
+    bool events_arrive; /* from that master */
+} SequenceRun;
 
-/* These carry out MOVE_LAUNCH and MOVE_FOLLOW. */
-Outcome course_launch(Course *course);
-Outcome course_follow(Course *course);
+/* Describes the operation as being at the current step. `detail` may be NULL. */
+void run_describe(SequenceRun *run, const char *reason, const char *detail);
+/* The same for one of the step's states, by a note of the tracker and its censored name. */
+void run_describe_state(SequenceRun *run, const json_t *note, const char *name);
 
-/* Asks the sequence's hook about the step at hand. */
-MUST_CHECK int course_may_start(Course *course, const char **ret_reason);
-/* Sends a job whose intent is saved. `ret_in_doubt` is as in salt_start. */
-MUST_CHECK int course_send(Course *course, json_t *job, const Pillar *pillar, bool *ret_in_doubt);
-
-/* Listens for the job's events. */
-Memo *course_track(Course *course, const json_t *job, bool unsent);
-
-/* Describes the operation as being at the step at hand. `detail` may be NULL. */
-void course_describe(Course *course, const char *reason, const char *detail);
-/* The same for one of the step's states, by a note of the board with its name made fit to show. */
-void course_describe_state(Course *course, const json_t *note, const char *name);
-
-/* Records how the steps ended. */
-Outcome course_conclude(Course *course, OperationState state, const char *reason,
-                        const char *description);
-
-Outcome course_await_master(Course *course);
-/* Shows r->error, and tries again soon. */
-Outcome course_retry(Course *course, const char *reason);
-/* Saves the draft, and goes on to the next move. */
-Outcome course_go_on(Course *course);
+/* Records how the steps ended. The `finally` steps follow. */
+void run_conclude(SequenceRun *run, OperationState state, const char *reason,
+                  const char *description);

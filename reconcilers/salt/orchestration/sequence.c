@@ -2,9 +2,10 @@
 
 #include "base/random.h"
 #include "base/text.h"
+#include "controller/operation/gate.h"
 #include "controller/runtime/finalizer.h"
 #include "reconcilers/salt/orchestration/gitops.h"
-#include "reconcilers/salt/orchestration/run.h"
+#include "reconcilers/salt/orchestration/step.h"
 
 int sequence_enrol(Reconcile *r, const char *type)
 {
@@ -19,8 +20,7 @@ int sequence_enrol(Reconcile *r, const char *type)
         if (*id && json_time_at(r->spec, "notBefore", 0) <= clock_wall())
             json_put(status, "restored", json_true());
         json_put_text(status, "id", text_or(id, random_uuid().text));
-        operation_begin(&r->status, type, "queued");
-        operation_queue(&r->status, "Queued", "queued");
+        engine_enqueue(&r->status, type);
         if (reconcile_save(r) < 0)
             return -1;
     }
@@ -32,103 +32,95 @@ static bool is_called_off(const Reconcile *r)
     return json_bool_at(r->spec, "cancel") || is_deleting(r->object);
 }
 
-static const char *stop_reason(const Reconcile *r)
+static const char *stop_reason(Reconcile *r)
 {
     /* A restored one sends no step anyway, and has yet to find out what there is to clean up. */
     bool cancelled = json_bool_at(r->spec, "cancel") && !json_bool_at(r->status.draft, "restored");
-    Usec deadline = json_time_at(r->status.draft, "deadline", 0);
-    return cancelled                              ? "Cancelled"
-           : is_deleting(r->object)               ? "Deleted"
-           : deadline && clock_wall() >= deadline ? "TimedOut"
-                                                  : NULL;
+    return engine_stop_reason(cancelled                ? "Cancelled"
+                              : is_deleting(r->object) ? "Deleted"
+                                                       : NULL,
+                              gate_deadline(&r->status));
 }
 
-static Outcome conclude_as_stopped(Course *course, const char *reason, const char *detail)
+static void conclude_as_stopped(SequenceRun *run, const char *reason, const char *detail)
 {
-    bool timed_out = streq(reason, "TimedOut");
+    bool timed_out = streq(reason, REASON_TIMED_OUT);
     AUTO(char) *what = timed_out
-                           ? format("timed out after %s", json_text_at(course->r->spec, "timeout"))
+                           ? format("timed out after %s", json_text_at(run->r->spec, "timeout"))
                            : xstrdup(streq(reason, "Deleted")   ? "deleted"
                                      : streq(reason, "GivenUp") ? "given up"
                                                                 : "cancelled");
-    AUTO(char) *text = format("%s; %s: %s", what, json_text_at(course->move.step, "name"), detail);
-    return course_conclude(course, timed_out ? OPERATION_FAILED : OPERATION_CANCELLED, reason,
-                           text);
+    AUTO(char) *text = format("%s; %s: %s", what, json_text_at(run->next.step, "name"), detail);
+    run_conclude(run, timed_out ? OPERATION_FAILED : OPERATION_CANCELLED, reason, text);
 }
 
-static Outcome conclude_as_succeeded(Course *course)
+static void conclude_as_succeeded(SequenceRun *run)
 {
-    size_t count = json_array_size(course->steps);
-    const json_t *first = runner_job_of(course->r->status.draft, json_array_get(course->steps, 0));
+    size_t count = json_array_size(run->steps);
+    const json_t *first = runner_job_of(run->r->status.draft, json_array_get(run->steps, 0));
     AUTO(char) *what = count == 1 ? xstrdup(json_text_at(first, "resultMessage"))
                                   : format("%zu steps succeeded", count);
     AUTO(char) *text =
-        format("%s%s", json_bool_at(course->r->spec, "test") ? "test mode: " : "", what);
-    return course_conclude(course, OPERATION_SUCCEEDED, "Succeeded", text);
+        format("%s%s", json_bool_at(run->r->spec, "test") ? "test mode: " : "", what);
+    run_conclude(run, OPERATION_SUCCEEDED, "Succeeded", text);
 }
 
-static Outcome conclude(Course *course)
+static void conclude_at_step(SequenceRun *run)
 {
-    if (!course->move.step)
-        return conclude_as_succeeded(course);
-
-    const json_t *job = runner_job_of(course->r->status.draft, course->move.step);
+    const json_t *job = runner_job_of(run->r->status.draft, run->next.step);
     const char *reason = json_text_at(job, "reason"), *message = json_text_at(job, "resultMessage");
-    JobState state = runner_job_state(job);
-    if (state == JOB_PENDING)
-        return conclude_as_stopped(course, course->stop_reason ?: "GivenUp", "not started");
-    if (state == JOB_CANCELLED)
-        return conclude_as_stopped(course, reason, message);
-
+    RunnerJobState state = runner_job_state(job);
     AUTO(char) *text = format("%s: %s", json_text_at(job, "name"), message);
-    return course_conclude(course, state == JOB_FAILED ? OPERATION_FAILED : OPERATION_UNKNOWN,
-                           reason, text);
+    if (state == JOB_PENDING)
+        conclude_as_stopped(run, run->stop_reason ?: "GivenUp", "not started");
+    else if (state == JOB_CANCELLED)
+        conclude_as_stopped(run, reason, message);
+    else
+        run_conclude(run, state == JOB_FAILED ? OPERATION_FAILED : OPERATION_UNKNOWN, reason, text);
 }
 
-static Outcome await_retry(Course *course)
+static Outcome await_retry(SequenceRun *run)
 {
-    const json_t *job = runner_job_of(course->r->status.draft, course->move.step);
+    const json_t *job = runner_job_of(run->r->status.draft, run->next.step);
     AUTO(char) *detail =
         format("attempt %ld did not succeed, and another follows: %s",
                (long)json_int_at(job, "attempt"), json_text_at(job, "resultMessage"));
-    course_describe(course, "FinallyFailed", detail);
-    return outcome_after(outcome_of_operation(course->r), course->move.at - clock_wall());
+    run_describe(run, "FinallyFailed", detail);
+    return outcome_after(outcome_of_operation(run->r), run->next.at - clock_wall());
 }
 
 /* The names of the `finally` steps that were due and have not succeeded. */
-static char *undone_cleanup(const Course *course)
+static char *undone_cleanup(const SequenceRun *run)
 {
-    const json_t *status = course->r->status.draft;
+    const json_t *status = run->r->status.draft;
     AUTO(Buf) names = buf_make(BUF_UNLIMITED);
-    JSON_EACH(step, move_has_acted(status) ? course->finally : NULL)
+    JSON_EACH(step, has_sent_any_job(status) ? run->finally : NULL)
         if (runner_job_state(runner_job_of(status, step)) != JOB_SUCCEEDED)
             buf_add_item(&names, json_text_at(step, "name"));
     return buf_steal(&names);
 }
 
-static Outcome finish(Course *course)
+static void finish(SequenceRun *run)
 {
-    Reconcile *r = course->r;
-    AUTO(json_t) *as_operation =
-        json_pack("{sO}", "lastOperation", json_at(r->status.draft, "stepsOutcome"));
-    Operation outcome = operation_in(as_operation);
+    Reconcile *r = run->r;
+    Operation outcome = operation_from(json_at(r->status.draft, "stepsOutcome"));
 
-    AUTO(char) *undone = undone_cleanup(course);
+    AUTO(char) *undone = undone_cleanup(run);
     AUTO(char) *text = *undone ? format("gave up on finally %s; %s", undone, outcome.description)
                                : xstrdup(outcome.description);
     if (*undone && outcome.state == OPERATION_SUCCEEDED) {
         outcome.state = OPERATION_FAILED;
         outcome.reason = "GivenUp";
     }
-    if (course->sequence->summary)
-        replace_string(&text, course->sequence->summary(r, outcome.state, text));
+    if (run->sequence->summary)
+        replace_string(&text, run->sequence->summary(r, outcome.state, text));
 
     /* That the last state ended says nothing of how far a failed run got. */
     if (json_int_at(r->status.draft, "lastOperation.progress") == PROGRESS_MAX)
         json_put(r->status.draft, "lastOperation.progress", NULL);
-    sequence_forget(course->salt, r->resource, r->key);
-    operation_finish(&r->status, outcome.state, outcome.reason, text);
-    return course_go_on(course);
+    sequence_forget(run->salt, r->resource, r->key);
+    operation_cache_drop(r->operations, r->key);
+    engine_end(&r->status, outcome.state, outcome.reason, text);
 }
 
 static bool is_end_state(const char *state)
@@ -144,90 +136,78 @@ Outcome sequence_refuse_unknown(Reconcile *r, const char *what, const char *name
                            what, name);
 }
 
-static Outcome make_move(Course *course)
+static Outcome take_next_action(SequenceRun *run)
 {
     /* What a newer release has stored must not be taken for work that is yet to be sent. */
-    const json_t *status = course->r->status.draft;
+    const json_t *status = run->r->status.draft;
     const char *outcome = json_text_at(status, "stepsOutcome.state");
     if (*outcome && !is_end_state(outcome))
-        return sequence_refuse_unknown(course->r, "outcome", outcome);
+        return sequence_refuse_unknown(run->r, "outcome", outcome);
     JSON_EACH(job, json_at(status, "runnerJobs")) {
         const char *name = json_text_at(job, "name");
         if (!runner_job_state_is_known(job))
-            return sequence_refuse_unknown(course->r, "job state", json_text_at(job, "state"));
-        if (!json_find(course->steps, "name", name) && !json_find(course->finally, "name", name))
-            return sequence_refuse_unknown(course->r, "step", name);
+            return sequence_refuse_unknown(run->r, "job state", json_text_at(job, "state"));
+        if (!json_find(run->steps, "name", name) && !json_find(run->finally, "name", name))
+            return sequence_refuse_unknown(run->r, "step", name);
     }
 
-    switch (course->move.kind) {
-    case MOVE_FOLLOW:
-        return course_follow(course);
-    case MOVE_LAUNCH:
-        return course_launch(course);
-    case MOVE_CONCLUDE:
-        return conclude(course);
-    case MOVE_WAIT:
-        return await_retry(course);
-    case MOVE_FINISH:
+    switch (run->next.kind) {
+    case NEXT_LAUNCH:
+    case NEXT_FOLLOW:
+        return step_advance(run);
+    case NEXT_WAIT:
+        return await_retry(run);
+    case NEXT_CONCLUDE:
+        (run->next.step ? conclude_at_step : conclude_as_succeeded)(run);
+        break;
+    case NEXT_FINISH:
+        finish(run);
         break;
     }
-    return finish(course);
+    return outcome_after(outcome_of_operation(run->r), 0);
 }
 
-static void course_done(Course *course)
+static void run_done(SequenceRun *run)
 {
-    json_decref(course->steps);
-    json_decref(course->finally);
-    json_decref(course->master);
-    salt_api_unref(course->api);
-    free(course->given_up);
-    free(course->master_key);
+    json_decref(run->steps);
+    json_decref(run->finally);
+    json_decref(run->master);
+    salt_api_unref(run->api);
+    free(run->given_up);
+    free(run->master_key);
 }
-DEFINE_AUTO_VALUE(Course, course_done)
+DEFINE_AUTO_VALUE(SequenceRun, run_done)
 
-static void course_open(Course *course)
+static void run_open(SequenceRun *run)
 {
-    Reconcile *r = course->r;
-    Ref master = {&SALT_MASTER, r->namespace, course->sequence->master};
-    course->master_key = ref_key(master);
-    course->master = reconcile_get(r, master);
-    course->api = links_borrow(course->salt->links, course->master_key, &course->hearing);
+    Reconcile *r = run->r;
+    Ref master = {&SALT_MASTER, r->namespace, run->sequence->master};
+    run->master_key = ref_key(master);
+    run->master = reconcile_get(r, master);
+    run->api = links_borrow(run->salt->links, run->master_key, &run->events_arrive);
 
-    course->steps = course->sequence->steps(r);
-    course->finally = course->sequence->finally(r);
-    course->given_up = text_replace(annotation_of(r->object, GIVE_UP_ANNOTATION), " ", "");
-    course->stop_reason = stop_reason(r);
-    course->move = move_next(&(Position){course->steps, course->finally, r->status.draft,
-                                         course->given_up, course->stop_reason, clock_wall()});
-}
-
-static void start_clock(Reconcile *r)
-{
-    Usec timeout = 0;
-    if (!json_at(r->status.draft, "deadline") && !json_bool_at(r->spec, "suspend") &&
-        duration_parse(json_text_at(r->spec, "timeout"), &timeout))
-        json_put_text(r->status.draft, "deadline",
-                      time_text(clock_wall() + timeout + SECONDS - 1).text);
+    run->steps = run->sequence->steps(r);
+    run->finally = run->sequence->finally(r);
+    run->given_up = text_replace(annotation_of(r->object, GIVE_UP_ANNOTATION), " ", "");
+    run->stop_reason = stop_reason(r);
+    run->next = next_action(&(Position){run->steps, run->finally, r->status.draft, run->given_up,
+                                        run->stop_reason, clock_wall()});
 }
 
 Outcome sequence_advance(Reconcile *r, Salt *salt, const Sequence *sequence)
 {
-    Usec not_before = json_time_at(r->spec, "notBefore", 0);
     bool has_begun =
         json_at(r->status.draft, "runnerJobs") || json_at(r->status.draft, "stepsOutcome");
-    if (!has_begun && clock_wall() < not_before && !is_called_off(r)) {
-        AUTO(char) *text = format("waiting until %s", time_text(not_before).text);
-        operation_queue(&r->status, "Scheduled", text);
-        return outcome_after(outcome_of_operation(r), not_before - clock_wall());
-    }
+    Usec delay = has_begun || is_called_off(r) ? 0 : gate_delay(&r->status);
+    if (delay)
+        return outcome_after(outcome_unchanged(), delay);
 
-    start_clock(r);
-    AUTO(Course) course = {r, salt, sequence};
-    course_open(&course);
-    Outcome outcome = make_move(&course);
+    AUTO(SequenceRun) run = {r, salt, sequence};
+    run_open(&run);
+    Outcome outcome = take_next_action(&run);
 
     Usec deadline = json_time_at(r->status.draft, "deadline", 0);
-    bool is_ticking = deadline && !course.stop_reason && !json_at(r->status.draft, "stepsOutcome");
+    bool is_ticking = deadline && !run.stop_reason && !json_at(r->status.draft, "stepsOutcome");
     return is_ticking ? outcome_after(outcome, deadline - clock_wall()) : outcome;
 }
 
@@ -267,5 +247,5 @@ Outcome sequence_settle(Reconcile *r)
 
 void sequence_forget(Salt *salt, const Resource *resource, const char *key)
 {
-    board_forget(salt->board, resource, key);
+    tracker_forget(salt->tracker, resource, key);
 }

@@ -24,9 +24,9 @@
 #include "reconcilers/services/binding/users.h"
 #include "reconcilers/services/binding/workload.h"
 #include "reconcilers/services/deletion.h"
+#include "reconcilers/services/family.h"
 #include "reconcilers/services/parameter_secrets.h"
 #include "reconcilers/services/platform.h"
-#include "reconcilers/services/services.h"
 
 #define ROTATE_AT_ANNOTATION "lastop.dev/rotate-at"
 /* For credentials whose users are not known. */
@@ -60,19 +60,21 @@ static void stamp(json_t *terms, Usec wall)
     json_put_text(terms, "issuedAt", time_text(wall).text);
 }
 
-static int ended(Reconcile *r, Record *record, Action action, const Report *report)
+static int ended(const Job *job, const Report *report, Record *record)
 {
-    if (action == ACTION_BIND && report->state == JOB_SUCCEEDED) {
+    Reconcile *r = job->r;
+    if (job->action == ACTION_BIND && report->state == REPORT_SUCCEEDED) {
         stamp(json_at(record->data, "pending"), clock_wall());
-        json_put(record->data, "pending.shared", report->shared ? json_true() : NULL);
-        json_put(record->data, "pending.needsUnbind", report->needs_unbind ? json_true() : NULL);
+        json_put(record->data, "pending.shared", job->outputs.shared ? json_true() : NULL);
+        json_put(record->data, "pending.needsUnbind",
+                 job->outputs.needs_unbind ? json_true() : NULL);
     }
 
     /* State is the instance's. Only what this pod changed goes there, as others run beside it. */
     AUTO(json_t) *changed = json_object();
     const char *key;
     json_t *value;
-    json_object_foreach(report->saved_state, key, value)
+    json_object_foreach(job->outputs.saved_state, key, value)
         if (!json_equal(value, json_object_get(json_at(record->data, "instance.state"), key)))
             json_object_set(changed, key, value);
     if (json_object_size(changed) == 0)
@@ -171,12 +173,12 @@ static bool gives_way(const Reconcile *r, const Record *record)
 }
 
 /* The credentials are yet to be delivered, or the next id is to be unbound. */
-static bool has_sequel(UNUSED const Record *record)
+static bool has_more_to_do(UNUSED const Record *record)
 {
     return true;
 }
 
-static const RunKind BINDING = {ended, show, gives_way, has_sequel};
+static const RunKind BINDING = {ended, show, gives_way, has_more_to_do};
 
 /* This asks only the caches. */
 static bool is_settled(Reconcile *r)
@@ -231,8 +233,8 @@ static void sign(Reconcile *r, Record *record, json_t *terms)
 static Outcome bind_anew(Reconcile *r, Record *record, ParameterCheck *parameters)
 {
     const char *type = json_at(record->data, "applied") ? "rotate" : "bind";
-    if (json_bool_at(r->spec, "suspend"))
-        return outcome_waiting(r, "Suspended", "spec.suspend holds the %s back", type);
+    if (run_is_suspended(r, type))
+        return outcome_unchanged();
 
     AUTO(json_t) *instance = parent_get(r);
     Outcome outcome;
@@ -317,8 +319,8 @@ static Outcome retire(Reconcile *r, Record *record, const Findings *findings)
     Usec due = json_time_at(applied, "issuedAt", 0) + overlap;
     if (due > clock_wall())
         return outcome_after(overlap_until(r, record, findings, due), due - clock_wall());
-    if (json_bool_at(r->spec, "suspend"))
-        return outcome_waiting(r, "Suspended", "spec.suspend holds the revoke back");
+    if (run_is_suspended(r, "revoke"))
+        return outcome_unchanged();
 
     AUTO(char) *user = NULL;
     if (users_find_pod(r, json_text_at(applied, "serial"), &user) < 0)

@@ -1,7 +1,7 @@
 #include "reconcilers/services/binding/parent.h"
 
+#include "reconcilers/services/family.h"
 #include "reconcilers/services/order.h"
-#include "reconcilers/services/services.h"
 
 const char *parent_name(const Reconcile *r)
 {

@@ -3,10 +3,10 @@
 #include "base/random.h"
 #include "base/redact.h"
 #include "base/text.h"
-#include "reconcilers/services/backend.h"
 #include "reconcilers/services/binding/parent.h"
 #include "reconcilers/services/binding/summary.h"
-#include "reconcilers/services/services.h"
+#include "reconcilers/services/drivers/backends.h"
+#include "reconcilers/services/family.h"
 
 #define REASON "CredentialsUnavailable"
 
@@ -54,22 +54,20 @@ bool refresh_is_due(const Reconcile *r)
     return *id && !streq(id, json_text_at(r->status.draft, "credentials.updateID"));
 }
 
-static int fetch(Reconcile *r, const Record *record, Report *report)
+static int fetch(Job *job, Report *report)
 {
-    const json_t *instance = json_at(record->data, "instance"),
-                 *applied = json_at(record->data, "applied");
-    const Backend *backend = backend_of(instance);
-    if (json_bool_at(applied, "shared"))
-        report->credentials = json_deep_copy(json_at(instance, "credentials"));
-    if (report->credentials || !backend->fetch)
+    const Backend *backend = backend_of(job->instance);
+    if (json_bool_at(job->binding, "shared"))
+        job->outputs.credentials = json_deep_copy(json_at(job->instance, "credentials"));
+    if (job->outputs.credentials || !backend->fetch)
         return 0;
 
-    if (backend->fetch(r, &(Job){"", ACTION_BIND, instance, .binding = applied}, report) < 0)
+    if (backend->fetch(job, report) < 0)
         return -1;
-    if (report->state != JOB_NO_NEWS)
+    if (report->state != REPORT_NO_NEWS)
         return 0;
     report->hold_off = RECHECK;
-    return fail(&r->error, ERROR_FAILED, "waiting for a turn at the broker");
+    return fail(&job->r->error, ERROR_FAILED, "waiting for a turn at the broker");
 }
 
 static void note_failure(const Reconcile *r, const Record *record, const Report *report,
@@ -95,18 +93,22 @@ int refresh_credentials(Reconcile *r, Record *record, RefreshFailure *failure)
         return -1;
 
     AUTO(Report) report = {0};
-    if (found && fetch(r, record, &report) < 0) {
+    AUTO(Job) job = {"", ACTION_BIND, json_at(record->data, "instance"), .binding = applied,
+                     .r = r};
+    Outputs *fetched = &job.outputs;
+    if (found && fetch(&job, &report) < 0) {
         note_failure(r, record, &report, failure);
         return 0;
     }
-    if (report.credentials && !json_equal(report.credentials, json_at(applied, "credentials"))) {
-        json_put(applied, "credentials", TAKE(report.credentials));
+    if (fetched->credentials &&
+        !json_equal(fetched->credentials, json_at(applied, "credentials"))) {
+        json_put(applied, "credentials", TAKE(fetched->credentials));
         json_put_text(applied, "serial", random_uuid().text);
         /* A binding's own keep their age: what has changed may be only the host. */
         if (json_bool_at(applied, "shared"))
             json_put_text(applied, "issuedAt", time_text(clock_wall()).text);
-        if (report.renew_at)
-            json_put_text(applied, "renewAt", time_text(report.renew_at).text);
+        if (fetched->renew_at)
+            json_put_text(applied, "renewAt", time_text(fetched->renew_at).text);
     }
     json_put_text(applied, "updateID", id);
     return record_save(r, record);

@@ -1,7 +1,7 @@
 #include "reconcilers/services/binding/summary.h"
 
 #include "base/text.h"
-#include "reconcilers/services/services.h"
+#include "reconcilers/services/family.h"
 
 #define NAMES_MAX 5
 #define SUMMARY_MAX 160

@@ -7,8 +7,8 @@
 #include "reconcilers/services/binding/parent.h"
 #include "reconcilers/services/binding/projection.h"
 #include "reconcilers/services/binding/secret.h"
+#include "reconcilers/services/family.h"
 #include "reconcilers/services/platform.h"
-#include "reconcilers/services/services.h"
 
 #define AS_METADATA_LIST "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadataList"
 #define PODS_PER_PAGE 200

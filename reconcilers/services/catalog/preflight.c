@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "reconcilers/services/catalog/selector.h"
+#include "reconcilers/services/family.h"
 #include "reconcilers/services/parameters.h"
-#include "reconcilers/services/services.h"
 
 #define AS_METADATA "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata"
 

@@ -3,8 +3,8 @@
 
 #include "base/thread.h"
 #include "controller/runtime/in_use.h"
-#include "reconcilers/services/catalog/catalog.h"
 #include "reconcilers/services/catalog/faults.h"
+#include "reconcilers/services/family.h"
 
 /* On an offering: "<uid>/<generation>" of the source as it was when that was last published. */
 #define SOURCE_VERSION_ANNOTATION "lastop.dev/source-version"

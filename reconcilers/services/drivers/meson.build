@@ -1,2 +1,7 @@
 subdir('broker')
 subdir('bundle')
+
+sources += files(
+  'backends.c',
+  'job.c',
+)

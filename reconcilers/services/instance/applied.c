@@ -1,7 +1,7 @@
 #include "reconcilers/services/instance/applied.h"
 
+#include "reconcilers/services/family.h"
 #include "reconcilers/services/record.h"
-#include "reconcilers/services/services.h"
 
 static int read_terms(Manager *manager, const Resource *resource, const json_t *object,
                       json_t **ret, Error *error)

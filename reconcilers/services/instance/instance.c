@@ -1,24 +1,24 @@
-/* ServiceInstance: decides which action is due, and leaves carrying it out to run.c. */
+#include "reconcilers/services/instance/instance.h"
 
 #include "base/text.h"
 #include "controller/runtime/finalizer.h"
 #include "reconcilers/services/binding/summary.h"
 #include "reconcilers/services/deletion.h"
+#include "reconcilers/services/family.h"
 #include "reconcilers/services/instance/retained.h"
 #include "reconcilers/services/parameter_secrets.h"
-#include "reconcilers/services/services.h"
 
-static int ended(UNUSED Reconcile *r, Record *record, Action action, const Report *report)
+static int ended(const Job *job, const Report *report, Record *record)
 {
-    record_add_state(record, report->saved_state);
-    if (report->state == JOB_SUCCEEDED || report->unusable)
-        json_put(record->data, "unusable", report->state == JOB_FAILED ? json_true() : NULL);
+    record_add_state(record, job->outputs.saved_state);
+    if (report->state == REPORT_SUCCEEDED || job->outputs.unusable)
+        json_put(record->data, "unusable", report->state == REPORT_FAILED ? json_true() : NULL);
     json_put(record->data, "unrepeatable",
-             action == ACTION_UPDATE && report->unrepeatable
+             job->action == ACTION_UPDATE && job->outputs.unrepeatable
                  ? json_deep_copy(json_at(record->data, "pending"))
                  : NULL);
 
-    if (action == ACTION_DEPROVISION && report->state == JOB_SUCCEEDED) {
+    if (job->action == ACTION_DEPROVISION && report->state == REPORT_SUCCEEDED) {
         json_put(record->data, "state", NULL);
         json_put(record->data, "dashboardURL", NULL);
     }
@@ -43,7 +43,7 @@ static void show(Reconcile *r, const Record *record)
     }
 }
 
-static const RunKind INSTANCE = {ended, show, .has_sequel = retained_any};
+static const RunKind INSTANCE = {ended, show, .has_more_to_do = retained_any};
 
 static Outcome at_rest(Reconcile *r, const Record *record)
 {
@@ -59,8 +59,8 @@ static Outcome at_rest(Reconcile *r, const Record *record)
 static Outcome apply(Reconcile *r, Record *record, Order *order)
 {
     const char *type = json_at(record->data, "applied") ? "update" : "provision";
-    if (json_bool_at(r->spec, "suspend"))
-        return outcome_waiting(r, "Suspended", "spec.suspend holds the %s back", type);
+    if (run_is_suspended(r, type))
+        return outcome_unchanged();
     if (order_instance(r, record, order) < 0)
         return order_refuse(r, order);
     if (order_matches(r, order, json_at(record->data, "unrepeatable")))

@@ -1,9 +1,9 @@
 #include "reconcilers/services/instance/retained.h"
 
 #include "base/text.h"
-#include "reconcilers/services/backend.h"
-#include "reconcilers/services/catalog/catalog.h"
 #include "reconcilers/services/catalog/schema/schema.h"
+#include "reconcilers/services/drivers/backends.h"
+#include "reconcilers/services/family.h"
 
 #define REASON "ParameterRetained"
 #define NAMES_SHOWN_MAX 512

@@ -1,19 +1,17 @@
-/* Carries jobs out through someone else's broker. Every request may be repeated: the broker API
- * answers a repeat of a running or finished request as it answered the first. */
+#include "reconcilers/services/drivers/broker/driver.h"
 
 #include "base/text.h"
 #include "base/throttle.h"
-#include "reconcilers/services/catalog/catalog.h"
 #include "reconcilers/services/drivers/broker/request.h"
 #include "reconcilers/services/drivers/broker/verdict.h"
+#include "reconcilers/services/family.h"
 
 /* The minor version that brought asynchronous bindings, and GET on a binding. */
 #define FETCHES_BINDINGS_SINCE 14
 
-/* One call of the back end. */
+/* One call of the driver. */
 typedef struct {
-    Reconcile *r;
-    const Job *job;
+    Job *job;
     Report *report;
     json_t *broker;
     OsbClient client;
@@ -42,67 +40,67 @@ static json_t *pin(const Choice *choice)
     return provider;
 }
 
+static json_t *find_broker(const Job *job)
+{
+    const char *name = json_text_at(job->instance, "provider.name");
+    return reconcile_get(job->r, (Ref){&SERVICE_BROKER, NULL, name});
+}
+
 /* Returns 1 once requests may be made, and 0 if it is not yet this resource's turn. */
 static int begin(Call *call)
 {
-    Reconcile *r = call->r;
-    const char *name = json_text_at(call->job->instance, "provider.name");
-    call->broker = reconcile_get(r, (Ref){&SERVICE_BROKER, NULL, name});
+    Reconcile *r = call->job->r;
+    call->broker = find_broker(call->job);
     if (!call->broker)
-        return fail(&r->error, ERROR_NOT_FOUND, "waiting for ServiceBroker %s", name);
+        return fail(&r->error, ERROR_NOT_FOUND, "waiting for ServiceBroker %s",
+                    json_text_at(call->job->instance, "provider.name"));
     if (!osb_claim(r, json_at(call->broker, "spec")))
         return 0;
     return osb_open(r, json_at(call->broker, "spec"), &call->client) < 0 ? -1 : 1;
 }
 
 /* The plan's limit counts only once the broker has accepted the job. */
-static Usec time_allowed(const Call *call)
+static Usec time_allowed(const Job *job, const json_t *broker)
 {
     Usec allowed = NEVER / 2;
-    (void)duration_parse(json_text_at(call->broker, "spec.timeout"), &allowed);
-    int64_t seconds = json_int_at(call->job->instance, "provider.plan.maximumPollingDuration");
-    return call->job->handle && seconds > 0 && seconds < allowed / SECONDS ? seconds * SECONDS
-                                                                           : allowed;
+    (void)duration_parse(json_text_at(broker, "spec.timeout"), &allowed);
+    int64_t seconds = json_int_at(job->instance, "provider.plan.maximumPollingDuration");
+    return job->handle && seconds > 0 && seconds < allowed / SECONDS ? seconds * SECONDS : allowed;
 }
 
-static Usec time_taken(const Job *job)
+static Usec start_time(const Job *job)
 {
-    return clock_wall() - (json_int_at(job->handle, "acceptedAt") ?: job->started_at);
+    return json_int_at(job->handle, "acceptedAt") ?: job->started_at;
 }
 
 /* Takes `cause`. */
 static int report_failure(Call *call, OsbVerdict verdict, const char *reason, char *cause)
 {
     Report *report = call->report;
-    report->state = JOB_FAILED;
+    Outputs *outputs = &call->job->outputs;
+    report->state = REPORT_FAILED;
     report->reason = reason;
-    report->orphaned = verdict == OSB_ORPHANED;
+    outputs->orphaned = verdict == OSB_ORPHANED;
     /* A conflict may be with what an earlier try made, whose reply was lost. */
     report->no_effect =
-        verdict == OSB_REFUSED && !(call->job->repeated && call->reply.status == 409);
-    report->unusable = json_is_false(json_at(call->reply.body, "instance_usable"));
-    report->unrepeatable = json_is_false(json_at(call->reply.body, "update_repeatable"));
-    replace_string(&report->cause, cause);
+        verdict == OSB_REFUSED && (call->job->engine->memory->unsent || call->reply.status != 409);
+    outputs->unusable = json_is_false(json_at(call->reply.body, "instance_usable"));
+    outputs->unrepeatable = json_is_false(json_at(call->reply.body, "update_repeatable"));
+    replace_string(&outputs->cause, cause);
     return 0;
 }
 
-/* Sets when to ask again, unless time is up; then it reports that, and returns false. */
-static bool keep_trying(Call *call)
+static void schedule_poll(Call *call)
 {
-    Usec taken = time_taken(call->job), allowed = time_allowed(call);
-    if (taken >= allowed) {
-        report_failure(call, osb_judge_failure(call->job->action), "TimedOut",
-                       format("the broker did not finish within %s", duration_text(allowed).text));
-        return false;
-    }
-    call->report->hold_off = MIN(osb_poll_delay(taken, call->reply.retry_after), allowed - taken);
-    return true;
+    Usec since = start_time(call->job);
+    call->report->hold_off = osb_poll_delay(clock_wall() - since, call->reply.retry_after);
+    call->report->deadline = since + time_allowed(call->job, call->broker);
 }
 
 /* For a request that had no reply, or none that says anything of the job. */
 static int try_later(Call *call)
 {
-    Error *error = &call->r->error;
+    Error *error = &call->job->r->error;
     if (error->code == ERROR_CANCELLED)
         return -1;
 
@@ -115,7 +113,8 @@ static int try_later(Call *call)
         error_set(error, ERROR_FAILED, "%s%s", text,
                   call->reply.status == 200 ? ", but not as the broker API says" : "");
     }
-    return keep_trying(call) ? -1 : 0;
+    schedule_poll(call);
+    return -1;
 }
 
 /* Credentials with only an expiry are renewed when a fifth of their time is left. If that has
@@ -133,23 +132,23 @@ static void take_results(Call *call)
 {
     const json_t *body = call->reply.body, *credentials = json_at(body, "credentials");
     if (call->job->action == ACTION_BIND && call->reply.status != 202) {
-        call->report->credentials =
+        call->job->outputs.credentials =
             json_is_object(credentials) ? json_deep_copy(credentials) : json_object();
-        call->report->renew_at = renewal_time(body);
+        call->job->outputs.renew_at = renewal_time(body);
     }
     if (!call->job->binding && *json_text_at(body, "dashboard_url"))
-        call->report->dashboard_url = xstrdup(json_text_at(body, "dashboard_url"));
+        call->job->outputs.dashboard_url = xstrdup(json_text_at(body, "dashboard_url"));
 
     /* A new plan brings its own version. */
     const json_t *terms = call->job->instance, *previous = call->job->previous;
     if (previous && !streq(json_text_at(previous, "plan.id"), json_text_at(terms, "plan.id")))
-        call->report->revision = xstrdup(json_text_at(terms, "provider.revision"));
+        call->job->outputs.revision = xstrdup(json_text_at(terms, "provider.revision"));
 }
 
 /* A cluster goes by the UID of kube-system, as is customary. */
 static int make_body(Call *call, json_t **ret)
 {
-    Reconcile *r = call->r;
+    Reconcile *r = call->job->r;
     const char *target = json_text_at(call->job->instance, "namespace");
     AUTO(json_t) *system = NULL;
     AUTO(json_t) *namespace = NULL;
@@ -165,7 +164,7 @@ static int send_start(Call *call, const json_t *body, bool accepts_incomplete)
 {
     AUTO(char) *path = osb_start_path(call->job, accepts_incomplete);
     if (osb_request(&call->client, osb_method(call->job->action), path, body, &call->reply,
-                    &call->r->error) < 0)
+                    &call->job->r->error) < 0)
         return -1;
     if (!accepts_incomplete && streq(json_text_at(call->reply.body, "error"), "AsyncRequired"))
         return send_start(call, body, true);
@@ -187,7 +186,8 @@ static void ask_for_fresh_catalog(Call *call)
     Error ignored;
     AUTO(json_t) *patch = json_object();
     set_annotation(patch, RECONCILE_AT_ANNOTATION, call->job->id);
-    (void)!kube_patch(call->r->kube, ref_to(&SERVICE_BROKER, call->broker), patch, NULL, &ignored);
+    (void)!kube_patch(call->job->r->kube, ref_to(&SERVICE_BROKER, call->broker), patch, NULL,
+                      &ignored);
 }
 
 static int report_bad_start(Call *call, OsbVerdict verdict)
@@ -211,7 +211,7 @@ static int report_start(Call *call, OsbVerdict verdict)
 
     Report *report = call->report;
     take_results(call);
-    report->state = verdict == OSB_DONE ? JOB_SUCCEEDED : JOB_RUNNING;
+    report->state = verdict == OSB_DONE ? REPORT_SUCCEEDED : REPORT_RUNNING;
     if (verdict == OSB_RUNNING) {
         report->description = xstrdup("accepted by the broker");
         report->handle =
@@ -222,15 +222,17 @@ static int report_start(Call *call, OsbVerdict verdict)
     return 0;
 }
 
-static int start(Reconcile *r, const Job *job, Report *report)
+static int start(void *data, Report *report)
 {
+    Job *job = data;
+    Reconcile *r = job->r;
     if (osb_has_nothing_to_send(job)) {
-        *report = (Report){JOB_SUCCEEDED, "NothingSent",
+        *report = (Report){REPORT_SUCCEEDED, "NothingSent",
                            xstrdup("no value has changed, so the broker was sent nothing")};
         return 0;
     }
 
-    AUTO(Call) call = {r, job, report};
+    AUTO(Call) call = {job, report};
     AUTO(json_t) *body = NULL;
     int ready = begin(&call);
     if (ready <= 0)
@@ -249,9 +251,11 @@ static int start(Reconcile *r, const Job *job, Report *report)
                           xstrdup(r->error.message));
 }
 
-static int poll_job(Reconcile *r, const Job *job, Report *report)
+static int poll_job(void *data, Report *report)
 {
-    AUTO(Call) call = {r, job, report};
+    Job *job = data;
+    Reconcile *r = job->r;
+    AUTO(Call) call = {job, report};
     int ready = begin(&call);
     if (ready <= 0)
         return ready;
@@ -269,32 +273,59 @@ static int poll_job(Reconcile *r, const Job *job, Report *report)
                               xstrdup(text_or(said, "the broker says that it failed")));
 
     report->description = *said ? xstrdup(said) : NULL;
-    if (verdict == OSB_DONE)
-        report->state = JOB_SUCCEEDED;
-    else if (keep_trying(&call))
-        report->state = JOB_RUNNING;
+    report->state = verdict == OSB_DONE ? REPORT_SUCCEEDED : REPORT_RUNNING;
+    if (verdict == OSB_RUNNING)
+        schedule_poll(&call);
     return 0;
 }
 
-/* An asynchronous bind leaves its credentials to be fetched. */
-static int collect(Reconcile *r, const Job *job, Report *report)
+/* The broker API has no way to stop a job. It calls one that takes too long a failure, and what a
+ * failure may have left is removed. */
+static int cancel(void *data, Report *report)
 {
-    if (job->action != ACTION_BIND || report->state != JOB_SUCCEEDED || report->credentials)
+    Job *job = data;
+    report->hold_off = 0;
+    if (job->engine->stop_reason && !streq(job->engine->stop_reason, REASON_TIMED_OUT)) {
+        report->state = REPORT_UNKNOWN;
+        report->reason = job->engine->stop_reason;
+        job->outputs.cause = xstrdup("it was cancelled, but a broker cannot be told to stop");
+        return 0;
+    }
+    AUTO(Call) call = {job, report, find_broker(job)};
+    return report_failure(&call, osb_judge_failure(job->action), REASON_TIMED_OUT,
+                          format("the broker did not finish within %s",
+                                 duration_text(time_allowed(job, call.broker)).text));
+}
+
+/* The engine's deadline is for a job that runs, and this one has ended. */
+static int fetch_later(Call *call)
+{
+    (void)try_later(call);
+    bool is_late = call->report->deadline && clock_wall() >= call->report->deadline;
+    return is_late ? cancel(call->job, call->report) : -1;
+}
+
+/* An asynchronous bind leaves its credentials to be fetched. */
+static int collect(void *data, Report *report)
+{
+    Job *job = data;
+    Reconcile *r = job->r;
+    if (job->action != ACTION_BIND || report->state != REPORT_SUCCEEDED || job->outputs.credentials)
         return 0;
 
-    AUTO(Call) call = {r, job, report};
+    AUTO(Call) call = {job, report};
     int ready = begin(&call);
     if (ready <= 0)
         return ready < 0 ? -1 : fail(&r->error, ERROR_FAILED, "waiting for a turn at the broker");
 
     AUTO(char) *path = osb_fetch_path(job);
     if (osb_request(&call.client, "GET", path, NULL, &call.reply, &r->error) < 0)
-        return try_later(&call);
+        return fetch_later(&call);
 
     OsbVerdict verdict = osb_judge_fetch(&call.reply);
     AUTO(char) *text = osb_reply_text(&call.reply);
     if (verdict == OSB_AGAIN)
-        return try_later(&call);
+        return fetch_later(&call);
     if (verdict == OSB_ORPHANED)
         return report_failure(&call, verdict, "CredentialsUnavailable",
                               format("cannot fetch the credentials: %s", text));
@@ -302,17 +333,18 @@ static int collect(Reconcile *r, const Job *job, Report *report)
     return 0;
 }
 
-static int fetch(Reconcile *r, const Job *job, Report *report)
+static int fetch(Job *job, Report *report)
 {
+    Reconcile *r = job->r;
     if (!json_bool_at(job->instance, "provider.bindingsRetrievable")) {
-        report->state = JOB_SUCCEEDED;
+        report->state = REPORT_SUCCEEDED;
         return 0;
     }
-    AUTO(Call) call = {r, job, report};
+    AUTO(Call) call = {job, report};
     int ready = begin(&call);
     if (ready <= 0)
         return ready;
-    report->state = JOB_SUCCEEDED;
+    report->state = REPORT_SUCCEEDED;
     if (osb_minor_version(&call.client) < FETCHES_BINDINGS_SINCE)
         return 0;
 
@@ -326,10 +358,15 @@ static int fetch(Reconcile *r, const Job *job, Report *report)
         return fail(&r->error, verdict == OSB_AGAIN ? ERROR_FAILED : ERROR_INVALID, "%s", text);
 
     take_results(&call);
-    if (json_object_size(report->credentials) == 0 &&
+    if (json_object_size(job->outputs.credentials) == 0 &&
         json_object_size(json_at(job->binding, "credentials")) > 0)
         return fail(&r->error, ERROR_INVALID, "the broker's reply has no credentials");
     return 0;
 }
 
-const Backend BROKER_BACKEND = {"broker", pin, start, poll_job, collect, fetch};
+const Backend BROKER_BACKEND = {
+    "broker",
+    {RESEND_ALWAYS, .start = start, .poll = poll_job, .cancel = cancel, .collect = collect},
+    pin,
+    fetch,
+};

@@ -96,7 +96,7 @@ static bool changes_something(const Job *job)
 
 bool osb_has_nothing_to_send(const Job *job)
 {
-    return job->action == ACTION_UPDATE && !job->mends && !changes_something(job) &&
+    return job->action == ACTION_UPDATE && !job->follows_failure && !changes_something(job) &&
            json_object_size(json_at(job->instance, "fixed")) == 0;
 }
 
@@ -121,9 +121,9 @@ static void add_update(json_t *body, const Job *job)
     const char *old_revision = json_text_at(job->previous, "revision");
     json_put_text(body, "previous_values.plan_id", old_plan);
     json_put_text(body, "previous_values.maintenance_info.version", old_revision);
-    if (job->mends)
+    if (job->follows_failure)
         restate_parameters(body, job);
-    if (job->mends && !changes_something(job))
+    if (job->follows_failure && !changes_something(job))
         return;
 
     /* Naming either of these asks for a change. A new plan brings its own version. */

@@ -1,7 +1,7 @@
 /* A job, in the words of the broker API. */
 #pragma once
 
-#include "reconcilers/services/backend.h"
+#include "reconcilers/services/drivers/job.h"
 
 /* Where a service belongs. */
 typedef struct {

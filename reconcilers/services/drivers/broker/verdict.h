@@ -1,8 +1,8 @@
 /* What a broker's reply means, after the specification's table of orphan mitigation. */
 #pragma once
 
-#include "reconcilers/services/backend.h"
 #include "reconcilers/services/catalog/osb/client.h"
+#include "reconcilers/services/drivers/job.h"
 
 #define OSB_OPERATION_MAX 10000
 

@@ -6,7 +6,6 @@
 #include "reconcilers/services/drivers/bundle/pod_report.h"
 #include "reconcilers/services/drivers/bundle/sandbox.h"
 #include "reconcilers/services/masking.h"
-#include "reconcilers/services/record.h"
 
 #define LINGER_MAX (1 * MINUTES)
 /* For a pod that the watch does not show, as when it has removed its own label. */
@@ -52,7 +51,6 @@ void pods_install(Manager *manager, Services *services)
     Cache *pods = manager_watch(manager, &(Watch){&POD, NULL, OPERATION_LABEL});
     cache_listen(pods, on_pod, services);
     cache_expect_changes(pods, has_not_ended);
-    janitor_install(manager);
 }
 
 static json_t *cached_pod(Reconcile *r, const char *operation_id)
@@ -61,16 +59,23 @@ static json_t *cached_pod(Reconcile *r, const char *operation_id)
     return reconcile_get(r, (Ref){&POD, names.namespace, names.name});
 }
 
-bool pod_is_at_work(Reconcile *r)
+static bool is_at_work(Reconcile *r)
 {
     AUTO(json_t) *pod = cached_pod(r, operation_in(r->status.draft).id);
     return pod_is_active(pod);
 }
 
-Usec pod_lingers(Reconcile *r)
+/* The pod of the last operation may still be stopping. */
+static int prepare(void *data, Report *report)
 {
-    Usec left = operation_in(r->status.draft).finished_at + LINGER_MAX - clock_wall();
-    return left > 0 && pod_is_at_work(r) ? left : 0;
+    const Job *job = data;
+    Usec left = operation_in(job->r->status.draft).finished_at + LINGER_MAX - clock_wall();
+    if (left > 0 && is_at_work(job->r))
+        *report = (Report){REPORT_BLOCKED, "Stopping", xstrdup("waiting for the last pod to stop"),
+                           .again_in = left};
+    else
+        report->state = REPORT_READY;
+    return 0;
 }
 
 static json_t *pin(const Choice *choice)
@@ -103,21 +108,21 @@ static json_t *secrets_of(const Job *job)
     return secrets;
 }
 
-static int launch(Reconcile *r, const Job *job)
+static int launch(const Job *job)
 {
+    Reconcile *r = job->r;
     const json_t *bundle = json_at(job->instance, "provider");
     AUTO(char) *pull_secret = NULL;
     if (services_check_role(r->data, json_text_at(bundle, "clusterRole"), &r->error) < 0 ||
         bundle_pull_secret(r->kube, bundle, &pull_secret, &r->error) < 0)
         return -1;
 
-    AUTO(char) *owner = record_owner(r->resource, r->object);
     AUTO(json_t) *variables = extra_vars_for(job);
     AUTO(json_t) *secrets = secrets_of(job);
     Launch what = {
         .operation_id = job->id,
         .action = action_name(job->action),
-        .owner = owner,
+        .owner = job->owner,
         .target = json_text_at(job->instance, "namespace"),
         .target_may_be_gone = action_removes(job->action),
         .bundle = bundle,
@@ -132,8 +137,9 @@ static int launch(Reconcile *r, const Job *job)
 }
 
 /* Tries again, until that cannot help or has taken too long. */
-static int hold_up(Reconcile *r, const Job *job, Report *report)
+static int launch_failed(Job *job, Report *report)
 {
+    Reconcile *r = job->r;
     ErrorCode code = r->error.code;
     Usec left = job->started_at + limits_of(job).start - clock_wall();
     bool refused = code == ERROR_INVALID || code == ERROR_DENIED || code == ERROR_NOT_FOUND;
@@ -143,14 +149,15 @@ static int hold_up(Reconcile *r, const Job *job, Report *report)
         return -1;
 
     /* Only after a refusal is it certain that the pod was not made. */
-    report->state = JOB_FAILED;
-    report->cause = xstrdup(r->error.message);
+    report->state = REPORT_FAILED;
+    job->outputs.cause = xstrdup(r->error.message);
     report->no_effect = refused;
     return 0;
 }
 
-static int find_pod(Reconcile *r, const Job *job, json_t **ret)
+static int read_pod(const Job *job, json_t **ret)
 {
+    Reconcile *r = job->r;
     SandboxNames names = sandbox_names(job->id);
     return kube_find(r->kube, (Ref){&POD, names.namespace, names.name}, ret, &r->error);
 }
@@ -161,57 +168,85 @@ static bool needs_no_pod(const Job *job)
            !json_bool_at(job->binding, "needsUnbind");
 }
 
-static int start(Reconcile *r, const Job *job, Report *report)
+static int report_starting(Report *report, Usec again_in)
 {
+    *report =
+        (Report){REPORT_RUNNING, "Starting", xstrdup("starting the pod"), .again_in = again_in};
+    return 0;
+}
+
+static int start(void *data, Report *report)
+{
+    Job *job = data;
     if (needs_no_pod(job)) {
-        *report = (Report){JOB_SUCCEEDED, "NothingRevoked",
+        *report = (Report){REPORT_SUCCEEDED, "NothingRevoked",
                            xstrdup("nothing was revoked: the bundle has no bind playbook, so "
                                    "these were the instance's own credentials")};
         return 0;
     }
-
-    AUTO(json_t) *pod = cached_pod(r, job->id);
-    if (!pod && job->repeated && find_pod(r, job, &pod) < 0)
-        return -1;
-    if (!pod && launch(r, job) < 0)
-        return hold_up(r, job, report);
-
-    *report = (Report){JOB_RUNNING, "Starting", xstrdup("starting the pod"),
-                       .again_in = pod ? 1 : POLL_INTERVAL};
-    return 0;
+    /* So that the pod's first change runs the reconciler again. */
+    json_decref(cached_pod(job->r, job->id));
+    return launch(job) < 0 ? launch_failed(job, report) : report_starting(report, POLL_INTERVAL);
 }
 
-static void report_end(const json_t *pod, const PodReport *seen, Report *report)
+/* A pod keeps a finalizer until its result is recorded, so one that is not there never ran. */
+static int find(void *data, Report *report)
 {
-    report->state = seen->state == POD_SUCCEEDED ? JOB_SUCCEEDED : JOB_FAILED;
+    const Job *job = data;
+    AUTO(json_t) *pod = cached_pod(job->r, job->id);
+    if (!pod && !needs_no_pod(job) && read_pod(job, &pod) < 0)
+        return -1;
+    report->state = REPORT_ABSENT;
+    return pod ? report_starting(report, 1) : 0;
+}
+
+/* The pod's end is then polled like any other. */
+static int cancel(void *data, Report *report)
+{
+    Job *job = data;
+    if (report->state == REPORT_ABSENT) {
+        *report = (Report){REPORT_UNKNOWN, job->engine->stop_reason};
+        job->outputs.cause = xstrdup("it was stopped while its pod may have been on its way");
+        return 0;
+    }
+    SandboxNames names = sandbox_names(job->id);
+    return kube_delete(job->r->kube, (Ref){&POD, names.namespace, names.name}, NULL,
+                       &job->r->error);
+}
+
+static void report_end(Job *job, const json_t *pod, const PodReport *seen, Report *report)
+{
+    report->state = seen->state == POD_SUCCEEDED ? REPORT_SUCCEEDED : REPORT_FAILED;
     report->description = xstrdup(seen->state == POD_SUCCEEDED ? pod_final_step(pod) : seen->step);
-    report->revision = pod_pinned_image(pod);
+    job->outputs.revision = pod_pinned_image(pod);
     if (seen->state == POD_SUCCEEDED) {
-        report->dashboard_url = xstrdup(annotation_of(pod, "apb_dashboard_url"));
+        job->outputs.dashboard_url = xstrdup(annotation_of(pod, "apb_dashboard_url"));
         return;
     }
 
-    report->cause = xstrdup(seen->detail);
+    if (job->engine->stop_reason && streq(seen->reason, "PodDeleted"))
+        report->state = REPORT_CANCELLED;
+    job->outputs.cause = xstrdup(seen->detail);
     report->no_effect = !seen->may_have_run;
-    report->unsupported = streq(seen->reason, "NoSuchAction");
-    report->evidence = json_object();
-    json_put(report->evidence, "exitCode", json_deep_copy(json_at(seen->exit, "exitCode")));
-    json_put_text(report->evidence, "terminationMessage", json_text_at(seen->exit, "message"));
+    job->outputs.unsupported = streq(seen->reason, "NoSuchAction");
+    job->outputs.evidence = json_object();
+    json_put(job->outputs.evidence, "exitCode", json_deep_copy(json_at(seen->exit, "exitCode")));
+    json_put_text(job->outputs.evidence, "terminationMessage", json_text_at(seen->exit, "message"));
 }
 
-static void follow(const Job *job, const json_t *pod, Report *report)
+static void follow(Job *job, const json_t *pod, Report *report)
 {
     const char *action = action_name(job->action);
     Usec wall = clock_wall();
     AUTO(PodReport) seen = pod_report(pod, action, limits_of(job), wall);
     report->reason = seen.reason;
     if (seen.state > POD_RUNNING) {
-        report_end(pod, &seen, report);
+        report_end(job, pod, &seen, report);
         return;
     }
 
     const char *words = text_or(seen.detail, seen.step);
-    report->state = JOB_RUNNING;
+    report->state = REPORT_RUNNING;
     report->description = *words ? xstrdup(words) : format("running the %s playbook", action);
     report->again_in = seen.decide_at - wall;
 }
@@ -227,9 +262,9 @@ static char *shown_step(const Reconcile *r)
 
 /* A step may quote the credentials that its playbook has stored, which the caller learns only at
  * the end. They are read after the steps, so that no step is newer. Takes `steps`. */
-static int report_steps(Reconcile *r, const Job *job, const json_t *pod, json_t *steps,
-                        Report *report)
+static int report_steps(const Job *job, const json_t *pod, json_t *steps, Report *report)
 {
+    Reconcile *r = job->r;
     AUTO(json_t) *unmasked = steps;
     if (json_array_size(unmasked) == 0 &&
         (!*pod_step(pod) || streq(pod_step(pod), operation_in(r->status.draft).description)))
@@ -249,16 +284,17 @@ static int report_steps(Reconcile *r, const Job *job, const json_t *pod, json_t 
     AUTO(json_t) *secrets = secrets_of(job);
     secrets_add_credentials(secrets, credentials);
     replace_string(&report->description, redact(report->description, secrets));
-    report->steps = json_array();
     JSON_EACH(step, unmasked) {
         AUTO(char) *masked = redact(json_text(step), secrets);
-        json_array_append_new(report->steps, json_string(masked));
+        engine_describe(job->engine, "Running", progress_in(masked), masked);
     }
     return 0;
 }
 
-static int poll_pod(Reconcile *r, const Job *job, Report *report)
+static int poll_pod(void *data, Report *report)
 {
+    Job *job = data;
+    Reconcile *r = job->r;
     /* In this order, no step is newer than the pod. */
     const Services *services = r->data;
     AUTO(json_t) *steps = inbox_take(services->steps, job->id);
@@ -266,26 +302,28 @@ static int poll_pod(Reconcile *r, const Job *job, Report *report)
 
     /* The cache may lag, so only the server can say that there is none. */
     bool watched = pod;
-    if (!watched && find_pod(r, job, &pod) < 0)
+    if (!watched && read_pod(job, &pod) < 0)
         return -1;
     if (pod) {
         follow(job, pod, report);
         report->again_in = watched ? report->again_in : MIN(report->again_in, POLL_INTERVAL);
-        return report_steps(r, job, pod, TAKE(steps), report);
+        return report_steps(job, pod, TAKE(steps), report);
     }
 
-    report->state = JOB_FAILED;
+    report->state = REPORT_FAILED;
     report->reason = "PodLost";
-    report->cause = xstrdup("the pod was removed before its result was read");
+    job->outputs.cause = xstrdup("the pod was removed before its result was read");
     report->description = shown_step(r);
     return 0;
 }
 
-static void overrule(Report *report, JobState state, const char *reason, const char *words)
+static void overrule(Job *job, Report *report, ReportState state, const char *reason,
+                     const char *words)
 {
     report->state = state;
     report->reason = reason;
-    replace_string(state == JOB_FAILED ? &report->cause : &report->description, xstrdup(words));
+    replace_string(state == REPORT_FAILED ? &job->outputs.cause : &report->description,
+                   xstrdup(words));
 }
 
 static bool only_upgrades(const Job *job)
@@ -296,74 +334,82 @@ static bool only_upgrades(const Job *job)
 
 /* Bundles may leave playbooks out. The stock database bundles have none to bind, and count on every
  * binding getting what provision gave. */
-static void stand_in_for_playbook(const Job *job, Report *report)
+static void stand_in_for_playbook(Job *job, Report *report)
 {
     bool can_share = json_at(job->instance, "credentials") && !json_at(job->binding, "predecessor");
     if (job->action == ACTION_BIND && can_share) {
-        overrule(report, JOB_SUCCEEDED, "SharedCredentials",
+        overrule(job, report, REPORT_SUCCEEDED, "SharedCredentials",
                  "the bundle has no bind playbook, so these are the instance's own credentials");
     } else if (job->action == ACTION_UNBIND) {
-        overrule(report, JOB_SUCCEEDED, "NothingRevoked",
+        overrule(job, report, REPORT_SUCCEEDED, "NothingRevoked",
                  "nothing was revoked: the bundle has no unbind playbook");
     } else if (job->action == ACTION_UPDATE && only_upgrades(job)) {
-        overrule(report, JOB_SUCCEEDED, "Completed",
+        overrule(job, report, REPORT_SUCCEEDED, "Completed",
                  "the bundle has no update playbook; later actions run its new image");
     }
 }
 
-void pod_judge_bind(const Job *job, Report *report)
+void pod_judge_bind(Job *job, Report *report)
 {
     const json_t *theirs = json_at(job->instance, "credentials");
-    if (report->credentials && !json_equal(report->credentials, theirs))
+    if (job->outputs.credentials && !json_equal(job->outputs.credentials, theirs))
         return;
 
     if (json_at(job->binding, "predecessor")) {
-        overrule(report, JOB_FAILED, "NothingRotated",
+        overrule(job, report, REPORT_FAILED, "NothingRotated",
                  "the bind playbook left no credentials of its own");
         return;
     }
-    report->needs_unbind = !report->unsupported;
-    report->shared = true;
-    if (!report->credentials)
-        report->credentials = json_deep_copy(theirs);
+    job->outputs.needs_unbind = !job->outputs.unsupported;
+    job->outputs.shared = true;
+    if (!job->outputs.credentials)
+        job->outputs.credentials = json_deep_copy(theirs);
 }
 
 /* A sandbox that is being deleted may have lost what the pod left in it. */
-static int check_sandbox(Reconcile *r, const Job *job, Report *report)
+static int check_sandbox(Job *job, Report *report)
 {
+    Reconcile *r = job->r;
     SandboxNames names = sandbox_names(job->id);
     AUTO(json_t) *sandbox = NULL;
     if (kube_find(r->kube, (Ref){&SANDBOX, NULL, names.namespace}, &sandbox, &r->error) < 0)
         return -1;
     if (!sandbox || is_deleting(sandbox))
-        overrule(report, JOB_FAILED, "PodLost",
+        overrule(job, report, REPORT_FAILED, "PodLost",
                  "its sandbox was deleted before the result was read");
     return 0;
 }
 
-static int collect(Reconcile *r, const Job *job, Report *report)
+static int collect(void *data, Report *report)
 {
-    if (report->unsupported)
+    Job *job = data;
+    Reconcile *r = job->r;
+    if (job->outputs.unsupported)
         stand_in_for_playbook(job, report);
 
     if (!report->no_effect && !needs_no_pod(job)) {
-        if (sandbox_state(r->kube, job->id, &report->saved_state, &r->error) < 0 ||
-            sandbox_credentials(r->kube, job->id, &report->credentials, &r->error) < 0) {
+        if (sandbox_state(r->kube, job->id, &job->outputs.saved_state, &r->error) < 0 ||
+            sandbox_credentials(r->kube, job->id, &job->outputs.credentials, &r->error) < 0) {
             if (r->error.code != ERROR_INVALID)
                 return -1;
-            if (report->state == JOB_SUCCEEDED)
-                overrule(report, JOB_FAILED, "InvalidResult", r->error.message);
+            if (report->state == REPORT_SUCCEEDED)
+                overrule(job, report, REPORT_FAILED, "InvalidResult", r->error.message);
         }
-        if (report->state == JOB_SUCCEEDED && !action_removes(job->action) &&
-            !report->credentials && check_sandbox(r, job, report) < 0)
+        if (report->state == REPORT_SUCCEEDED && !action_removes(job->action) &&
+            !job->outputs.credentials && check_sandbox(job, report) < 0)
             return -1;
-        if (report->evidence)
-            json_put(report->evidence, "logTail", sandbox_log_tail(r->kube, job->id));
+        if (job->outputs.evidence)
+            json_put(job->outputs.evidence, "logTail", sandbox_log_tail(r->kube, job->id));
     }
 
-    if (job->action == ACTION_BIND && report->state == JOB_SUCCEEDED)
+    if (job->action == ACTION_BIND && report->state == REPORT_SUCCEEDED)
         pod_judge_bind(job, report);
     return 0;
 }
 
-const Backend BUNDLE_BACKEND = {"bundle", pin, start, poll_pod, collect};
+const Backend BUNDLE_BACKEND = {
+    "bundle",
+    {RESEND_IF_ABSENT, prepare, start, find, poll_pod, cancel, collect},
+    pin,
+    .is_at_work = is_at_work,
+};

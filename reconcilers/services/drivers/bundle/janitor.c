@@ -1,9 +1,7 @@
-/* Removes each sandbox whose operation is over, however that came about: it ended, or its resource
- * was abandoned, forced away or replaced while the operator was down. */
+#include "reconcilers/services/drivers/bundle/janitor.h"
 
 #include "base/text.h"
 #include "controller/runtime/finalizer.h"
-#include "reconcilers/services/drivers/bundle/driver.h"
 #include "reconcilers/services/drivers/bundle/sandbox.h"
 #include "reconcilers/services/identity.h"
 

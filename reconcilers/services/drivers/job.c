@@ -1,7 +1,6 @@
-#include "reconcilers/services/backend.h"
+#include "reconcilers/services/drivers/job.h"
 
 #include "base/text.h"
-#include "reconcilers/services/services.h"
 
 static const char *const action_names[] = {"provision", "update", "deprovision", "bind", "unbind"};
 
@@ -38,29 +37,13 @@ bool action_removes(Action action)
     return action == ACTION_DEPROVISION || action == ACTION_UNBIND;
 }
 
-void report_done(Report *report)
+void job_done(Job *job)
 {
-    free(report->description);
-    free(report->dashboard_url);
-    free(report->revision);
-    free(report->cause);
-    json_decref(report->steps);
-    json_decref(report->handle);
-    json_decref(report->credentials);
-    json_decref(report->saved_state);
-    json_decref(report->evidence);
-}
-
-const Backend *backend_for(const Choice *choice)
-{
-    return choice->broker ? &BROKER_BACKEND : &BUNDLE_BACKEND;
-}
-
-const Backend *backend_of(const json_t *instance_terms)
-{
-    static const Backend *const backends[] = {&BUNDLE_BACKEND, &BROKER_BACKEND};
-    for (size_t i = 0; i < COUNT(backends); i++)
-        if (streq(json_text_at(instance_terms, "backend"), backends[i]->name))
-            return backends[i];
-    return NULL;
+    Outputs *outputs = &job->outputs;
+    free(outputs->dashboard_url);
+    free(outputs->revision);
+    free(outputs->cause);
+    json_decref(outputs->credentials);
+    json_decref(outputs->saved_state);
+    json_decref(outputs->evidence);
 }

@@ -1,0 +1,50 @@
+/* The driver of Salt's runner jobs. driver_start.c sends one, and driver_follow.c follows it to its
+ * end: by its events, and by asking when they do not come. */
+#pragma once
+
+#include "reconcilers/salt/job/lookup.h"
+#include "reconcilers/salt/job/pillar.h"
+#include "reconcilers/salt/job/verdict.h"
+#include "reconcilers/salt/orchestration/run.h"
+
+/* The job gives no sign of life, and its clean-up waits for a person. */
+#define REASON_SILENT "JobUnaccountedFor"
+
+/* What is remembered of a job from run to run, in the operation cache. */
+typedef struct {
+    EngineMemory engine;
+    char *key;
+    Usec poll_at;                           /* by clock_now; 0 is at once */
+    Usec last_sign;                         /* of life, or else when this was made */
+    int misses;                             /* searches in a row that should have found it */
+    json_t *result;                         /* the data of its return event, or else */
+    const struct TerminalReason *no_result; /* why there will be none */
+    json_t *ruled_out;                      /* jids that are not this job's */
+    json_t *minion_jobs; /* those that may have outlived it; NULL until asked for */
+} JobMemory;
+
+/* The current step's job, for one run. */
+typedef struct {
+    SequenceRun *run;
+    Reconcile *r;
+    json_t *entry; /* of status.runnerJobs; before the intent, NULL or not in flight */
+    JobMemory *memory;
+    Pillar pillar; /* read when it is first needed */
+    bool pillar_is_whole;
+    Verdict verdict; /* once it has ended */
+} StepJob;
+
+/* Salt has one way to ask after a job, so `step_poll` also finds. */
+DriverCall step_prepare, step_start, step_poll, step_cancel, step_collect;
+
+/* Those two files share the rest. */
+
+/* Listens for the job's events. */
+void step_track(const StepJob *job, bool unsent);
+JobLookup step_lookup(const StepJob *job, StopKind stop);
+/* Reports that the master cannot be asked now, and why. */
+int step_await_master(const StepJob *job, Report *report);
+/* Reports that the job runs, and when its next poll is due. */
+int step_await_poll(const StepJob *job, Report *report);
+/* Reports the job's verdict as its end. */
+int step_report_verdict(const StepJob *job, Report *report);

@@ -1,0 +1,26 @@
+#include "reconcilers/services/drivers/backends.h"
+
+#include "base/text.h"
+
+static const Backend *const backends[] = {&BUNDLE_BACKEND, &BROKER_BACKEND};
+
+const Backend *backend_for(const Choice *choice)
+{
+    return choice->broker ? &BROKER_BACKEND : &BUNDLE_BACKEND;
+}
+
+const Backend *backend_of(const json_t *instance_terms)
+{
+    for (size_t i = 0; i < COUNT(backends); i++)
+        if (streq(json_text_at(instance_terms, "backend"), backends[i]->name))
+            return backends[i];
+    return NULL;
+}
+
+bool backend_is_at_work(Reconcile *r)
+{
+    for (size_t i = 0; i < COUNT(backends); i++)
+        if (backends[i]->is_at_work && backends[i]->is_at_work(r))
+            return true;
+    return false;
+}

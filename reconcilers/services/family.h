@@ -1,0 +1,26 @@
+/* What the reconcilers of the services family share. */
+#pragma once
+
+#include "controller/runtime/reconcile.h"
+
+typedef struct {
+    bool catalog;                 /* reconcile the cluster-scoped kinds */
+    bool instances;               /* reconcile the namespaced ones */
+    const char *bundle_roles;     /* comma-separated */
+    const char *broker_namespace; /* where the broker API keeps its resources, or "" */
+} ServicesOptions;
+
+/* What the family's reconcilers get as `data`. */
+typedef struct {
+    ServicesOptions options;
+    Manager *manager;
+    struct Inbox *steps; /* of bundles' pods */
+} Services;
+
+/* What is not watched, such as a user's Secret, is read again this often while it is in the way. */
+#define RECHECK (1 * MINUTES)
+/* The same, but sooner for a young resource: what it waits for may be next in the same manifest. */
+Usec recheck_soon(const Reconcile *r);
+
+/* Fails, naming the flag, unless bundles may be given this ClusterRole. */
+MUST_CHECK int services_check_role(const Services *services, const char *role, Error *error);
