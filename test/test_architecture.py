@@ -1,4 +1,4 @@
-"""docs/architecture.md describes the sources as they are."""
+"""The sources keep to the rules of docs/architecture.md, which describes them as they are."""
 
 import re
 
@@ -8,13 +8,24 @@ from harness.checkout import ROOT
 
 PAGE = (ROOT / "docs/architecture.md").read_text()
 LAYERS = re.findall(r"(?m)^\| `(\w+)/", PAGE)
+SOURCES = {
+    str(path.relative_to(ROOT)): path.read_text()
+    for layer in LAYERS
+    for path in sorted((ROOT / layer).rglob("*.[ch]"))
+}
 
 
-def includes(folder):
+def code(path):
+    """Without its comments and strings."""
+    return re.sub(r"""(?s)/\*.*?\*/|//[^\n]*|(["'])(?:\\.|.)*?\1""", "", SOURCES[path])
+
+
+def includes(folder=""):
     return {
-        (str(path.relative_to(ROOT)), header)
-        for path in (ROOT / folder).rglob("*.[ch]")
-        for header in re.findall(r'(?m)^#include "(\w+/.+)"', path.read_text())
+        (path, header)
+        for path, text in SOURCES.items()
+        if path.startswith(folder)
+        for header in re.findall(r'(?m)^#include "(\w+/.+)"', text)
     }
 
 
@@ -26,13 +37,56 @@ def test_each_folder_of_sources_is_a_layer():
 @pytest.mark.parametrize("layer", LAYERS)
 def test_a_layer_includes_none_below_it(layer):
     allowed = tuple(f"{name}/" for name in LAYERS[: LAYERS.index(layer) + 1])
-    assert [pair for pair in includes(layer) if not pair[1].startswith(allowed)] == []
+    assert [pair for pair in includes(f"{layer}/") if not pair[1].startswith(allowed)] == []
 
 
-@pytest.mark.parametrize("family", ["osm", "services", "salt"])
+@pytest.mark.parametrize("family", [path.name for path in ROOT.glob("reconcilers/*/")])
 def test_a_family_includes_no_other(family):
-    headers = [header.split("/") for _, header in includes(f"reconcilers/{family}")]
+    headers = [header.split("/") for _, header in includes(f"reconcilers/{family}/")]
     assert {parts[1] for parts in headers if parts[0] == "reconcilers"} == {family}
+
+
+@pytest.mark.parametrize(
+    ("folder", "forbidden"),
+    [
+        ("watch/kube/", ("watch/source/",)),
+        ("watch/source/", ("watch/kube/",)),
+        ("controller/status/", ("controller/operation/", "controller/runtime/")),
+        ("controller/operation/", ("controller/runtime/",)),
+    ],
+)
+def test_the_folders_of_a_layer_keep_their_order(folder, forbidden):
+    assert includes(folder)
+    assert [pair for pair in includes(folder) if pair[1].startswith(forbidden)] == []
+
+
+def test_only_the_engine_and_package_sync_begin_and_finish_operations():
+    callers = {
+        path
+        for path in SOURCES
+        if not path.startswith("controller/operation/")
+        and re.search(r"\boperation_(begin|finish)\b", code(path))
+    }
+    assert callers == {"reconcilers/osm/osmpackage.c", "reconcilers/osm/sync_status.c"}
+
+
+def test_no_switch_over_an_enum_of_ours_has_a_default():
+    """Without one, -Wswitch fails the build for each switch that lacks a new value."""
+    ours = {
+        name
+        for path in SOURCES
+        for body in re.findall(r"\benum\b[\w\s]*\{([^}]*)\}", code(path))
+        for name in re.findall(r"(?:^|,)\s*(\w+)", body)
+    }
+    # clang-format aligns a switch's labels and its closing brace with it.
+    has_default = [
+        (path, re.search(rf"(?m)^{indent}default:", body) is not None)
+        for path in SOURCES
+        for indent, body in re.findall(r"(?ms)^(?=( +)switch \((.*?)^\1\})", code(path))
+        if ours & set(re.findall(rf"(?m)^{indent}case (\w+)", body))
+    ]
+    assert has_default
+    assert [path for path, found in has_default if found] == []
 
 
 def test_the_files_that_it_names_exist():

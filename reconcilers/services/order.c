@@ -221,16 +221,12 @@ void order_sign(const Reconcile *r, const Record *record, json_t *terms)
 Outcome order_refuse(Reconcile *r, const Order *order)
 {
     bool awaits_catalog = streq(order->problem, "OfferingUnavailable");
-    switch (r->error.code) {
-    case ERROR_NOT_FOUND:
+    if (r->error.code == ERROR_NOT_FOUND)
         return outcome_after(outcome_waiting(r, order->problem, "%s", r->error.message),
                              awaits_catalog ? NEVER : recheck_soon(r));
-    case ERROR_INVALID:
-    case ERROR_DENIED:
+    if (r->error.code == ERROR_INVALID || r->error.code == ERROR_DENIED)
         return outcome_after(outcome_stalled(r, order->problem, "%s", r->error.message), RECHECK);
-    default:
-        return outcome_retry(r, order->problem);
-    }
+    return outcome_retry(r, order->problem);
 }
 
 static bool is_lasting(const Error *error)

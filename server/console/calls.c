@@ -150,9 +150,12 @@ static int perform(Call *call, json_t **ret, Error *error)
         return console_review_parameters(kube, query->call.ref, query->call.body, ret, error);
     case QUERY_CREATE_WITH_PARAMETERS:
         return console_create_with_parameters(kube, query->call.ref, query->call.body, error);
-    default:
-        return exchange(query, kube, ret, error);
+    case QUERY_CREATE:
+    case QUERY_PATCH:
+    case QUERY_DELETE:
+        break;
     }
+    return exchange(query, kube, ret, error);
 }
 
 static void call_run(void *data)

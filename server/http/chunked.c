@@ -15,9 +15,13 @@ static ChunkedState after_line(const Chunked *chunked)
         return chunked->left > 0 ? CHUNKED_DATA : CHUNKED_TRAILER;
     case CHUNKED_DATA_END:
         return empty ? CHUNKED_SIZE : CHUNKED_BROKEN;
-    default:
-        return empty ? CHUNKED_DONE : CHUNKED_TRAILER;
+    case CHUNKED_DATA:
+    case CHUNKED_TRAILER:
+    case CHUNKED_DONE:
+    case CHUNKED_BROKEN:
+        break;
     }
+    return empty ? CHUNKED_DONE : CHUNKED_TRAILER;
 }
 
 static void take_size(Chunked *chunked, unsigned char c)

@@ -335,9 +335,14 @@ const char *ns_step_type(const NsStep *step)
         return "upgrade";
     case NS_REMOVE:
         return "terminate";
-    default:
-        return NULL;
+    case NS_NONE:
+    case NS_FOLLOW:
+    case NS_PAUSE:
+    case NS_WAIT:
+    case NS_STALL:
+        break;
     }
+    return NULL;
 }
 
 int ns_step_perform(const NsStep *step, const NsFacts *facts, Nbi *nbi, json_t **ret, Error *error)
@@ -356,9 +361,14 @@ int ns_step_perform(const NsStep *step, const NsFacts *facts, Nbi *nbi, json_t *
         return ns_act(nbi, facts->instance, step->request, ret, error);
     case NS_REMOVE:
         return ns_remove(nbi, facts->instance, ret, error);
-    default:
-        return fail(error, ERROR_INVALID, "there is no request to send for: %s", step->message);
+    case NS_NONE:
+    case NS_FOLLOW:
+    case NS_PAUSE:
+    case NS_WAIT:
+    case NS_STALL:
+        break;
     }
+    return fail(error, ERROR_INVALID, "there is no request to send for: %s", step->message);
 }
 
 json_t *ns_addresses(const NsFacts *facts)

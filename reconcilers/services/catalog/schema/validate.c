@@ -212,14 +212,11 @@ static int check_string(Validation *v, const json_t *schema, const Place *place)
                     json_at(schema, "maxLength"), "characters") < 0)
         return -1;
 
-    switch (*pattern ? pattern_search(pattern, text, size, &v->steps_left) : PATTERN_MATCHES) {
-    case PATTERN_MATCHES:
-        return 0;
-    case PATTERN_DIFFERS:
+    PatternVerdict verdict =
+        *pattern ? pattern_search(pattern, text, size, &v->steps_left) : PATTERN_MATCHES;
+    if (verdict == PATTERN_DIFFERS)
         return refuse(v, place, "must match the pattern %.*s", LISTING_MAX, pattern);
-    default:
-        return give_up(v, place);
-    }
+    return verdict == PATTERN_MATCHES ? 0 : give_up(v, place);
 }
 
 static int check_unique(Validation *v, const Place *place)
