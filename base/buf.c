@@ -38,10 +38,7 @@ void buf_add_char(Buf *buf, char c)
 
 void buf_printf(Buf *buf, const char *pattern, ...)
 {
-    va_list arguments;
-    va_start(arguments, pattern);
-    AUTO(char) *text = vformat(pattern, arguments);
-    va_end(arguments);
+    AUTO(char) *text = FORMAT_ARGUMENTS(pattern);
     buf_add_text(buf, text);
 }
 

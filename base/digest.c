@@ -4,10 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-struct Hasher {
-    EVP_MD_CTX *context;
-};
-
 static void require(bool succeeded)
 {
     if (!succeeded) {
@@ -21,26 +17,24 @@ Hasher *hasher_new(DigestKind kind)
     EVP_MD_CTX *context = EVP_MD_CTX_new();
     require(context &&
             EVP_DigestInit_ex(context, kind == DIGEST_MD5 ? EVP_md5() : EVP_sha256(), NULL));
-    return NEW(Hasher, .context = context);
+    return context;
 }
 
 void hasher_free(Hasher *hasher)
 {
-    if (hasher)
-        EVP_MD_CTX_free(hasher->context);
-    free(hasher);
+    EVP_MD_CTX_free(hasher);
 }
 
 void hasher_add(Hasher *hasher, const void *data, size_t size)
 {
-    require(EVP_DigestUpdate(hasher->context, data, size));
+    require(EVP_DigestUpdate(hasher, data, size));
 }
 
 Digest hasher_finish(Hasher *hasher)
 {
     unsigned char bytes[EVP_MAX_MD_SIZE];
     unsigned size = 0;
-    require(EVP_DigestFinal_ex(hasher->context, bytes, &size));
+    require(EVP_DigestFinal_ex(hasher, bytes, &size));
 
     Digest digest = {{0}};
     for (size_t i = 0; i < size; i++) {

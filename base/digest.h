@@ -12,7 +12,7 @@ typedef struct {
     char hex[65];
 } Digest;
 
-typedef struct Hasher Hasher;
+typedef struct evp_md_ctx_st Hasher; /* OpenSSL's EVP_MD_CTX */
 
 Hasher *hasher_new(DigestKind kind);
 void hasher_free(Hasher *hasher);

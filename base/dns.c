@@ -8,35 +8,14 @@
 #include "base/json.h"
 #include "base/text.h"
 
-#define SOCKETS_MAX 16
 /* Before a query is first sent again, or to the next server. */
 #define RESEND_AFTER (1 * SECONDS)
 
 typedef struct {
-    struct pollfd fds[1 + SOCKETS_MAX]; /* the stop, then c-ares' sockets */
-    size_t count;
     bool finished;
     int status;
     Buf addresses;
 } Lookup;
-
-static void on_socket(void *data, ares_socket_t fd, int readable, int writable)
-{
-    Lookup *lookup = data;
-    size_t i = 1;
-    while (i < lookup->count && lookup->fds[i].fd != fd)
-        i++;
-    if (i == COUNT(lookup->fds))
-        return;
-
-    short events = (short)((readable ? POLLIN : 0) | (writable ? POLLOUT : 0));
-    if (events) {
-        lookup->fds[i] = (struct pollfd){.fd = fd, .events = events};
-        lookup->count = MAX(lookup->count, i + 1);
-    } else if (i < lookup->count) {
-        lookup->fds[i] = lookup->fds[--lookup->count];
-    }
-}
 
 static void add_address(Buf *list, const struct sockaddr *address)
 {
@@ -63,20 +42,31 @@ static void on_answer(void *data, int status, UNUSED int timeouts, struct ares_a
     ares_freeaddrinfo(answer);
 }
 
-static void step(ares_channel channel, Lookup *lookup, Usec deadline)
+/* Waits for c-ares' sockets or its next timer, and lets it handle what has happened. */
+static void process_events(ares_channel channel, const Stop *stop, Usec deadline)
 {
+    ares_socket_t sockets[ARES_GETSOCK_MAXNUM];
+    struct pollfd fds[ARES_GETSOCK_MAXNUM + 1];
+    unsigned wanted = (unsigned)ares_getsock(channel, sockets, ARES_GETSOCK_MAXNUM);
+    for (size_t i = 0; i < ARES_GETSOCK_MAXNUM; i++) {
+        bool reads = wanted >> i & 1, writes = wanted >> (i + ARES_GETSOCK_MAXNUM) & 1;
+        fds[i] = (struct pollfd){reads || writes ? sockets[i] : -1,
+                                 (short)((reads ? POLLIN : 0) | (writes ? POLLOUT : 0))};
+    }
+    fds[ARES_GETSOCK_MAXNUM] = (struct pollfd){stop_fd(stop), POLLIN};
+
     struct timeval longest = {.tv_sec = 1}, storage;
     const struct timeval *next = ares_timeout(channel, &longest, &storage);
     Usec wake = clock_now() + next->tv_sec * SECONDS + next->tv_usec;
-    (void)poll(lookup->fds, lookup->count, clock_poll_timeout(MIN(wake, deadline)));
+    (void)poll(fds, COUNT(fds), clock_poll_timeout(MIN(wake, deadline)));
 
     /* One socket at a time, since handling it may change the set. */
     ares_socket_t readable = ARES_SOCKET_BAD, writable = ARES_SOCKET_BAD;
-    for (size_t i = 1; i < lookup->count; i++) {
-        if (lookup->fds[i].revents & ~POLLOUT)
-            readable = lookup->fds[i].fd;
-        if (lookup->fds[i].revents & POLLOUT)
-            writable = lookup->fds[i].fd;
+    for (size_t i = 0; i < ARES_GETSOCK_MAXNUM; i++) {
+        if (fds[i].revents & ~POLLOUT)
+            readable = fds[i].fd;
+        if (fds[i].revents & POLLOUT)
+            writable = fds[i].fd;
     }
     ares_process_fd(channel, readable, writable);
 }
@@ -101,26 +91,17 @@ DEFINE_AUTO_VALUE(Search, search_done)
 /* Asks for one name. `source` is "f" for /etc/hosts, or "b" for DNS. Returns c-ares' status. */
 static int look_up(Search *search, const char *source, const char *name, Usec deadline)
 {
-    Lookup lookup = {
-        .fds = {{.fd = stop_fd(search->stop), .events = POLLIN}},
-        .count = 1,
-        .addresses = buf_make(KIB),
-    };
-    struct ares_options options = {
-        .timeout = RESEND_AFTER / MILLISECONDS,
-        .lookups = (char *)source,
-        .sock_state_cb = on_socket,
-        .sock_state_cb_data = &lookup,
-    };
+    Lookup lookup = {.addresses = buf_make(KIB)};
+    struct ares_options options = {.timeout = RESEND_AFTER / MILLISECONDS,
+                                   .lookups = (char *)source};
     struct ares_addrinfo_hints hints = {.ai_family = AF_UNSPEC, .ai_socktype = SOCK_STREAM};
 
     ares_channel channel;
-    int status = ares_init_options(&channel, &options,
-                                   ARES_OPT_TIMEOUTMS | ARES_OPT_LOOKUPS | ARES_OPT_SOCK_STATE_CB);
+    int status = ares_init_options(&channel, &options, ARES_OPT_TIMEOUTMS | ARES_OPT_LOOKUPS);
     if (status == ARES_SUCCESS) {
         ares_getaddrinfo(channel, name, NULL, &hints, on_answer, &lookup);
         while (!lookup.finished && !stop_requested(search->stop) && clock_now() < deadline)
-            step(channel, &lookup, deadline);
+            process_events(channel, search->stop, deadline);
         status = lookup.finished ? lookup.status : ARES_ETIMEOUT;
         ares_destroy(channel);
     }

@@ -13,11 +13,7 @@ static void set_message(Error *error, const char *message)
 
 void error_set(Error *error, ErrorCode code, const char *pattern, ...)
 {
-    va_list arguments;
-    va_start(arguments, pattern);
-    AUTO(char) *message = vformat(pattern, arguments);
-    va_end(arguments);
-
+    AUTO(char) *message = FORMAT_ARGUMENTS(pattern);
     *error = (Error){.code = code};
     set_message(error, message);
 }
@@ -41,11 +37,7 @@ static ErrorCode code_of_errno(int number)
 void error_set_errno(Error *error, const char *pattern, ...)
 {
     int number = errno;
-    va_list arguments;
-    va_start(arguments, pattern);
-    AUTO(char) *context = vformat(pattern, arguments);
-    va_end(arguments);
-
+    AUTO(char) *context = FORMAT_ARGUMENTS(pattern);
     char words[128];
     error_set(error, code_of_errno(number), "%s: %s", context,
               strerror_r(number, words, sizeof words));
@@ -53,11 +45,7 @@ void error_set_errno(Error *error, const char *pattern, ...)
 
 void error_prefix(Error *error, const char *pattern, ...)
 {
-    va_list arguments;
-    va_start(arguments, pattern);
-    AUTO(char) *context = vformat(pattern, arguments);
-    va_end(arguments);
-
+    AUTO(char) *context = FORMAT_ARGUMENTS(pattern);
     AUTO(char) *message = format("%s: %s", context, error->message);
     set_message(error, message);
 }

@@ -8,7 +8,7 @@ typedef enum {
     ERROR_NONE,
     ERROR_FAILED,      /* anything else; trying again may help */
     ERROR_INVALID,     /* the input is wrong or past a limit; trying again cannot help */
-    ERROR_DENIED,      /* credentials or rights are wanting */
+    ERROR_DENIED,      /* credentials or rights are missing or wrong */
     ERROR_NOT_FOUND,   /* it is not there */
     ERROR_EXISTS,      /* it is already there */
     ERROR_CONFLICT,    /* it changed since it was read */
@@ -20,7 +20,7 @@ typedef enum {
 typedef struct {
     ErrorCode code;
     int line;   /* in the file that was being parsed, or 0 */
-    int status; /* of the HTTP reply that said no, or 0 */
+    int status; /* of the HTTP reply that was an error, or 0 */
     char message[1024];
 } Error;
 
@@ -34,3 +34,6 @@ void error_prefix(Error *error, const char *pattern, ...) PRINTF(2, 3);
 #define fail(...) (error_set(__VA_ARGS__), -1)
 #define fail_errno(...) (error_set_errno(__VA_ARGS__), -1)
 #define fail_within(...) (error_prefix(__VA_ARGS__), -1)
+/* Fails with ERROR_INVALID, for a line of the file that is being parsed. */
+#define fail_at(error, at, ...)                                                                    \
+    (error_set((error), ERROR_INVALID, __VA_ARGS__), (error)->line = (at), -1)

@@ -72,3 +72,13 @@ const char *path_below(const char *path, const char *directory)
         return path + length;
     return path[length] == '/' ? path + length + 1 : NULL;
 }
+
+char *path_find_upwards(const char *path, const char *name)
+{
+    for (AUTO(char) *at = xstrdup(path); *at; replace_string(&at, path_parent(at))) {
+        AUTO(char) *wanted = path_join(at, name);
+        if (access(wanted, F_OK) == 0)
+            return TAKE(at);
+    }
+    return NULL;
+}

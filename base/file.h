@@ -24,3 +24,5 @@ NEVER_NULL char *path_parent(const char *path);
 const char *path_name(const char *path);
 /* The rest of `path` below `directory`, "" if they are the same, or NULL. It compares text. */
 const char *path_below(const char *path, const char *directory);
+/* The nearest directory that holds `name`, from the absolute `path` upwards, or NULL. */
+char *path_find_upwards(const char *path, const char *name);

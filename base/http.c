@@ -41,11 +41,11 @@ typedef struct {
     struct curl_slist *headers, *resolve, *connect_to;
     off_t uploaded;
     RetryAfter retry_after;
-    bool sent, fenced, sink_had_enough;
+    bool sent, fenced, ended_by_sink;
     char detail[CURL_ERROR_SIZE];
 } Exchange;
 
-static _Thread_local HttpGate thread_gate;
+static _Thread_local HttpHooks thread_hooks;
 
 static void start_libraries(void)
 {
@@ -82,15 +82,15 @@ void http_set_fence(Http *http, Usec deadline)
     atomic_store(&http->fence, deadline);
 }
 
-void http_set_gate(HttpGate gate)
+void http_set_hooks(HttpHooks hooks)
 {
-    thread_gate = gate;
-    throttle_set_tenant(gate.tenant);
+    thread_hooks = hooks;
+    throttle_set_tenant(hooks.tenant);
 }
 
-HttpGate http_gate(void)
+HttpHooks http_hooks(void)
 {
-    return thread_gate;
+    return thread_hooks;
 }
 
 void http_reply_done(HttpReply *reply)
@@ -118,13 +118,13 @@ static int on_socket(UNUSED void *data, curl_socket_t fd, UNUSED curlsocktype pu
     return CURL_SOCKOPT_OK;
 }
 
-/* The last moment before the request's first byte. */
+/* Runs just before the request's first byte is sent. */
 static int on_connected(void *data, UNUSED char *remote, UNUSED char *local, UNUSED int remote_port,
                         UNUSED int local_port)
 {
     Exchange *x = data;
     x->fenced = clock_now() > atomic_load(&x->http->fence) ||
-                (thread_gate.is_open && !thread_gate.is_open(thread_gate.data));
+                (thread_hooks.may_send && !thread_hooks.may_send(thread_hooks.data));
     x->sent |= !x->fenced;
     return x->fenced ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
 }
@@ -136,10 +136,10 @@ static size_t on_body(char *bytes, UNUSED size_t one, size_t size, void *data)
     curl_easy_getinfo(x->connection->easy, CURLINFO_RESPONSE_CODE, &status);
 
     if (x->request->sink && status / 100 == 2)
-        x->sink_had_enough = !x->request->sink(x->request->sink_data, bytes, size);
+        x->ended_by_sink = !x->request->sink(x->request->sink_data, bytes, size);
     else
         buf_add(&x->reply->body, bytes, size);
-    return x->sink_had_enough || x->reply->body.overflowed ? 0 : size;
+    return x->ended_by_sink || x->reply->body.overflowed ? 0 : size;
 }
 
 static void keep_header(const char *line, const char *name, char **value)
@@ -343,7 +343,10 @@ static int explain(const Exchange *x, CURLcode code, Error *error)
     if (stop_requested(x->http->stop))
         return fail(error, ERROR_CANCELLED, "stopped while talking to %s", peer);
     if (x->fenced)
-        return fail(error, ERROR_CANCELLED, "not calling %s: the work has passed to another", peer);
+        return fail(error, ERROR_CANCELLED,
+                    "not calling %s: this replica is no longer the leader, or no longer serves "
+                    "this namespace",
+                    peer);
     if (x->reply->body.overflowed)
         return fail(error, ERROR_FAILED, "the reply of %s is larger than %zu KiB", peer,
                     x->reply->body.max / KIB);
@@ -364,7 +367,7 @@ static int exchange(Exchange *x, Error *error)
     set_transport(easy, x);
 
     CURLcode code = transfer(x->connection, x->http->stop);
-    if (code != CURLE_OK && !x->sink_had_enough)
+    if (code != CURLE_OK && !x->ended_by_sink)
         return explain(x, code, error);
 
     long status = 0;
@@ -412,7 +415,7 @@ int http_perform(Http *http, const HttpRequest *request, HttpReply *reply, Error
         pool_discard(&http->pool, x.connection);
     else
         pool_give_back(&http->pool, x.connection);
-    if (thread_gate.observe)
-        thread_gate.observe(thread_gate.data, x.url.authority, reply, result < 0 ? error : NULL);
+    if (thread_hooks.observe)
+        thread_hooks.observe(thread_hooks.data, x.url.authority, reply, result < 0 ? error : NULL);
     return result;
 }

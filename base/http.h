@@ -21,24 +21,24 @@ const Stop *http_stop(const Http *http);
 void http_close_old(Http *http);
 
 /* No request is sent once clock_now() has passed `deadline`. A leader keeps moving this ahead, so
- * that one frozen past its lease does nothing when it wakes. */
+ * that if it is paused for longer than its lease, it sends nothing when it resumes. */
 void http_set_fence(Http *http, Usec deadline);
 
 typedef struct HttpReply HttpReply;
 
-/* The hooks of one piece of work, for each request of the thread that set them. They may be shared
- * with that thread's helpers. Either may be NULL. */
+/* Called for each request of the thread that set them. That thread may pass them on to threads that
+ * it starts. Either function may be NULL. */
 typedef struct {
-    /* A fence, which is asked just before the request leaves. */
-    bool (*is_open)(void *data);
+    /* Asked just before the request is sent. If it says no, that fails with ERROR_CANCELLED. */
+    bool (*may_send)(void *data);
     /* Told how the request to `authority` ended. `error` is NULL if a whole reply came. */
     void (*observe)(void *data, const char *authority, const HttpReply *reply, const Error *error);
     void *data;
     const char *tenant; /* as in throttle.h */
-} HttpGate;
+} HttpHooks;
 
-void http_set_gate(HttpGate gate);
-HttpGate http_gate(void);
+void http_set_hooks(HttpHooks hooks);
+HttpHooks http_hooks(void);
 
 typedef struct {
     const char *name;

@@ -281,3 +281,16 @@ bool json_contains(const json_t *array, const char *text)
             return true;
     return false;
 }
+
+char *json_join(const json_t *array, const char *path, size_t max)
+{
+    AUTO(Buf) joined = buf_make(BUF_UNLIMITED);
+    JSON_EACH(item, array)
+        buf_add_item(&joined, json_text_at(item, path));
+    return text_clean(buf_text(&joined), max);
+}
+
+bool json_set_add(json_t *set, const char *key)
+{
+    return !json_object_get(set, key) && json_object_set_new_nocheck(set, key, json_true()) == 0;
+}

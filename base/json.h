@@ -9,14 +9,20 @@
 
 DEFINE_AUTO(json_t, json_decref)
 
-/* Declares `item` and walks an array with it. */
+/* These declare `item`, or `key` and `value`, and walk an array or an object with them. */
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare
 #define JSON_EACH(item, array)                                                                     \
     for (json_t *item##_all = (json_t *)(array), *item = NULL; item##_all; item##_all = NULL)      \
         for (size_t item##_at = 0; (item = json_array_get(item##_all, item##_at)); item##_at++)
+#define JSON_EACH_MEMBER(key, value, object)                                                       \
+    for (json_t *value##_all = (json_t *)(object), *value = NULL; value##_all; value##_all = NULL) \
+        for (const char *key = json_object_iter_key(json_object_iter(value##_all));                \
+             key && (value = json_object_iter_value(json_object_key_to_iter(key)));                \
+             key = json_object_iter_key(                                                           \
+                 json_object_iter_next(value##_all, json_object_key_to_iter(key))))
 // NOLINTEND(bugprone-macro-parentheses)
 
-/* A tree can take 75 times the memory of its text, so text from outside is weighed first. */
+/* A tree can take 75 times the memory of its text, so that is estimated before parsing. */
 #define JSON_TREE_MAX (64 * MIB)
 /* For what many threads read at once: an object of Kubernetes, or a record of OSM. */
 #define JSON_RECORD_MAX (16 * MIB)
@@ -73,3 +79,8 @@ json_t *json_clean_string(const char *text, size_t max);
 /* The first member of an array whose string at `path` is `wanted`, or NULL. */
 json_t *json_find(const json_t *array, const char *path, const char *wanted);
 bool json_contains(const json_t *array, const char *text);
+/* The strings of an array, or those at `path` in its members, as "a, b" in at most `max` bytes. */
+char *json_join(const json_t *array, const char *path, size_t max);
+
+/* For an object that serves as a set. Returns false if it has the key already. */
+bool json_set_add(json_t *set, const char *key);

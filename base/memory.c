@@ -51,11 +51,7 @@ char *vformat(const char *pattern, va_list arguments)
 
 char *format(const char *pattern, ...)
 {
-    va_list arguments;
-    va_start(arguments, pattern);
-    char *text = vformat(pattern, arguments);
-    va_end(arguments);
-    return text;
+    return FORMAT_ARGUMENTS(pattern);
 }
 
 /* The capacity is implied: the count, rounded up to a power of two. */

@@ -62,6 +62,22 @@
         (count)++;                                                                                 \
     } while (0)
 
+/* Declares `item`, a pointer to each element in turn. The array may be NULL, and must not grow. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare
+#define ARRAY_EACH(item, array, count)                                                             \
+    for (__auto_type item = (array); item && item < (array) + (count); item++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* In a function like printf: `pattern` with the arguments that follow it, as a new string. */
+#define FORMAT_ARGUMENTS(pattern)                                                                  \
+    ({                                                                                             \
+        va_list arguments_;                                                                        \
+        va_start(arguments_, pattern);                                                             \
+        char *text_ = vformat(pattern, arguments_);                                                \
+        va_end(arguments_);                                                                        \
+        text_;                                                                                     \
+    })
+
 #define NEVER_NULL __attribute__((returns_nonnull, warn_unused_result))
 
 NEVER_NULL void *xmalloc(size_t size);

@@ -17,6 +17,7 @@ sources += files(
   'redact.c',
   'retry_after.c',
   'scan.c',
+  'settings.c',
   'stop.c',
   'text.c',
   'thread.c',

@@ -13,7 +13,7 @@
 #include "base/text.h"
 
 /* More is kept than is quoted, since a secret that is cut in two cannot be masked. */
-#define COMPLAINT_MAX (128 * KIB)
+#define STDERR_MAX (128 * KIB)
 #define QUOTE_MAX 768
 
 typedef struct {
@@ -85,9 +85,10 @@ static bool has_exited(pid_t pid)
     return waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0 || info.si_pid != 0;
 }
 
-/* The pipes cannot tell of the exit: a grandchild may hold them, or the child close them early. */
-static int collect(const Process *process, pid_t pid, Fd *out, Buf *output, Fd *err, Buf *complaint,
-                   Error *error)
+/* The end of the pipes does not show that it has exited: a grandchild may hold them, or the child
+ * close them early. */
+static int collect(const Process *process, pid_t pid, Fd *out, Buf *output, Fd *err,
+                   Buf *stderr_text, Error *error)
 {
     const char *name = process->argv[0];
     Usec deadline = clock_now() + process->timeout;
@@ -95,11 +96,11 @@ static int collect(const Process *process, pid_t pid, Fd *out, Buf *output, Fd *
     for (;;) {
         bool exited = has_exited(pid);
         bool wrote = drain(out, output, SIZE_MAX);
-        bool complained = drain(err, complaint, COMPLAINT_MAX);
+        bool wrote_stderr = drain(err, stderr_text, STDERR_MAX);
         if (output->overflowed)
             return fail(error, ERROR_INVALID, "%s printed more than %zu KiB", name,
                         output->max / KIB);
-        if (exited && !wrote && !complained)
+        if (exited && !wrote && !wrote_stderr)
             return 0;
         if (stop_requested(process->stop))
             return fail(error, ERROR_CANCELLED, "%s was stopped", name);
@@ -110,7 +111,7 @@ static int collect(const Process *process, pid_t pid, Fd *out, Buf *output, Fd *
                         duration_text(process->timeout).text);
 
         struct pollfd fds[] = {{*out, POLLIN}, {*err, POLLIN}, {stop_fd(process->stop), POLLIN}};
-        if (!wrote && !complained)
+        if (!wrote && !wrote_stderr)
             (void)poll(fds, COUNT(fds), *out < 0 && *err < 0 ? 1 : 50);
     }
 }
@@ -140,13 +141,13 @@ int process_run(const Process *process, Buf *output, Error *error)
     if (pipe_open(&out) < 0 || pipe_open(&err) < 0 || spawn(process, &out, &err, &pid) < 0)
         return fail_errno(error, "cannot run %s", name);
 
-    AUTO(Buf) complaint = buf_make(COMPLAINT_MAX);
-    int result = collect(process, pid, &out.read, output, &err.read, &complaint, error);
+    AUTO(Buf) stderr_text = buf_make(STDERR_MAX);
+    int result = collect(process, pid, &out.read, output, &err.read, &stderr_text, error);
     int status = reap(pid, result < 0);
     if (result < 0 || status == 0)
         return result;
 
-    AUTO(char) *masked = text_trim(redact(buf_text(&complaint), process->secrets));
+    AUTO(char) *masked = text_trim(redact(buf_text(&stderr_text), process->secrets));
     AUTO(char) *words = text_clean(masked, QUOTE_MAX);
     if (WIFSIGNALED(status))
         return fail(error, ERROR_FAILED, "%s was killed by signal %d", name, WTERMSIG(status));

@@ -13,8 +13,8 @@ typedef struct {
     const char *const *env;  /* its whole environment, NULL-terminated */
     Usec timeout;
     const Stop *stop;
-    bool shares_stderr;    /* it writes to ours, and so is not quoted */
-    const json_t *secrets; /* to mask in the quote; may be NULL */
+    bool shares_stderr; /* it writes to our standard error, which the Error then does not quote */
+    const json_t *secrets; /* to mask in the Error; may be NULL */
 
     /* If set, is called at least every 50 ms while the program runs, and ends it by failing. */
     int (*supervise)(void *data, pid_t pid, Error *error);

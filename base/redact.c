@@ -11,9 +11,7 @@
 
 void secrets_add(json_t *secrets, const json_t *value)
 {
-    const char *key;
-    json_t *member;
-    json_object_foreach((json_t *)value, key, member)
+    JSON_EACH_MEMBER(key, member, value)
         secrets_add(secrets, member);
     JSON_EACH(item, value)
         secrets_add(secrets, item);
@@ -30,15 +28,15 @@ typedef struct {
     char *hidden;
     char *decoded;   /* NULL if it would be the same */
     size_t *origins; /* where in the text each byte of that begins, and where the last ends */
-} Page;
+} Masking;
 
-static void page_done(Page *page)
+static void masking_done(Masking *m)
 {
-    free(page->hidden);
-    free(page->decoded);
-    free(page->origins);
+    free(m->hidden);
+    free(m->decoded);
+    free(m->origins);
 }
-DEFINE_AUTO_VALUE(Page, page_done)
+DEFINE_AUTO_VALUE(Masking, masking_done)
 
 /* The length of a percent escape that was cut short, or 0. */
 static size_t cut_escape_length(const char *at)
@@ -48,39 +46,39 @@ static size_t cut_escape_length(const char *at)
 }
 
 /* Encoders differ on whether a plus stands for a space, so the two are taken as one. */
-static void decode(Page *page, size_t length)
+static void decode(Masking *m, size_t length)
 {
-    page->decoded = xcalloc(length + 1, 1);
-    page->origins = xcalloc(length + 1, sizeof *page->origins);
+    m->decoded = xcalloc(length + 1, 1);
+    m->origins = xcalloc(length + 1, sizeof *m->origins);
     size_t count = 0;
-    for (const char *at = page->text; *at; count++) {
+    for (const char *at = m->text; *at; count++) {
         bool escape =
             *at == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
         long byte = escape ? strtol((char[]){at[1], at[2], '\0'}, NULL, 16) : *at;
-        page->decoded[count] = (char)(byte == '+' || byte == '\0' ? ' ' : byte);
-        page->origins[count] = at - page->text;
+        m->decoded[count] = (char)(byte == '+' || byte == '\0' ? ' ' : byte);
+        m->origins[count] = at - m->text;
         at += escape ? 3 : 1;
         at += cut_escape_length(at);
     }
-    page->origins[count] = length;
+    m->origins[count] = length;
 }
 
-/* `text` is the page's own, or the decoded one. */
-static void hide(Page *page, const char *text, const char *hit, size_t length)
+/* `text` is the original text, or the decoded one. */
+static void hide(Masking *m, const char *text, const char *hit, size_t length)
 {
     size_t start = hit - text, end = start + length;
-    if (text == page->decoded) {
-        start = page->origins[start];
-        end = page->origins[end];
+    if (text == m->decoded) {
+        start = m->origins[start];
+        end = m->origins[end];
     }
-    memset(page->hidden + start, true, end - start);
+    memset(m->hidden + start, true, end - start);
 }
 
-static void mark_in(Page *page, const char *text, const char *form)
+static void mark_in(Masking *m, const char *text, const char *form)
 {
     size_t length = strlen(form);
     for (const char *hit = text; (hit = strstr(hit, form)); hit++)
-        hide(page, text, hit, length);
+        hide(m, text, hit, length);
 
     /* An Error cuts its message long before it reaches the code that knows the secrets. */
     for (const char *from = text, *cut; (cut = strstr(from, ELLIPSIS)); from = cut + 1) {
@@ -88,35 +86,35 @@ static void mark_in(Page *page, const char *text, const char *form)
         while (kept >= SECRET_LENGTH_MIN && strncmp(cut - kept, form, kept) != 0)
             kept--;
         if (kept >= SECRET_LENGTH_MIN)
-            hide(page, text, cut - kept, kept);
+            hide(m, text, cut - kept, kept);
     }
 }
 
-static void mark(Page *page, const char *form)
+static void mark(Masking *m, const char *form)
 {
     if (strlen(form) < SECRET_LENGTH_MIN)
         return;
-    mark_in(page, page->text, form);
-    if (page->decoded) {
+    mark_in(m, m->text, form);
+    if (m->decoded) {
         AUTO(char) *spaced = text_replace(form, "+", " ");
-        mark_in(page, page->decoded, spaced);
+        mark_in(m, m->decoded, spaced);
     }
 }
 
 /* Within a longer text that is encoded as a whole, it may begin at any of a group's three bytes.
  * The characters at its ends then depend on its neighbours too. */
-static void mark_with_base64(Page *page, const char *form)
+static void mark_with_base64(Masking *m, const char *form)
 {
-    mark(page, form);
+    mark(m, form);
     for (int shift = 0; shift < 3; shift++) {
         AUTO(char) *shifted = format("%*s%s", shift, "", form);
         size_t size = strlen(shifted), start = shift ? shift + 1 : 0, end = size * 4 / 3;
         AUTO(char) *encoded = base64_encode(shifted, size);
         if (shift == 0)
-            mark(page, encoded);
+            mark(m, encoded);
         encoded[end] = '\0';
         if (end >= start + FRAGMENT_LENGTH_MIN)
-            mark(page, encoded + start);
+            mark(m, encoded + start);
     }
 }
 
@@ -134,7 +132,7 @@ static char *as_python(const json_t *string)
     return text_replace(bare, "'", "\\'");
 }
 
-static void mark_quoted(Page *page, const json_t *string)
+static void mark_quoted(Masking *m, const json_t *string)
 {
     char *forms[] = {
         unquote(json_print(string)),
@@ -144,41 +142,41 @@ static void mark_quoted(Page *page, const json_t *string)
     };
     for (size_t i = 0; i < COUNT(forms); i++) {
         if (!streq(forms[i], json_text(string)))
-            mark_with_base64(page, forms[i]);
+            mark_with_base64(m, forms[i]);
         free(forms[i]);
     }
 }
 
-static void mark_secret(Page *page, const char *secret)
+static void mark_secret(Masking *m, const char *secret)
 {
     AUTO(json_t) *string = json_string(secret); /* NULL unless it is UTF-8 */
     AUTO(char) *lines = xstrdup(secret);
-    mark_with_base64(page, secret);
+    mark_with_base64(m, secret);
     if (string)
-        mark_quoted(page, string);
+        mark_quoted(m, string);
 
     /* What is not UTF-8 may have been read in any character set, so its ASCII pieces must do. */
     for (char *c = lines; !string && *c; c++)
         if (!isascii(*c))
             *c = '\n';
     for (char *rest = lines, *line; (line = strsep(&rest, "\n"));)
-        mark(page, text_trim(line));
+        mark(m, text_trim(line));
 }
 
 char *redact(const char *text, const json_t *secrets)
 {
     size_t length = strlen(text);
-    AUTO(Page) page = {text, xcalloc(length, 1)};
+    AUTO(Masking) m = {text, xcalloc(length, 1)};
     if (json_array_size(secrets) && strpbrk(text, "%+"))
-        decode(&page, length);
+        decode(&m, length);
     JSON_EACH(secret, secrets)
-        mark_secret(&page, json_text(secret));
+        mark_secret(&m, json_text(secret));
 
     AUTO(Buf) result = buf_make(BUF_UNLIMITED);
     for (size_t i = 0; i < length; i++)
-        if (!page.hidden[i])
+        if (!m.hidden[i])
             buf_add_char(&result, text[i]);
-        else if (i == 0 || !page.hidden[i - 1])
+        else if (i == 0 || !m.hidden[i - 1])
             buf_add_text(&result, MASK);
     return buf_steal(&result);
 }

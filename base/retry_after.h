@@ -1,4 +1,4 @@
-/* Reads Retry-After from the head of an HTTP reply, as a number of seconds or as a date. */
+/* Reads Retry-After from the headers of an HTTP reply, as a number of seconds or as a date. */
 #pragma once
 
 #include "base/clock.h"
@@ -13,7 +13,7 @@ typedef struct {
     Usec until, date; /* if it is a date: that, and the reply's Date */
 } RetryAfter;
 
-/* Takes one line of a head, without its line break. A status line begins a new reply. */
+/* Takes one header line, without its line break. A status line begins a new reply. */
 void retry_after_read(RetryAfter *head, const char *line);
 
 /* 0 if the header is absent, malformed or past. A date counts from the reply's own Date, so the two

@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "base/unicode.h"
 #include "base/yaml_hint.h"
-#include "base/yaml_scalar.h"
 
 /* Where a container's member was written, and how. */
 typedef struct YamlMark {
@@ -106,8 +105,7 @@ static int event_line(const Reader *r)
     return (int)r->event.start_mark.line + 1;
 }
 
-#define refuse(r, at, ...)                                                                         \
-    (error_set((r)->error, ERROR_INVALID, __VA_ARGS__), (r)->error->line = (at), -1)
+#define refuse(r, at, ...) fail_at((r)->error, at, __VA_ARGS__)
 
 static int refuse_bytes(Reader *r)
 {
@@ -231,9 +229,7 @@ static int merge(Reader *r, json_t *mapping, json_t *source, int line)
     if (!json_is_array(source) && !json_is_object(source))
         return refuse(r, line, "a merge key (<<) needs a mapping or a list of mappings");
 
-    const char *key;
-    json_t *value;
-    json_object_foreach(source, key, value) {
+    JSON_EACH_MEMBER(key, value, source) {
         if (json_object_get(mapping, key))
             continue;
         const Mark *mark = mark_find(r->yaml, source, key);
@@ -410,12 +406,10 @@ int yaml_mapping(const Yaml *yaml, json_t **ret_borrowed, Error *error)
         return 0;
     }
 
-    error_set(error, ERROR_INVALID, "%s",
-              count == 0  ? "it is empty"
-              : count > 1 ? "expected one YAML document, found a second"
-                          : "expected a mapping of keys to values");
-    error->line = yaml_item_line(yaml, yaml->documents, count > 1);
-    return -1;
+    return fail_at(error, yaml_item_line(yaml, yaml->documents, count > 1), "%s",
+                   count == 0  ? "it is empty"
+                   : count > 1 ? "expected one YAML document, found a second"
+                               : "expected a mapping of keys to values");
 }
 
 /* JSON comes first, since YAML 1.1 takes neither its tabs nor its surrogate pairs. */
@@ -438,7 +432,7 @@ int yaml_read_mapping(const char *text, size_t size, json_t **ret, Error *error)
 
 int yaml_line(const Yaml *yaml, const json_t *mapping, const char *key)
 {
-    const Mark *mark = mark_find(yaml, mapping, key);
+    const Mark *mark = yaml ? mark_find(yaml, mapping, key) : NULL;
     return mark ? mark->line : 0;
 }
 

@@ -4,18 +4,13 @@
  * strings, as written. An alias shares its anchor's node, so copy a tree before changing it. */
 #pragma once
 
-#include "base/json.h"
+#include "base/yaml_scalar.h"
 
 #define YAML_SIZE_MAX (4 * MIB)
 #define YAML_DEPTH_MAX 64
 /* Both count every alias as a copy of what it names. */
 #define YAML_NODES_MAX 250000
 #define YAML_TEXT_MAX (16 * MIB)
-
-typedef enum {
-    YAML_KUBECTL, /* as Go's libraries read it: `y`, `n` and `1e3` are typed too */
-    YAML_PYTHON,  /* as PyYAML does */
-} YamlDialect;
 
 typedef struct {
     json_t *documents; /* an array, without the empty ones that a stray `---` makes */
@@ -35,7 +30,7 @@ MUST_CHECK int yaml_mapping(const Yaml *yaml, json_t **ret_borrowed, Error *erro
 /* A mapping written as JSON or YAML, as a new tree. The error starts with the line. */
 MUST_CHECK int yaml_read_mapping(const char *text, size_t size, json_t **ret, Error *error);
 
-/* The line of a mapping's key or a sequence's item, or 0. */
+/* The line of a mapping's key or a sequence's item, or 0. `yaml` may be NULL. */
 int yaml_line(const Yaml *yaml, const json_t *mapping, const char *key);
 int yaml_item_line(const Yaml *yaml, const json_t *sequence, size_t index);
 
@@ -43,6 +38,3 @@ int yaml_item_line(const Yaml *yaml, const json_t *sequence, size_t index);
  * absent, null or not a scalar. */
 const char *yaml_text(const Yaml *yaml, const json_t *mapping, const char *key);
 const char *yaml_item_text(const Yaml *yaml, const json_t *sequence, size_t index);
-
-/* One document in block style, with sorted keys and no raw control character. */
-char *yaml_print(const json_t *json);

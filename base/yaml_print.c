@@ -1,3 +1,5 @@
+#include "base/yaml_print.h"
+
 #include <yaml.h>
 
 #include "base/buf.h"
@@ -34,9 +36,7 @@ static int add_node(yaml_document_t *document, json_t *json)
     }
     if (json_is_object(json)) {
         int mapping = yaml_document_add_mapping(document, NULL, YAML_BLOCK_MAPPING_STYLE);
-        const char *key;
-        json_t *value;
-        json_object_foreach(json, key, value)
+        JSON_EACH_MEMBER(key, value, json)
             yaml_document_append_mapping_pair(document, mapping, add_string(document, key),
                                               add_node(document, value));
         return mapping;

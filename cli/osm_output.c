@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/terminal.h"
-#include "reconcilers/osm/instance/values.h"
 
 #define NEEDS_SHOWN_MAX 4096
 
@@ -31,7 +30,7 @@ void plan_print_table(const json_t *plan)
         TABLE_ADD(table, "KIND", "ID", "PATH", "DEPENDS ON");
 
     JSON_EACH(package, json_at(plan, "packages")) {
-        AUTO(char) *needs = values_join(json_at(package, "dependsOn"), NULL, NEEDS_SHOWN_MAX);
+        AUTO(char) *needs = json_join(json_at(package, "dependsOn"), NULL, NEEDS_SHOWN_MAX);
         add_row(table, package, json_text_at(package, "kind"), json_text_at(package, "id"),
                 json_text_at(package, "dir"), needs);
     }

@@ -30,7 +30,7 @@ void workspace_identify(Workspace *w)
     Error error;
     AUTO(char) *given = path_join(tree_location(w->tree), text_or(w->path, ""));
     AUTO(char) *root = realpath(given, NULL) ?: xstrdup(given);
-    AUTO(char) *top = git_checkout_top(root);
+    AUTO(char) *top = path_find_upwards(root, ".git");
     w->place = xstrdup(path_below(root, top ?: tree_location(w->tree)) ?: "");
     if (top && git_checkout_remote(top, http_stop(w->http), &w->remote, &error) < 0 &&
         is_empty(w->owner))

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "base/yaml.h"
+#include "base/yaml_print.h"
 
 /* jansson leaves DEL and the C1 controls as they are, and terminals obey some of them. */
 static void print_json(const json_t *json)

@@ -21,7 +21,7 @@ typedef struct {
 /* Forgets the requests so far. */
 void peer_calls_reset(PeerCalls *calls);
 
-/* The arguments are those of HttpGate's `observe`. */
+/* The arguments are those of HttpHooks's `observe`. */
 void peer_calls_note(PeerCalls *calls, const char *authority, const HttpReply *reply,
                      const Error *error);
 void peer_calls_note_kube(PeerCalls *calls, const HttpReply *reply, const Error *error);

@@ -174,8 +174,8 @@ Outcome reconcile_run(Controller *controller, const char *key, bool *ret_had_pee
     r.spec = json_at(object, "spec");
     r.status = manager_open_status(manager, spec->resource, object);
 
-    http_set_gate(
-        (HttpGate){spec->in_every_shard ? NULL : is_still_ours, observe_request, &r, r.namespace});
+    http_set_hooks(
+        (HttpHooks){spec->in_every_shard ? NULL : is_still_ours, observe_request, &r, r.namespace});
     Outcome outcome = readable ? spec->reconcile(&r) : outcome_from_error(&r, "Unreadable");
     outcome = r.throttle.until ? wait_for_throttle(&r, outcome)
               : r.in_line      ? wait_in_line(&r, outcome)
@@ -186,7 +186,7 @@ Outcome reconcile_run(Controller *controller, const char *key, bool *ret_had_pee
         report(&r, &r.error);
     if (!spec->has_no_status)
         outcome = close_run(&r, outcome);
-    http_set_gate((HttpGate){0});
+    http_set_hooks((HttpHooks){0});
     status_done(&r.status);
     free(r.peer);
     return outcome;

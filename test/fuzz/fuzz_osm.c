@@ -8,6 +8,7 @@
 
 #include "base/unicode.h"
 #include "base/yaml.h"
+#include "base/yaml_print.h"
 #include "reconcilers/osm/instance/helm_status.h"
 #include "reconcilers/osm/instance/history.h"
 #include "reconcilers/osm/instance/layout.h"

@@ -67,7 +67,7 @@ static int enter(const Unpacking *u, const char *directory, const char *path, Fd
         *at = -1;
         name = *name ? name : (char *)".";
         if (mkdirat(parent, name, 0700) == 0) {
-            if (snapshot_announce(u->draft, 1, 0, u->error) < 0)
+            if (snapshot_reserve(u->draft, 1, 0, u->error) < 0)
                 return -1;
         } else if (errno != EEXIST) {
             break;
@@ -100,7 +100,7 @@ static int unpack_entry(const Unpacking *u, Entry *entry)
     const char *target = archive_entry_symlink(entry);
     mode_t type = archive_entry_hardlink(entry) ? 0 : archive_entry_filetype(entry);
     if (snapshot_check_path(path, u->error) < 0 ||
-        snapshot_announce(u->draft, type != AE_IFDIR, archive_entry_size(entry), u->error) < 0)
+        snapshot_reserve(u->draft, type != AE_IFDIR, archive_entry_size(entry), u->error) < 0)
         return -1;
 
     AUTO(Fd) parent = -1;
@@ -134,7 +134,7 @@ int artifact_unpack(int fd, const Stop *stop, SnapshotDraft *draft, Error *error
             return malformed(&u);
         /* A directory can be named again and again without making anything. */
         if (archive_file_count(reader) > 2 * SNAPSHOT_ENTRIES_MAX)
-            return snapshot_announce(draft, SIZE_MAX, 0, error);
+            return snapshot_reserve(draft, SIZE_MAX, 0, error);
         if (unpack_entry(&u, entry) < 0)
             return -1;
     }

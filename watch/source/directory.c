@@ -2,16 +2,6 @@
 
 #include "base/text.h"
 
-void source_roots_done(SourceRoots *roots)
-{
-    for (size_t i = 0; i < roots->count; i++) {
-        free(roots->items[i].namespace);
-        free(roots->items[i].directory);
-    }
-    free(roots->items);
-    *roots = (SourceRoots){0};
-}
-
 int source_roots_add(SourceRoots *roots, const char *text, Error *error)
 {
     const char *equals = strchr(text, '=');
@@ -29,8 +19,7 @@ int source_roots_add(SourceRoots *roots, const char *text, Error *error)
 int source_roots_open(const SourceRoots *roots, const char *namespace, const char *path,
                       const Stop *stop, Tree **ret, const char **ret_rest, Error *error)
 {
-    for (size_t i = 0; i < roots->count; i++) {
-        const SourceRoot *root = &roots->items[i];
+    ARRAY_EACH(root, roots->items, roots->count) {
         const char *rest = path_below(path, root->directory);
         if (!rest || !streq(root->namespace, namespace))
             continue;

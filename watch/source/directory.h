@@ -1,5 +1,4 @@
-/* Directories on the operator's own disk as sources: which a namespace may read, and when one has
- * changed. */
+/* Directories on the operator's own disk as sources: which of them a namespace may read. */
 #pragma once
 
 #include "watch/source/tree.h"
@@ -12,9 +11,6 @@ typedef struct {
     SourceRoot *items;
     size_t count;
 } SourceRoots;
-
-void source_roots_done(SourceRoots *roots);
-DEFINE_AUTO_VALUE(SourceRoots, source_roots_done)
 
 /* Takes "NAMESPACE=DIR". The directory need not exist yet. */
 MUST_CHECK int source_roots_add(SourceRoots *roots, const char *text, Error *error);

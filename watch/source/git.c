@@ -125,7 +125,7 @@ static int download(Fetch *f, Clone *clone, const GitHash *wanted)
 }
 
 /* An entry is "MODE TYPE HASH SIZE\tPATH", with a dash for the size of what is not a blob. */
-static int survey_entry(Fetch *f, Clone *clone, const char *entry)
+static int count_entry(Fetch *f, Clone *clone, const char *entry)
 {
     const char *tab = strchr(entry, '\t'), *type = strchr(entry, ' ');
     const char *hash = type ? strchr(++type, ' ') : NULL;
@@ -138,11 +138,11 @@ static int survey_entry(Fetch *f, Clone *clone, const char *entry)
     AUTO(char) *path = path_join(clone->path, tab + 1);
     if (snapshot_check_path(path, f->error) < 0)
         return -1;
-    return snapshot_announce(f->draft, 1, strtoull(hash + strlen(object.text), NULL, 10), f->error);
+    return snapshot_reserve(f->draft, 1, strtoull(hash + strlen(object.text), NULL, 10), f->error);
 }
 
 /* A few small objects can stand for any amount of files, so they are counted before any is made. */
-static int survey(Fetch *f, Clone *clone)
+static int count_files(Fetch *f, Clone *clone)
 {
     AUTO(Buf) listing = buf_make(LISTING_MAX);
     if (git_run(clone->git, &listing, f->error, "git", "ls-tree", "-r", "-t", "-l", "-z",
@@ -150,7 +150,7 @@ static int survey(Fetch *f, Clone *clone)
         return -1;
     clone->gitlinks = json_object();
     for (size_t at = 0; at < listing.size; at += strlen(listing.data + at) + 1)
-        if (survey_entry(f, clone, listing.data + at) < 0)
+        if (count_entry(f, clone, listing.data + at) < 0)
             return -1;
     return 0;
 }
@@ -199,9 +199,7 @@ static int read_gitmodules(Fetch *f, const Clone *clone, json_t **ret)
 /* A setting of the submodule at `path`, or "". */
 static const char *submodule_setting(json_t *gitmodules, const char *path, const char *setting)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach(gitmodules, key, value)
+    JSON_EACH_MEMBER(key, value, gitmodules)
         if (ends_with(key, ".path") && streq(json_text(value), path)) {
             AUTO(char) *wanted =
                 format("%.*s%s", (int)(strlen(key) - strlen("path")), key, setting);
@@ -235,9 +233,7 @@ static int fetch_submodules(Fetch *f, const Clone *clone)
     if (read_gitmodules(f, clone, &gitmodules) < 0)
         return -1;
 
-    const char *path;
-    json_t *hash;
-    json_object_foreach(clone->gitlinks, path, hash) {
+    JSON_EACH_MEMBER(path, hash, clone->gitlinks) {
         GitHash commit;
         if (!scan_hash(json_text(hash), &commit) ||
             streq(submodule_setting(gitmodules, path, "update"), "none"))
@@ -251,7 +247,7 @@ static int fetch_submodules(Fetch *f, const Clone *clone)
 
 static int check_out(Fetch *f, Clone *clone)
 {
-    if (survey(f, clone) < 0 || write_files(f, clone) < 0)
+    if (count_files(f, clone) < 0 || write_files(f, clone) < 0)
         return -1;
     if (!f->source->submodules || json_object_size(clone->gitlinks) == 0)
         return 0;

@@ -40,29 +40,29 @@ static int read_line(const json_t *secret, const char *key, char **ret, Error *e
 }
 
 /* ssh refuses a key with carriage returns, or without its last newline. */
-static int offer(Git *git, const json_t *secret, const char *key, const char *variable,
-                 Error *error)
+static int pass_file(Git *git, const json_t *secret, const char *key, const char *variable,
+                     Error *error)
 {
     if (!has(secret, key))
         return 0;
     AUTO(char) *text = text_of(secret, key);
     AUTO(char) *file = format("%s\n", text);
-    const char *path;
-    if (git_offer_file(git, file, strlen(file), &path, error) < 0)
+    GitPath path;
+    if (git_add_file(git, file, strlen(file), &path, error) < 0)
         return -1;
-    git_set_variable(git, variable, path);
+    git_set_variable(git, variable, path.text);
     return 0;
 }
 
 static int grant_passphrase(Git *git, const json_t *secret, Error *error)
 {
     AUTO(char) *passphrase = NULL;
-    const char *askpass;
+    GitPath askpass;
     if (read_line(secret, "password", &passphrase, error) < 0 ||
-        git_offer_file(git, ASKPASS, strlen(ASKPASS), &askpass, error) < 0)
+        git_add_file(git, ASKPASS, strlen(ASKPASS), &askpass, error) < 0)
         return -1;
     git_set_variable(git, "LASTOP_PASSWORD", passphrase);
-    git_set_variable(git, "SSH_ASKPASS", askpass);
+    git_set_variable(git, "SSH_ASKPASS", askpass.text);
     git_set_variable(git, "SSH_ASKPASS_REQUIRE", "force");
     return 0;
 }
@@ -73,13 +73,13 @@ static int grant_ssh(Git *git, const json_t *secret, Error *error)
         return fail(error, ERROR_DENIED, "SSH needs a Secret with identity and known_hosts");
     git_set_variable(git, "GIT_SSH_COMMAND", SSH_COMMAND);
     git_set_variable(git, "GIT_SSH_VARIANT", "ssh");
-    if (offer(git, secret, "identity", "LASTOP_IDENTITY", error) < 0 ||
-        offer(git, secret, "known_hosts", "LASTOP_KNOWN_HOSTS", error) < 0)
+    if (pass_file(git, secret, "identity", "LASTOP_IDENTITY", error) < 0 ||
+        pass_file(git, secret, "known_hosts", "LASTOP_KNOWN_HOSTS", error) < 0)
         return -1;
     return has(secret, "password") ? grant_passphrase(git, secret, error) : 0;
 }
 
-/* git asks a helper anew after a redirect, so this one is heard only at its own origin. */
+/* The helper is set for one origin, so git does not send the password on after a redirect. */
 static int grant_password(Git *git, const GitUrl *url, const json_t *secret, Error *error)
 {
     AUTO(char) *given = NULL;
@@ -96,8 +96,8 @@ static int grant_password(Git *git, const GitUrl *url, const json_t *secret, Err
 
     AUTO(char) *pair = format("%s:%s", username, password);
     AUTO(char) *encoded = base64_encode(pair, strlen(pair));
-    git_conceal(git, encoded);
-    git_conceal(git, password);
+    git_add_secret(git, encoded);
+    git_add_secret(git, password);
     return 0;
 }
 
@@ -110,7 +110,7 @@ static int grant_token(Git *git, const json_t *secret, Error *error)
     AUTO(char) *header = format("Authorization: Bearer %s", token);
     git_configure(git, "http.extraHeader", header);
     git_configure(git, "http.followRedirects", "false");
-    git_conceal(git, token);
+    git_add_secret(git, token);
     return 0;
 }
 
@@ -122,17 +122,18 @@ static int set_route(Git *git, const GitUrl *url, const json_t *secret, Error *e
     const char *proxy = url_proxy_from_environment(&server);
     if (proxy) {
         git_configure(git, "http.proxy", proxy);
-        git_conceal(git, proxy);
+        git_add_secret(git, proxy);
     }
     if (!is_empty(getenv("SSL_CERT_FILE")))
         git_set_variable(git, "GIT_SSL_CAINFO", getenv("SSL_CERT_FILE"));
-    return offer(git, secret, has(secret, "ca.crt") ? "ca.crt" : "caFile", "GIT_SSL_CAINFO", error);
+    return pass_file(git, secret, has(secret, "ca.crt") ? "ca.crt" : "caFile", "GIT_SSL_CAINFO",
+                     error);
 }
 
 static int grant_http(Git *git, const GitUrl *url, const json_t *secret, Error *error)
 {
-    if (offer(git, secret, "tls.crt", "GIT_SSL_CERT", error) < 0 ||
-        offer(git, secret, "tls.key", "GIT_SSL_KEY", error) < 0)
+    if (pass_file(git, secret, "tls.crt", "GIT_SSL_CERT", error) < 0 ||
+        pass_file(git, secret, "tls.key", "GIT_SSL_KEY", error) < 0)
         return -1;
     if (has(secret, "bearerToken"))
         return grant_token(git, secret, error);
@@ -143,9 +144,7 @@ static int grant_http(Git *git, const GitUrl *url, const json_t *secret, Error *
 
 static bool has_known_key(const json_t *secret)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach((json_t *)secret, key, value)
+    JSON_EACH_MEMBER(key, value, secret)
         if (list_contains(KEYS, key))
             return true;
     return false;

@@ -1,24 +1,12 @@
 #include "watch/source/git_checkout.h"
 
 #include <ctype.h>
-#include <unistd.h>
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "watch/source/git_command.h"
 
 #define CONFIG_TIMEOUT (1 * MINUTES)
-
-char *git_checkout_top(const char *path)
-{
-    for (AUTO(char) *at = xstrdup(path); *at; replace_string(&at, path_parent(at))) {
-        AUTO(char) *git_dir = path_join(at, ".git");
-        if (access(git_dir, F_OK) == 0)
-            return TAKE(at);
-    }
-    return NULL;
-}
 
 static void cut_suffix(char *text, const char *suffix)
 {
@@ -57,7 +45,8 @@ int git_checkout_remote(const char *top, const Stop *stop, char **ret, Error *er
 {
     AUTO(Git) *git = git_new(clock_now() + CONFIG_TIMEOUT, stop);
     AUTO(Buf) config = buf_make(MIB);
-    /* Named outright, it is read even if another user owns it, as is usual in a CI container. */
+    /* When GIT_DIR names it, git reads it even if another user owns it, as is usual in a CI
+     * container. */
     AUTO(char) *git_dir = path_join(top, ".git");
     git_set_variable(git, "GIT_DIR", git_dir);
     if (git_run(git, &config, error, "git", "config", "--local", "--includes", "--list", "-z") < 0)

@@ -1,5 +1,6 @@
 #include "watch/source/git_command.h"
 
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,20 +13,15 @@
 #include "watch/source/git_trace.h"
 #include "watch/source/snapshot.h"
 
-typedef struct {
-    Fd fd;
-    char *path;
-} Offer;
-
 struct Git {
     Usec deadline;
     const Stop *stop;
     json_t *variables, *secrets;
     size_t settings;
-    Offer *offers;
-    size_t offer_count;
+    Fd *files; /* in memory */
+    size_t file_count;
     char *origin; /* of the HTTP server, or NULL */
-    int trace;    /* with `origin`, one of the offers */
+    int trace;    /* with `origin`, one of the files */
 };
 
 static const char *const VARIABLES[][2] = {
@@ -52,8 +48,8 @@ static const char *const SETTINGS[][2] = {
     {"pack.threads", "1"},
 };
 
-/* git has one exit status for everything, so its words are all there is to go by. The first match
- * counts, and a meaning replaces the words. */
+/* git has one exit status for everything, so errors are told apart by their text. The first match
+ * counts, and `meaning`, if there is one, is shown in place of that text. */
 static const struct {
     const char *words;
     ErrorCode code;
@@ -93,11 +89,9 @@ void git_free(Git *git)
 {
     if (!git)
         return;
-    for (size_t i = 0; i < git->offer_count; i++) {
-        fd_done(&git->offers[i].fd);
-        free(git->offers[i].path);
-    }
-    free(git->offers);
+    ARRAY_EACH(fd, git->files, git->file_count)
+        fd_done(fd);
+    free(git->files);
     free(git->origin);
     json_decref(git->variables);
     json_decref(git->secrets);
@@ -120,23 +114,22 @@ void git_configure(Git *git, const char *key, const char *value)
     git_set_variable(git, "GIT_CONFIG_COUNT", count);
 }
 
-void git_conceal(Git *git, const char *secret)
+void git_add_secret(Git *git, const char *secret)
 {
     if (*secret)
         json_array_append_new(git->secrets, json_string_nocheck(secret));
 }
 
 /* ssh closes what it inherits, so the path leads to our own descriptor. */
-int git_offer_file(Git *git, const char *bytes, size_t size, const char **ret, Error *error)
+int git_add_file(Git *git, const char *bytes, size_t size, GitPath *ret, Error *error)
 {
     Fd fd = memfd_create("git", MFD_CLOEXEC);
     if (fd < 0 || fchmod(fd, 0700) < 0 || write(fd, bytes, size) != (ssize_t)size) {
         fd_done(&fd);
         return fail_errno(error, "cannot hand a file to git");
     }
-    char *path = format("/proc/%d/fd/%d", getpid(), fd);
-    APPEND(git->offers, git->offer_count, (Offer){fd, path});
-    *ret = path;
+    APPEND(git->files, git->file_count, fd);
+    (void)snprintf(ret->text, sizeof ret->text, "/proc/%d/fd/%d", getpid(), fd);
     return 0;
 }
 
@@ -148,12 +141,12 @@ static int check_throttle(const Git *git, ErrorCode code, Error *error)
 
 int git_honour_retry_after(Git *git, const char *origin, Error *error)
 {
-    const char *path;
-    if (git_offer_file(git, "", 0, &path, error) < 0)
+    GitPath path;
+    if (git_add_file(git, "", 0, &path, error) < 0)
         return -1;
     git->origin = xstrdup(origin);
-    git->trace = git->offers[git->offer_count - 1].fd;
-    git_set_variable(git, "GIT_TRACE_CURL", path);
+    git->trace = git->files[git->file_count - 1];
+    git_set_variable(git, "GIT_TRACE_CURL", path.text);
     git_set_variable(git, "GIT_TRACE_CURL_NO_DATA", "1");
     git_set_variable(git, "GIT_TRACE_BARE", "1");
     return check_throttle(git, ERROR_UNREACHABLE, error);
@@ -167,15 +160,15 @@ static int check_last_reply(const Git *git, Error *error)
     return retry_after_delay(&head) > 0 ? check_throttle(git, ERROR_FAILED, error) : 0;
 }
 
-/* Makes one line of a command's complaint. */
-static char *tidy(const char *complaint)
+/* Makes one line of a command's standard error. */
+static char *tidy(const char *stderr_text)
 {
     static const char *const noise[] = {
         "Could not read from remote repository.",
         "Please make sure you have the correct access rights\nand the repository exists.",
         "fatal: ",
     };
-    AUTO(char) *text = xstrdup(complaint);
+    AUTO(char) *text = xstrdup(stderr_text);
     for (size_t i = 0; i < COUNT(noise); i++)
         replace_string(&text, text_replace(text, noise[i], ""));
     return text_replace(text_trim(text), "\n", "; ");
@@ -230,9 +223,8 @@ int git_run_argv(Git *git, Buf *output, Error *error, const char *const *argv)
     memcpy(words + COUNT(shell), argv, count * sizeof *argv);
 
     AUTO(Word) *env = xcalloc(json_object_size(git->variables) + 1, sizeof *env);
-    const char *name, **next = env;
-    json_t *entry;
-    json_object_foreach(git->variables, name, entry)
+    const char **next = env;
+    JSON_EACH_MEMBER(name, entry, git->variables)
         *next++ = json_text(entry);
 
     AUTO(Buf) unwanted = buf_make(MIB);

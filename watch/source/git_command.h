@@ -1,4 +1,4 @@
-/* Runs git and its helpers, blind to the configuration and credentials of whoever runs lastop, and
+/* Runs git and its helpers, without the configuration and credentials of whoever runs lastop, and
  * within limits of time, memory and file size. For the git_*.c files and git.c only.
  *
  * Secrets go in the environment and in files that exist only in memory. */
@@ -18,11 +18,14 @@ DEFINE_AUTO(Git, git_free)
 void git_set_variable(Git *git, const char *name, const char *value);
 void git_configure(Git *git, const char *key, const char *value);
 /* Keeps this text out of errors, should a server repeat it. */
-void git_conceal(Git *git, const char *secret);
+void git_add_secret(Git *git, const char *secret);
 
-/* Puts bytes where commands can read them, and gives the path, which is borrowed. */
-MUST_CHECK int git_offer_file(Git *git, const char *bytes, size_t size, const char **ret,
-                              Error *error);
+typedef struct {
+    char text[48];
+} GitPath;
+
+/* Makes a file in memory for commands to read. It lasts as long as `git`. */
+MUST_CHECK int git_add_file(Git *git, const char *bytes, size_t size, GitPath *ret, Error *error);
 
 /* For commands that talk HTTP to `origin`: fails while that server is throttled, and throttles it
  * if it refuses one of them with Retry-After. */

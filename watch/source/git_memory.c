@@ -19,7 +19,7 @@ typedef struct {
 static struct {
     Mutex mutex;
     size_t used;
-    size_t at_work, used_at_work;
+    size_t active, used_by_active;
     GitShare *stuck; /* the earliest first */
 } all = {MUTEX_INIT};
 
@@ -55,13 +55,13 @@ static void add_usage(Usage *usage, long pid)
         add_usage(usage, child);
 }
 
-static void account(GitShare *share, size_t used, bool at_work)
+static void account(GitShare *share, size_t used, bool active)
 {
     all.used += used - share->used;
-    all.at_work += at_work - share->at_work;
-    all.used_at_work += (at_work ? used : 0) - (share->at_work ? share->used : 0);
+    all.active += active - share->active;
+    all.used_by_active += (active ? used : 0) - (share->active ? share->used : 0);
     share->used = used;
-    share->at_work = at_work;
+    share->active = active;
 }
 
 static void set_stuck(GitShare *share, bool stuck)
@@ -82,8 +82,9 @@ void git_share_done(GitShare *share)
     set_stuck(share, false);
 }
 
-/* A server may merely be slow, so its command goes only if those stuck longer free too little. */
-static bool must_give_way(const GitShare *share)
+/* A server may merely be slow, so its command is ended only if ending those that have been stuck
+ * longer frees too little. */
+static bool must_be_ended(const GitShare *share)
 {
     size_t left = all.used;
     for (const GitShare *other = all.stuck; other && left > GIT_MEMORY_MAX; other = other->next) {
@@ -94,17 +95,17 @@ static bool must_give_way(const GitShare *share)
     return false;
 }
 
-static int judge(const GitShare *share, Error *error)
+static int check_limits(const GitShare *share, Error *error)
 {
     if (share->used > GIT_MEMORY_MAX)
         return fail(error, ERROR_INVALID, "git would need more than %zu MiB of memory",
                     GIT_MEMORY_MAX / MIB);
-    if (must_give_way(share))
+    if (must_be_ended(share))
         return fail(error, ERROR_NO_REPLY,
                     "the server fell silent while the %zu MiB of memory that all fetches have were "
                     "in use",
                     GIT_MEMORY_MAX / MIB);
-    if (all.used_at_work > GIT_MEMORY_MAX && share->used > GIT_MEMORY_MAX / all.at_work)
+    if (all.used_by_active > GIT_MEMORY_MAX && share->used > GIT_MEMORY_MAX / all.active)
         return fail(error, ERROR_FAILED,
                     "git took more than its share of the %zu MiB of memory that all fetches have",
                     GIT_MEMORY_MAX / MIB);
@@ -120,13 +121,13 @@ int git_share_check(void *data, pid_t pid, Error *error)
     add_usage(&usage, pid);
 
     share->measured_at = clock_now();
-    if (!share->moved_at || usage.memory > share->used || usage.traffic != share->traffic)
-        share->moved_at = share->measured_at;
+    if (!share->progressed_at || usage.memory > share->used || usage.traffic != share->traffic)
+        share->progressed_at = share->measured_at;
     share->traffic = usage.traffic;
 
     LOCKED(&all.mutex);
-    account(share, usage.memory, share->measured_at < share->moved_at + STUCK_AFTER);
-    set_stuck(share, !share->at_work);
-    share->exceeded = judge(share, error) < 0;
+    account(share, usage.memory, share->measured_at < share->progressed_at + STUCK_AFTER);
+    set_stuck(share, !share->active);
+    share->exceeded = check_limits(share, error) < 0;
     return share->exceeded ? -1 : 0;
 }

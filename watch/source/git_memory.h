@@ -1,8 +1,8 @@
 /* Keeps all git commands together within GIT_MEMORY_MAX, since they share the pod's memory with us.
  *
- * Taking turns would let a server that hangs hold up the rest. So all run at once and are measured,
- * and when the sum is too large, those stuck longest are ended until it fits. If the others take
- * too much by themselves, so are those of them that use more than an equal share. */
+ * Running one at a time would let a server that hangs hold up the rest. So all run at once and are
+ * measured. When the sum is too large, the commands that have been stuck longest are ended until it
+ * fits. If the active ones alone use too much, those above an equal share are ended too. */
 #pragma once
 
 #include <stdint.h>
@@ -19,8 +19,8 @@ typedef struct GitShare {
     const Buf *output; /* what we keep of the command counts too */
     size_t used;
     uint64_t traffic;
-    Usec measured_at, moved_at;
-    bool at_work; /* it counts among those that are not stuck */
+    Usec measured_at, progressed_at;
+    bool active; /* it is not stuck */
     bool exceeded;
     struct GitShare *prev, *next; /* among the stuck ones; else `prev` is NULL */
 } GitShare;

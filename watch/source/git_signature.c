@@ -34,10 +34,10 @@ static int prepare_gpg(Git *git, const char *home, Error *error)
 
 static int trust_pgp(Git *git, const char *name, const char *ring, size_t size, Error *error)
 {
-    const char *path;
-    if (git_offer_file(git, ring, size, &path, error) < 0)
+    GitPath path;
+    if (git_add_file(git, ring, size, &path, error) < 0)
         return -1;
-    if (git_run(git, NULL, error, "gpg", "--import", path) < 0)
+    if (git_run(git, NULL, error, "gpg", "--import", path.text) < 0)
         return fail_within(error, "cannot read the PGP keys in %s", name);
     return 0;
 }
@@ -45,9 +45,8 @@ static int trust_pgp(Git *git, const char *name, const char *ring, size_t size, 
 static int trust(Git *git, const json_t *signers, Error *error)
 {
     AUTO(Buf) allowed = buf_make(BUF_UNLIMITED);
-    const char *name, *path;
-    json_t *value;
-    json_object_foreach((json_t *)signers, name, value) {
+    GitPath path;
+    JSON_EACH_MEMBER(name, value, signers) {
         const char *bytes = json_text(value);
         size_t size = json_string_length(value);
         AUTO(char) *text = unicode_plain_text(bytes, size);
@@ -60,9 +59,9 @@ static int trust(Git *git, const json_t *signers, Error *error)
                  0)
             return -1;
     }
-    if (git_offer_file(git, buf_text(&allowed), allowed.size, &path, error) < 0)
+    if (git_add_file(git, buf_text(&allowed), allowed.size, &path, error) < 0)
         return -1;
-    git_configure(git, "gpg.ssh.allowedSignersFile", path);
+    git_configure(git, "gpg.ssh.allowedSignersFile", path.text);
     git_configure(git, "gpg.x509.program", "false");
     return 0;
 }

@@ -1,4 +1,5 @@
-/* git, ssh and libcurl each read an address in their own way, so only what all agree on passes. */
+/* git, ssh and libcurl each read an address in their own way, so only what all read alike passes.
+ */
 
 #include "watch/source/git_url.h"
 

@@ -22,13 +22,13 @@
 typedef struct {
     size_t entries, bytes;
     uint64_t change_times;
-} Census;
+} Fingerprint;
 
-typedef struct Kept {
+typedef struct Snapshot {
     char *key, *directory;
-    Census census;
-    struct Kept *prev, *next;
-} Kept;
+    Fingerprint fingerprint;
+    struct Snapshot *prev, *next;
+} Snapshot;
 
 struct Snapshots {
     char *parent;
@@ -36,15 +36,15 @@ struct Snapshots {
 
     Mutex mutex;
     char *root;
-    Fd lock;    /* on the root, to tell other processes that it is in use */
-    Kept *kept; /* the least recently checked first */
+    Fd lock;        /* on the root, to tell other processes that it is in use */
+    Snapshot *kept; /* the least recently checked first */
     size_t size;
 };
 
 DEFINE_AUTO(FTS, fts_close)
 DEFINE_AUTO_VALUE(glob_t, globfree)
 
-int snapshot_announce(SnapshotDraft *draft, size_t entries, size_t bytes, Error *error)
+int snapshot_reserve(SnapshotDraft *draft, size_t entries, size_t bytes, Error *error)
 {
     if (entries > SNAPSHOT_ENTRIES_MAX - draft->entries)
         return fail(error, ERROR_INVALID, "the source has more than %d files and directories",
@@ -81,32 +81,33 @@ static void remove_all(const char *directory)
 }
 
 /* It has no entries if some could not be seen. */
-static Census census_of(const char *directory)
+static Fingerprint fingerprint_of(const char *directory)
 {
-    Census census = {0};
+    Fingerprint fingerprint = {0};
     AUTO(FTS) *entries = walk(directory);
     for (const FTSENT *entry; entries && (entry = fts_read(entries));) {
         if (entry->fts_info == FTS_NS || entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
-            return (Census){0};
+            return (Fingerprint){0};
         if (entry->fts_info == FTS_DP)
             continue;
         const struct stat *status = entry->fts_statp;
-        census.entries++;
-        census.bytes += ENTRY_OVERHEAD + (S_ISREG(status->st_mode) ? status->st_size : 0);
-        census.change_times += status->st_ctim.tv_sec * 1000000000ULL + status->st_ctim.tv_nsec;
+        fingerprint.entries++;
+        fingerprint.bytes += ENTRY_OVERHEAD + (S_ISREG(status->st_mode) ? status->st_size : 0);
+        fingerprint.change_times +=
+            status->st_ctim.tv_sec * 1000000000ULL + status->st_ctim.tv_nsec;
     }
-    return census;
+    return fingerprint;
 }
 
-static bool census_equal(Census a, Census b)
+static bool fingerprints_equal(Fingerprint a, Fingerprint b)
 {
     return a.entries == b.entries && a.bytes == b.bytes && a.change_times == b.change_times;
 }
 
 /* Takes a list. The disk is slow, so no lock is held. */
-static void discard(Kept *list)
+static void discard(Snapshot *list)
 {
-    for (Kept *kept = list, *next; kept; kept = next) {
+    for (Snapshot *kept = list, *next; kept; kept = next) {
         next = kept->next;
         remove_all(kept->directory);
         free(kept->key);
@@ -199,31 +200,31 @@ int snapshots_draft(Snapshots *snapshots, SnapshotDraft *ret, Error *error)
     return 0;
 }
 
-/* The caller then has it to itself. */
-static Kept *check_out(Snapshots *s, const char *key)
+/* Removes it from the list, so that the caller can use it without the lock. */
+static Snapshot *take_out(Snapshots *s, const char *key)
 {
     LOCKED(&s->mutex);
-    Kept *kept = s->kept;
+    Snapshot *kept = s->kept;
     while (kept && !streq(kept->key, key))
         kept = kept->next;
     if (kept) {
         DL_DELETE(s->kept, kept);
         kept->next = NULL;
-        s->size -= kept->census.bytes;
+        s->size -= kept->fingerprint.bytes;
     }
     return kept;
 }
 
-/* Returns the list of those that have to make room. */
-static Kept *check_in(Snapshots *s, Kept *kept)
+/* Adds it to the list, and returns a list of those that were evicted to make room. */
+static Snapshot *put_in(Snapshots *s, Snapshot *kept)
 {
     LOCKED(&s->mutex);
-    Kept *evicted = NULL;
-    s->size += kept->census.bytes;
+    Snapshot *evicted = NULL;
+    s->size += kept->fingerprint.bytes;
     while (s->size > s->max && s->kept) {
-        Kept *oldest = s->kept;
+        Snapshot *oldest = s->kept;
         DL_DELETE(s->kept, oldest);
-        s->size -= oldest->census.bytes;
+        s->size -= oldest->fingerprint.bytes;
         LL_PREPEND(evicted, oldest);
     }
     DL_APPEND(s->kept, kept);
@@ -232,26 +233,26 @@ static Kept *check_in(Snapshots *s, Kept *kept)
 
 int snapshots_keep(Snapshots *snapshots, const char *key, SnapshotDraft *draft, Error *error)
 {
-    /* Files that vanished as they were written must not pass for files that left the source. */
-    Census census = census_of(draft->files);
-    if (census.entries != draft->entries + 1)
+    /* Files that vanished as they were written must not be taken for files that left the source. */
+    Fingerprint fingerprint = fingerprint_of(draft->files);
+    if (fingerprint.entries != draft->entries + 1)
         return fail(error, ERROR_FAILED, "some fetched files have vanished from %s",
                     snapshots->parent);
 
     snapshots_drop(snapshots, key);
-    discard(check_in(snapshots, NEW(Kept, xstrdup(key), TAKE(draft->files), census)));
+    discard(put_in(snapshots, NEW(Snapshot, xstrdup(key), TAKE(draft->files), fingerprint)));
     return 0;
 }
 
 bool snapshots_check(Snapshots *snapshots, const char *key)
 {
-    Kept *kept = check_out(snapshots, key);
-    bool intact = kept && census_equal(kept->census, census_of(kept->directory));
-    discard(intact ? check_in(snapshots, kept) : kept);
+    Snapshot *kept = take_out(snapshots, key);
+    bool intact = kept && fingerprints_equal(kept->fingerprint, fingerprint_of(kept->directory));
+    discard(intact ? put_in(snapshots, kept) : kept);
     return intact;
 }
 
 void snapshots_drop(Snapshots *snapshots, const char *key)
 {
-    discard(check_out(snapshots, key));
+    discard(take_out(snapshots, key));
 }

@@ -23,7 +23,7 @@ DEFINE_AUTO(Snapshots, snapshots_free)
 /* A snapshot in the making. Whatever was not kept is removed with it. */
 typedef struct {
     char *files, *scratch; /* two directories that start empty */
-    size_t entries, bytes; /* announced so far */
+    size_t entries, bytes; /* reserved so far */
 } SnapshotDraft;
 
 void snapshot_draft_done(SnapshotDraft *draft);
@@ -32,8 +32,8 @@ DEFINE_AUTO_VALUE(SnapshotDraft, snapshot_draft_done)
 MUST_CHECK int snapshots_draft(Snapshots *snapshots, SnapshotDraft *ret, Error *error);
 
 /* Call before writing to `files`; it fails past the limits. Each file, link and directory is an
- * entry, and must be announced exactly once. */
-MUST_CHECK int snapshot_announce(SnapshotDraft *draft, size_t entries, size_t bytes, Error *error);
+ * entry, and must be reserved exactly once. */
+MUST_CHECK int snapshot_reserve(SnapshotDraft *draft, size_t entries, size_t bytes, Error *error);
 /* Fails unless the path is relative, short enough, and free of "..". */
 MUST_CHECK int snapshot_check_path(const char *path, Error *error);
 

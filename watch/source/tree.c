@@ -22,13 +22,13 @@ typedef struct {
     struct timespec changed;
     bool listed;
     UT_hash_handle hh;
-} Sighting;
+} SeenPath;
 
 struct Tree {
     Fd top;
     char *location;
     const Stop *stop;
-    Sighting *sightings;
+    SeenPath *seen;
     size_t entries, bytes, memory;
 };
 
@@ -56,16 +56,16 @@ static TreeNode node_make(const char *path, const struct stat *status)
     return (TreeNode){xstrdup(path), type, type == TREE_FILE && (mode & S_IXUSR), status->st_size};
 }
 
-static Sighting *remember(Tree *tree, const char *path, const struct stat *status)
+static SeenPath *remember(Tree *tree, const char *path, const struct stat *status)
 {
     AUTO(char) *absolute = path_join(tree->location, path);
-    Sighting *seen = NULL;
-    HASH_FIND_STR(tree->sightings, absolute, seen);
+    SeenPath *seen = NULL;
+    HASH_FIND_STR(tree->seen, absolute, seen);
     if (!seen) {
-        seen = NEW(Sighting, .path = TAKE(absolute), .mode = status->st_mode,
+        seen = NEW(SeenPath, .path = TAKE(absolute), .mode = status->st_mode,
                    .inode = status->st_ino, .size = status->st_size, .changed = status->st_ctim);
-        HASH_ADD_STR(tree->sightings, path, seen);
-        tree_charge(tree, sizeof *seen + strlen(seen->path));
+        HASH_ADD_STR(tree->seen, path, seen);
+        tree_count_memory(tree, sizeof *seen + strlen(seen->path));
     }
     return seen;
 }
@@ -117,7 +117,7 @@ int tree_open(const char *directory, const Stop *stop, Tree **ret, Error *error)
     return 0;
 }
 
-static void sighting_free(Sighting *seen)
+static void seen_free(SeenPath *seen)
 {
     free(seen->path);
     free(seen);
@@ -127,7 +127,7 @@ void tree_free(Tree *tree)
 {
     if (!tree)
         return;
-    HASH_FREE_ALL(tree->sightings, sighting_free);
+    HASH_FREE_ALL(tree->seen, seen_free);
     fd_done(&tree->top);
     free(tree->location);
     free(tree);
@@ -153,7 +153,7 @@ const char *tree_location(const Tree *tree)
     return tree->location;
 }
 
-/* A path on its way to being real. */
+/* A path that is being resolved. */
 typedef struct {
     const char *asked;
     char *real;
@@ -332,7 +332,7 @@ int tree_open_file(Tree *tree, const char *file, int *ret_fd, Error *error)
     return 0;
 }
 
-void tree_charge(Tree *tree, size_t bytes)
+void tree_count_memory(Tree *tree, size_t bytes)
 {
     tree->memory += bytes;
 }
@@ -352,7 +352,7 @@ int tree_check_limits(const Tree *tree, Error *error)
     return 0;
 }
 
-static bool looks_the_same(const Sighting *seen)
+static bool looks_the_same(const SeenPath *seen)
 {
     struct stat now;
     if (lstat(seen->path, &now) < 0)
@@ -368,7 +368,7 @@ static bool looks_the_same(const Sighting *seen)
 
 bool tree_changed(const Tree *tree)
 {
-    for (const Sighting *seen = tree->sightings; seen; seen = seen->hh.next)
+    for (const SeenPath *seen = tree->seen; seen; seen = seen->hh.next)
         if (!looks_the_same(seen))
             return true;
     return false;
@@ -377,7 +377,7 @@ bool tree_changed(const Tree *tree)
 Usec tree_last_change(const Tree *tree)
 {
     Usec latest = 0;
-    for (const Sighting *seen = tree->sightings; seen; seen = seen->hh.next)
+    for (const SeenPath *seen = tree->seen; seen; seen = seen->hh.next)
         if (seen->listed || !S_ISDIR(seen->mode))
             latest = MAX(latest, seen->changed.tv_sec * SECONDS + seen->changed.tv_nsec / 1000);
     return latest;
@@ -385,7 +385,7 @@ Usec tree_last_change(const Tree *tree)
 
 void tree_each_directory(const Tree *tree, void (*visit)(void *data, const char *path), void *data)
 {
-    for (const Sighting *seen = tree->sightings; seen; seen = seen->hh.next)
+    for (const SeenPath *seen = tree->seen; seen; seen = seen->hh.next)
         if (S_ISDIR(seen->mode))
             visit(data, seen->path);
 }

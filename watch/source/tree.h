@@ -14,7 +14,7 @@
 /* Both count an entry each time that a link leads to it. */
 #define TREE_ENTRIES_MAX 200000
 #define TREE_BYTES_MAX (4096 * MIB)
-/* What the tree and its readers keep; see tree_charge. */
+/* What the tree and its readers keep; see tree_count_memory. */
 #define TREE_MEMORY_MAX (96 * MIB)
 
 typedef struct Tree Tree;
@@ -67,7 +67,7 @@ MUST_CHECK int tree_read_link(Tree *tree, const char *link, char **ret, Error *e
 MUST_CHECK int tree_open_file(Tree *tree, const char *file, int *ret_fd, Error *error);
 
 /* Counts memory that a reader keeps for as long as the tree. */
-void tree_charge(Tree *tree, size_t bytes);
+void tree_count_memory(Tree *tree, size_t bytes);
 /* Fails once a limit above has been passed, as every listing does from then on. */
 MUST_CHECK int tree_check_limits(const Tree *tree, Error *error);
 

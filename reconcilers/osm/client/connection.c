@@ -2,10 +2,10 @@
 
 #include <strings.h>
 
+#include "base/settings.h"
 #include "base/text.h"
 #include "base/throttle.h"
 #include "base/url.h"
-#include "reconcilers/osm/package/settings.h"
 
 static const char *const keys[] = {
     "hostname", "url", "project", "user", "password", "ca.crt", "insecureSkipTLSVerify", NULL,

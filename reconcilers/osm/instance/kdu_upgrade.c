@@ -142,7 +142,7 @@ static void find_obstacle(const Plan *plan, const char *model)
 static char *summarize(const Plan *plan, const char *new_model)
 {
     AUTO(Buf) text = buf_make(BUF_UNLIMITED);
-    AUTO(char) *changes = values_join(plan->changes, NULL, BUF_UNLIMITED);
+    AUTO(char) *changes = json_join(plan->changes, NULL, BUF_UNLIMITED);
     buf_add_text(&text, plan->name);
     if (new_model)
         buf_printf(&text, " to %s", new_model);

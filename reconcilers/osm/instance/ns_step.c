@@ -48,7 +48,7 @@ static bool decide(const Decision *d, NsAction action, const char *reason, const
 
 static void warn(const Decision *d, const char *what, const json_t *list, const char *path)
 {
-    AUTO(char) *names = values_join(list, path, LIST_SHOWN_MAX);
+    AUTO(char) *names = json_join(list, path, LIST_SHOWN_MAX);
     if (json_array_size(list))
         json_array_append_new(d->step->warnings, json_sprintf("%s: %s", what, names));
 }
@@ -113,7 +113,7 @@ static void decide_without_instance(const Decision *d)
     JSON_EACH(instance, namesakes)
         matter = matter || has_our_mark(d, instance);
 
-    AUTO(char) *ids = values_join(namesakes, "_id", LIST_SHOWN_MAX);
+    AUTO(char) *ids = json_join(namesakes, "_id", LIST_SHOWN_MAX);
     if (json_array_size(namesakes) > 1 && matter)
         decide(d, NS_STALL, "Ambiguous", "OSM has several instances of this name: %s", ids);
     else if (!d->intent->order)
@@ -206,8 +206,8 @@ static void decide_health(const Decision *d, const json_t *scaled)
     const char *state = text_or(json_text_at(instance, "nsState"), "in no known state");
     const char *cause = json_text_at(instance, "errorDescription");
     AUTO(json_t) *outdated = ns_outdated_packages(d->facts);
-    AUTO(char) *packages = values_join(outdated, NULL, LIST_SHOWN_MAX);
-    AUTO(char) *counts = values_join(scaled, NULL, LIST_SHOWN_MAX);
+    AUTO(char) *packages = json_join(outdated, NULL, LIST_SHOWN_MAX);
+    AUTO(char) *counts = json_join(scaled, NULL, LIST_SHOWN_MAX);
 
     decide(d, NS_NONE, "Running", "the instance is %s%s%s%s%s", state,
            *packages ? ", at an older revision of " : "", packages,

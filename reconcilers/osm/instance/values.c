@@ -151,11 +151,3 @@ void values_add_differences(json_t *paths, const json_t *a, const json_t *b)
         if (!json_contains(known, json_text(path)))
             json_array_append(paths, path);
 }
-
-char *values_join(const json_t *array, const char *path, size_t max)
-{
-    AUTO(Buf) joined = buf_make(BUF_UNLIMITED);
-    JSON_EACH(item, array)
-        buf_add_item(&joined, json_text_at(item, path));
-    return text_clean(buf_text(&joined), max);
-}

@@ -27,6 +27,3 @@ bool values_add(json_t *values, const char *path, const json_t *value);
 json_t *values_paths(const json_t *values);
 /* Adds to the array `paths` those at which two mappings differ, unless it has them. */
 void values_add_differences(json_t *paths, const json_t *a, const json_t *b);
-
-/* The strings of an array, or those at `path` in its members, as "a, b" in at most `max` bytes. */
-char *values_join(const json_t *array, const char *path, size_t max);

@@ -66,7 +66,8 @@ static int add_entry(Collector *c, const char *name, const TreeNode *node, const
     APPEND(c->contents->entries, c->contents->count,
            (Entry){xstrdup(name), node->type, node->executable, size, xstrdup(node->path),
                    text ? xstrdup(text) : NULL});
-    tree_charge(c->tree, sizeof(Entry) + strlen(name) + strlen(node->path) + strlen(text ?: ""));
+    tree_count_memory(c->tree,
+                      sizeof(Entry) + strlen(name) + strlen(node->path) + strlen(text ?: ""));
     return 0;
 }
 

@@ -85,7 +85,7 @@ static void read_rules(Rules *rules, Tree *tree)
     AUTO(char) *lines = unicode_plain_text(buf_text(&file), file.size);
     for (char *rest = lines, *line; (line = strsep(&rest, "\n"));)
         add_rule(rules, line);
-    tree_charge(tree, file.size + rules->count * RULE_WEIGHT);
+    tree_count_memory(tree, file.size + rules->count * RULE_WEIGHT);
 }
 
 static Rules *rules_of(Ignore *ignore, const char *directory)

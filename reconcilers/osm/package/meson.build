@@ -8,6 +8,5 @@ sources += files(
   'lint.c',
   'package.c',
   'problems.c',
-  'settings.c',
   'submodules.c',
 )

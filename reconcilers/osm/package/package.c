@@ -152,7 +152,8 @@ Package *package_read(const PackageReader *reader, const char *dir, const TreeLi
     }
     take_identity(package, found.descriptor);
     for (size_t i = 0; i < package->dependency_count; i++)
-        tree_charge(reader->tree, 2 * sizeof(Dependency) + strlen(package->dependencies[i].id));
+        tree_count_memory(reader->tree,
+                          2 * sizeof(Dependency) + strlen(package->dependencies[i].id));
     take_contents(package, reader, &found);
     return package;
 }

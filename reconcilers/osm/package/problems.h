@@ -35,7 +35,3 @@ const Problem *problems_first(const Problems *problems, Severity severity);
 
 /* "path:line: message", as compilers write it. */
 char *problem_text(const Problem *problem);
-
-/* `return fail_at(error, line, …)` refuses what a file says there. */
-#define fail_at(error, at, ...)                                                                    \
-    (error_set((error), ERROR_INVALID, __VA_ARGS__), (error)->line = (at), -1)

@@ -67,7 +67,7 @@ static void add_submodule(Submodules *s, const char *checkout, const char *writt
             json_object_set_new_nocheck(s->entries, parent, json_object());
         json_object_set_new_nocheck(json_object_get(s->entries, parent), path_name(at),
                                     json_string_nocheck(path));
-        tree_charge(s->tree, ENTRY_COST + 2 * strlen(path));
+        tree_count_memory(s->tree, ENTRY_COST + 2 * strlen(path));
         replace_string(&at, parent);
     }
 }

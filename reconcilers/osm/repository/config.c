@@ -2,8 +2,8 @@
 
 #include <strings.h>
 
+#include "base/settings.h"
 #include "base/text.h"
-#include "reconcilers/osm/package/settings.h"
 
 static const char *const keys[] = {"targetDir", "packageDirs", "fileExtensions", "connectionFile",
                                    NULL};
@@ -86,9 +86,10 @@ int config_read(Config *config, Tree *tree, const char *root, const char *target
         return -1;
     }
 
-    if (settings.stranger)
-        problems_add(problems, PROBLEM_WARNING, path, settings_line(&settings, settings.stranger),
-                     "unknown key %s is ignored", settings.stranger);
+    if (settings.unknown_key)
+        problems_add(problems, PROBLEM_WARNING, path,
+                     settings_line(&settings, settings.unknown_key), "unknown key %s is ignored",
+                     settings.unknown_key);
     return 0;
 }
 

@@ -3,10 +3,10 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "base/settings.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "reconcilers/osm/instance/helm_values.h"
-#include "reconcilers/osm/package/settings.h"
 #include "reconcilers/osm/repository/variables.h"
 
 #define UTF16_MARK_FIRST 0xfe
@@ -137,10 +137,10 @@ static int take_member(const Part *part)
 
 /* OSM Ops ignores keys that it does not know, so a file may have some. But where one may be the
  * values, misnamed or wrongly indented, ignoring it would remove them from the instance. */
-static int judge_stranger(const Part *part, bool harmless)
+static int check_unknown_key(const Part *part, bool harmless)
 {
     Reader *reader = part->reader;
-    const char *key = part->from.stranger;
+    const char *key = part->from.unknown_key;
     if (key && !harmless)
         return fail_at(&reader->error, settings_line(&part->from, key),
                        "unknown key %s; check its name and indentation", key);
@@ -205,18 +205,18 @@ static int read_kdu(Part *kdu)
         take_mapping(kdu, "params") < 0 ||
         check_values(kdu->reader, json_at(kdu->into, "params")) < 0)
         return -1;
-    return judge_stranger(kdu, json_at(kdu->into, "params"));
+    return check_unknown_key(kdu, json_at(kdu->into, "params"));
 }
 
 static int read_source(Part *source)
 {
     if (open_part(source, "each of valuesFrom", source_keys) < 0 ||
-        judge_stranger(source, false) < 0)
+        check_unknown_key(source, false) < 0)
         return -1;
     Part reference = part_at(source, "secretKeyRef", source->into);
     reference.line = reference.line ?: source->line;
     if (open_part(&reference, "secretKeyRef", reference_keys) < 0 ||
-        judge_stranger(&reference, false) < 0 ||
+        check_unknown_key(&reference, false) < 0 ||
         need_text(&reference, "name", "secretKeyRef.name") < 0 ||
         need_text(&reference, "key", "secretKeyRef.key") < 0 || take_member(source) < 0 ||
         take_text(source, "kdu", "kdu") < 0)
@@ -288,8 +288,8 @@ static int read_service(Part *service)
     const char *misplaced = json_at(service->from.root, "params") ? "params" : "chartVersion";
     bool harmless = !json_at(service->from.root, misplaced);
     if (!harmless)
-        service->from.stranger = misplaced;
-    if (judge_stranger(service, harmless) < 0 || need_text(service, "name", "nsName") < 0 ||
+        service->from.unknown_key = misplaced;
+    if (check_unknown_key(service, harmless) < 0 || need_text(service, "name", "nsName") < 0 ||
         need_text(service, "nsdName", "nsdName") < 0 ||
         need_text(service, "vimAccountName", "vimAccountName") < 0 ||
         take_text(service, "description", "description") < 0 || take_kdus(service) < 0 ||

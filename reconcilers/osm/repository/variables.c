@@ -4,9 +4,8 @@
 
 #include "base/buf.h"
 #include "base/text.h"
-#include "base/yaml_scalar.h"
+#include "base/yaml.h"
 #include "reconcilers/osm/instance/helm_scalar.h"
-#include "reconcilers/osm/package/problems.h"
 
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 #define DIGITS "0123456789"

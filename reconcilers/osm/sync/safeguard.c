@@ -1,7 +1,6 @@
 #include "reconcilers/osm/sync/safeguard.h"
 
 #include "base/text.h"
-#include "reconcilers/osm/instance/values.h"
 
 #define NAMES_SHOWN_MAX 480
 
@@ -78,7 +77,7 @@ static char *join_sorted(const json_t *names)
             at--;
         json_array_insert(sorted, at, name);
     }
-    return values_join(sorted, NULL, NAMES_SHOWN_MAX);
+    return json_join(sorted, NULL, NAMES_SHOWN_MAX);
 }
 
 static char *describe_losses(const PruneRequest *request)

@@ -17,7 +17,7 @@ typedef struct {
 
 struct Runner {
     Sync *sync;
-    HttpGate gate;
+    HttpHooks hooks;
     Lane lanes[SYNC_UPLOADS_MAX];
     size_t busy;
     size_t first_pending;
@@ -64,7 +64,7 @@ static void run_lane(void *data)
 {
     Lane *lane = data;
     Runner *runner = lane->runner;
-    http_set_gate(runner->gate);
+    http_set_hooks(runner->hooks);
     lane->failed = upload_perform(&lane->item->upload, runner->sync->nbi, &lane->error) < 0;
 
     LOCKED(&runner->mutex);
@@ -190,7 +190,7 @@ static void collect(Runner *runner, Lane *lane)
 
 void sync_run(Sync *sync)
 {
-    Runner runner = {sync, http_gate(), .mutex = MUTEX_INIT, .some_ended = COND_INIT};
+    Runner runner = {sync, http_hooks(), .mutex = MUTEX_INIT, .some_ended = COND_INIT};
     for (start_or_block(&runner); runner.busy; start_or_block(&runner)) {
         bool has_more = sync->options.on_idle && sync->options.on_idle(sync->options.data);
         for (Lane *lane = await_lane(&runner, has_more ? 0 : NEVER); lane;

@@ -1,9 +1,8 @@
-#include "reconcilers/osm/package/settings.h"
+#include "base/settings.h"
 
 #include <ctype.h>
 
 #include "base/text.h"
-#include "reconcilers/osm/package/problems.h"
 
 #define TYPOS_MAX 2
 
@@ -34,17 +33,15 @@ static const char *nearest_key(const char *key, const char *const *keys)
 
 int settings_check_keys(Settings *settings, const char *const *keys, Error *error)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach((json_t *)settings->root, key, value) {
+    JSON_EACH_MEMBER(key, value, settings->root) {
         if (starts_with(key, "x-") || *key == '.')
             continue;
         const char *meant = nearest_key(key, keys);
         if (meant && !streq(meant, key))
             return fail_at(error, settings_line(settings, key), "unknown key %s; did you mean %s?",
                            key, meant);
-        if (!meant && !settings->stranger)
-            settings->stranger = key;
+        if (!meant && !settings->unknown_key)
+            settings->unknown_key = key;
     }
     return 0;
 }

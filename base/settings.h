@@ -5,8 +5,8 @@
 
 typedef struct {
     Yaml *yaml;
-    const json_t *root;   /* NULL if the file is empty */
-    const char *stranger; /* the first key that resembles no known one, or NULL */
+    const json_t *root;      /* NULL if the file is empty */
+    const char *unknown_key; /* the first key that resembles no known one, or NULL */
 } Settings;
 
 void settings_done(Settings *settings);
@@ -16,8 +16,8 @@ DEFINE_AUTO_VALUE(Settings, settings_done)
 MUST_CHECK int settings_parse(Settings *settings, const char *text, size_t size,
                               const char *const *keys, Error *error);
 
-/* `keys` ends with NULL. Refuses a key of `root` that is nearly one of them, and sets `stranger`.
- * Keys that start with "x-" or a dot are where people keep anchors, and pass. */
+/* `keys` ends with NULL. Refuses a key of `root` that is nearly one of them, and sets
+ * `unknown_key`. Keys that start with "x-" or a dot are where people keep anchors, and pass. */
 MUST_CHECK int settings_check_keys(Settings *settings, const char *const *keys, Error *error);
 MUST_CHECK int settings_check_repeats(const Yaml *yaml, Error *error);
 
