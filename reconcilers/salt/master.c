@@ -1,7 +1,6 @@
 /* SaltMaster: keeps a login and an event stream, and says what the master lacks. */
 
 #include "base/text.h"
-#include "controller/runtime/finalizer.h"
 #include "controller/runtime/in_use.h"
 #include "controller/runtime/secret.h"
 #include "reconcilers/salt/client/links.h"
@@ -14,8 +13,8 @@
 #define SURVEY_INTERVAL (10 * MINUTES)
 #define RETRY_MAX (30 * SECONDS)
 #define RUNNER_RECHECK (30 * SECONDS)
-/* A stream that has not shown our own call after this long is deaf. */
-#define ECHO_PATIENCE (15 * SECONDS)
+/* Each of our calls makes events. A stream that shows none within this is broken. */
+#define ECHO_TIMEOUT (15 * SECONDS)
 
 /* A master's Secret is needed for as long as the master is. */
 static char *needed_secret(Span master)
@@ -32,7 +31,7 @@ static char *needed_secret(Span master)
 
 static const Use USES_SECRET = {&SALT_MASTER, &SECRET, &(Index){"secret", needed_secret}};
 
-static void hang_up(Link *link)
+static void close_stream(Link *link)
 {
     stream_free(TAKE(link->stream));
 }
@@ -48,28 +47,28 @@ static int load_login(Reconcile *r, Link *link)
         return -1;
 
     if (!api || !link->api || !salt_api_equal(api, link->api)) {
-        hang_up(link);
+        close_stream(link);
         salt_api_unref(link->api);
         *link = (Link){TAKE(api)};
     }
     return usable ? 0 : -1;
 }
 
-static bool is_deaf(const Link *link)
+static bool misses_events(const Link *link)
 {
     return (stream_is_open(link->stream) || stream_state(link->stream) == STREAM_UNPROVEN) &&
-           salt_echo_overdue(link->api) > ECHO_PATIENCE;
+           salt_echo_overdue(link->api) > ECHO_TIMEOUT;
 }
 
 static void keep_stream(Reconcile *r, Link *link)
 {
     const Salt *salt = r->data;
     StreamState state = link->stream ? stream_state(link->stream) : STREAM_UNPROVEN;
-    if (link->stream && is_deaf(link)) {
-        hang_up(link);
+    if (link->stream && misses_events(link)) {
+        close_stream(link);
         state = STREAM_BROKEN;
     } else if (state == STREAM_DENIED && status_has_request(&r->status)) {
-        hang_up(link);
+        close_stream(link);
     }
     if (!link->stream)
         link->stream = stream_start(link->api, r->key, salt->tracker, r->controller, state);
@@ -82,7 +81,7 @@ static bool stream_calls_for_survey(const Reconcile *r, const Link *link)
         return false;
     StreamState state = stream_state(link->stream);
     if (stream_is_open(link->stream))
-        return state != STREAM_HEARING && salt_echo_overdue(link->api) < 0;
+        return state != STREAM_RECEIVING && salt_echo_overdue(link->api) < 0;
     return state == STREAM_BROKEN && is_ready(r->object);
 }
 
@@ -91,7 +90,8 @@ static bool survey_is_due(Reconcile *r, Link *link)
     const Salt *salt = r->data;
     /* Only a survey makes it Ready again, whatever the failure was. */
     bool is_failing = !is_ready(r->object) && !is_stalled(r->object);
-    if (links_take_doubt(salt->links, link) || is_failing || status_has_request(&r->status) ||
+    if (links_take_survey_request(salt->links, link) || is_failing ||
+        status_has_request(&r->status) ||
         json_int_at(r->status.draft, "observedGeneration") !=
             json_int_at(r->object, "metadata.generation") ||
         stream_calls_for_survey(r, link))
@@ -105,7 +105,7 @@ static void report_stream(Reconcile *r, const Link *link)
     if (state == STREAM_UNPROVEN)
         return;
     json_put_text(r->status.draft, "eventStream",
-                  state == STREAM_HEARING ? "Connected" : "Disconnected");
+                  state == STREAM_RECEIVING ? "Connected" : "Disconnected");
     survey_note(r->status.draft, EVENTS_RIGHT,
                 state == STREAM_DENIED ? "jobs are polled, and show no progress" : NULL);
 }
@@ -130,14 +130,14 @@ static Outcome refuse(Reconcile *r, Link *link)
                              RUNNER_RECHECK);
     }
     if (r->error.code == ERROR_DENIED) {
-        hang_up(link);
+        close_stream(link);
         return outcome_stalled(r, "LoginRefused", "%s", r->error.message);
     }
     link->survey_at = 0;
     return outcome_after(outcome_retry(r, "Unreachable"), RETRY_MAX);
 }
 
-static Outcome attend(Reconcile *r, Link *link)
+static Outcome maintain_link(Reconcile *r, Link *link)
 {
     if (load_login(r, link) < 0) {
         link->survey_at = 0;
@@ -170,7 +170,7 @@ static Outcome reconcile(Reconcile *r)
         return outcome_retry(r, "CannotHoldSecret");
 
     Link *link = links_open(salt->links, r->key);
-    Outcome outcome = attend(r, link);
+    Outcome outcome = maintain_link(r, link);
     links_publish(salt->links, link);
     if (link->stream || is_stalled(r->object) || outcome.kind != OUTCOME_DONE)
         report_stream(r, link);
@@ -183,7 +183,7 @@ static Outcome reconcile(Reconcile *r)
         return outcome_retry(r, "CannotRecord");
     }
     bool awaits_echo = link->stream && stream_state(link->stream) == STREAM_UNPROVEN;
-    return outcome_after(outcome, awaits_echo ? ECHO_PATIENCE + SECONDS : SECRET_RECHECK);
+    return outcome_after(outcome, awaits_echo ? ECHO_TIMEOUT + SECONDS : SECRET_RECHECK);
 }
 
 static void forget(void *data, const char *key)

@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 #include "controller/runtime/finalizer.h"
-#include "reconcilers/services/family.h"
-#include "reconcilers/services/identity.h"
 #include "reconcilers/services/platform.h"
 
 bool deletion_open(Reconcile *r, const RunKind *kind, bool exists, Record *record, Outcome *ret)
@@ -21,16 +19,7 @@ bool deletion_open(Reconcile *r, const RunKind *kind, bool exists, Record *recor
         *ret = may_go ? finalizer_release(r) : outcome_from_error(r, "RecordUnusable");
         return false;
     }
-    if (run_is_abandoned(r))
-        return true;
-
-    if (run_is_ahead(r, record))
-        *ret = run_resume(r, kind, record);
-    else if (!record->secret && (exists || identity_is_inherited(r->object)))
-        *ret = run_record_lost(r);
-    else
-        return true;
-    return false;
+    return run_is_abandoned(r) || run_check_record(r, kind, record, exists, ret);
 }
 
 bool deletion_is_stuck(const Reconcile *r)

@@ -3,7 +3,6 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "controller/runtime/finalizer.h"
-#include "reconcilers/services/family.h"
 
 /* A resource counts from its creation, so that two that appear together cannot both pass. */
 static char *first_id_in(Span object)
@@ -67,10 +66,10 @@ int identity_check_is_free(Reconcile *r, const Record *record)
 }
 
 void identity_assign(const Record *record, const json_t *spec, const char *own, bool of_bundle,
-                     json_t *terms)
+                     json_t *resolved)
 {
     /* What may have had an effect is repeated under the same id, so that nothing is forgotten. */
-    bool rotates = json_at(terms, "predecessor");
+    bool rotates = json_at(resolved, "predecessor");
     const json_t *earlier =
         json_at(record->data, "pending") ?: (rotates ? NULL : json_at(record->data, "applied"));
 
@@ -82,12 +81,12 @@ void identity_assign(const Record *record, const json_t *spec, const char *own, 
     bool is_spent = !of_bundle && json_at(record->data, "operation");
 
     if (earlier) {
-        json_put_text(terms, "id", json_text_at(earlier, "id"));
-        json_put(terms, "adopted", json_incref(json_at(earlier, "adopted")));
+        json_put_text(resolved, "id", json_text_at(earlier, "id"));
+        json_put(resolved, "adopted", json_incref(json_at(earlier, "adopted")));
     } else if (adopts && !rotates) {
-        json_put_text(terms, "id", external);
-        json_put(terms, "adopted", json_true());
+        json_put_text(resolved, "id", external);
+        json_put(resolved, "adopted", json_true());
     } else {
-        json_put_text(terms, "id", rotates || is_spent ? random_uuid().text : own);
+        json_put_text(resolved, "id", rotates || is_spent ? random_uuid().text : own);
     }
 }

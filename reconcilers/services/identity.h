@@ -14,6 +14,7 @@ bool identity_is_inherited(const json_t *object);
  * fails with ERROR_INVALID if r's spec.externalID is such an id. */
 MUST_CHECK int identity_check_is_free(Reconcile *r, const Record *record);
 
-/* Gives new terms their `id`, and `adopted` if it is the spec's. `own` is the resource's id. */
+/* Gives a new resolved spec its `id`, and `adopted` if it is the spec's. `own` is the resource's
+ * id. */
 void identity_assign(const Record *record, const json_t *spec, const char *own, bool of_bundle,
-                     json_t *terms);
+                     json_t *resolved);

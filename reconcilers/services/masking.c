@@ -45,13 +45,13 @@ void secrets_add_credentials(json_t *secrets, const json_t *credentials)
     secrets_add_sensitive(secrets, credentials);
 }
 
-void secrets_add_terms(json_t *secrets, const json_t *terms)
+void secrets_add_resolved(json_t *secrets, const json_t *resolved)
 {
-    secrets_add(secrets, json_at(terms, "secrets"));
-    secrets_add(secrets, json_at(terms, "fixed"));
-    secrets_add_sensitive(secrets, json_at(terms, "fixed"));
-    secrets_add_sensitive(secrets, json_at(terms, "state"));
-    secrets_add_credentials(secrets, json_at(terms, "credentials"));
+    secrets_add(secrets, json_at(resolved, "secrets"));
+    secrets_add(secrets, json_at(resolved, "fixed"));
+    secrets_add_sensitive(secrets, json_at(resolved, "fixed"));
+    secrets_add_sensitive(secrets, json_at(resolved, "state"));
+    secrets_add_credentials(secrets, json_at(resolved, "credentials"));
 }
 
 static json_t *masked_tail(const char *text, const json_t *secrets)

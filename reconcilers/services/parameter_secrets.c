@@ -1,6 +1,6 @@
-/* Terms without `parameterSecrets` are from a release that did not follow Secrets. A difference
- * that is there when such terms are first compared may be of any age, and its author may not expect
- * it to take effect. So the terms get `held`, and it is sent only on request. */
+/* A resolved spec without `parameterSecrets` is from a release that did not follow Secrets. A
+ * difference that is there when it is first compared may be of any age, and its author may not
+ * expect it to take effect. So it gets `held`, and the change is sent only on request. */
 
 #include "reconcilers/services/parameter_secrets.h"
 
@@ -48,7 +48,7 @@ static json_t *changes_in_secrets(const Reconcile *r, json_t *before, json_t *gi
 }
 
 /* Whether an edit of the spec, such as a new entry in parametersFrom, cannot account for them. */
-static bool are_from_old_secrets(const Reconcile *r, const json_t *terms, const json_t *changes)
+static bool are_from_old_secrets(const Reconcile *r, const json_t *resolved, const json_t *changes)
 {
     if (is_ready(r->object) ||
         operation_in(r->status.draft).generation == json_int_at(r->object, "metadata.generation"))
@@ -56,7 +56,7 @@ static bool are_from_old_secrets(const Reconcile *r, const json_t *terms, const 
     AUTO(json_t) *old_values = json_array();
     secrets_add(old_values, changes);
     JSON_EACH(value, old_values)
-        if (json_contains(json_at(terms, "secrets"), json_text(value)))
+        if (json_contains(json_at(resolved, "secrets"), json_text(value)))
             return true;
     return false;
 }
@@ -85,7 +85,7 @@ static char *held_names(const Reconcile *r, const Record *record, json_t *given)
 static int note_in_record(Reconcile *r, Record *record, const ParameterCheck *check)
 {
     json_t *applied = json_at(record->data, "applied");
-    json_t *names = json_at(check->order.terms, "parameterSecrets");
+    json_t *names = json_at(check->order.resolved, "parameterSecrets");
     AUTO(json_t) *before = json_copy(applied);
     bool is_tracked = json_at(applied, "parameterSecrets");
 
@@ -106,7 +106,7 @@ int parameter_check_make(Reconcile *r, Record *record, ParameterCheck *check)
         return 0;
     }
 
-    json_t *given = json_at(check->order.terms, "given");
+    json_t *given = json_at(check->order.resolved, "given");
     if (json_at(record->data, "applied")) {
         check->changed = !json_equal(given, json_at(record->data, "applied.given"));
         check->held = check->changed ? held_names(r, record, given) : NULL;
@@ -119,7 +119,7 @@ int parameter_check_make(Reconcile *r, Record *record, ParameterCheck *check)
     const char *tried = json_text_at(record->data, "operation.givenDigest");
     check->untried =
         *tried && !check->held &&
-        (!streq(tried, record_digest_given(check->order.terms).hex) || is_ready(r->object));
+        (!streq(tried, record_digest_given(check->order.resolved).hex) || is_ready(r->object));
     return 0;
 }
 
@@ -142,11 +142,11 @@ Outcome parameter_check_refuse(Reconcile *r, const ParameterCheck *check)
 
 void parameter_check_keep_applied(ParameterCheck *check, const Record *record)
 {
-    json_t *terms = check->order.terms;
-    json_put(terms, "given", json_deep_copy(json_at(record->data, "applied.given")));
-    json_put(terms, "secrets", json_deep_copy(json_at(record->data, "applied.secrets")));
-    json_put(terms, "parameterSecrets", NULL);
-    json_put(terms, "held", json_true());
+    json_t *resolved = check->order.resolved;
+    json_put(resolved, "given", json_deep_copy(json_at(record->data, "applied.given")));
+    json_put(resolved, "secrets", json_deep_copy(json_at(record->data, "applied.secrets")));
+    json_put(resolved, "parameterSecrets", NULL);
+    json_put(resolved, "held", json_true());
 }
 
 void parameter_secrets_show(Reconcile *r, const Record *record)

@@ -39,14 +39,14 @@ int platform_secret_create(Kube *kube, Ref owner, const char *name, const json_t
 /* NULL if the platform's latest request never reached the record. */
 static const json_t *terms_made_from(const json_t *object, const Record *record)
 {
-    const json_t *terms = json_at(record->data, "pending") ?: json_at(record->data, "applied");
-    const json_t *names = json_at(terms, "parameterSecrets");
+    const json_t *resolved = json_at(record->data, "pending") ?: json_at(record->data, "applied");
+    const json_t *names = json_at(resolved, "parameterSecrets");
     if (names)
-        return json_contains(names, platform_secret_name(object)) ? terms : NULL;
+        return json_contains(names, platform_secret_name(object)) ? resolved : NULL;
 
     /* Each request notes the generation that it brings about. */
     int64_t requested = json_int_at(object, "spec.context.attempt");
-    return json_int_at(record->data, "operation.generation") >= requested ? terms : NULL;
+    return json_int_at(record->data, "operation.generation") >= requested ? resolved : NULL;
 }
 
 int platform_secret_recover(Manager *manager, const Resource *resource, const json_t *object,
@@ -65,8 +65,9 @@ int platform_secret_recover(Manager *manager, const Resource *resource, const js
     AUTO(Record) record = {0};
     if (record_read(manager, resource, live, &record, error) < 0)
         return -1;
-    const json_t *terms = terms_made_from(live, &record);
-    return terms ? platform_secret_create(kube, owner, name, json_at(terms, "given"), error) : 0;
+    const json_t *resolved = terms_made_from(live, &record);
+    return resolved ? platform_secret_create(kube, owner, name, json_at(resolved, "given"), error)
+                    : 0;
 }
 
 int platform_secrets_delete(Kube *kube, Ref owner, Error *error)

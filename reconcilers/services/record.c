@@ -5,7 +5,6 @@
 #include "controller/runtime/names.h"
 #include "controller/runtime/secret.h"
 #include "reconcilers/services/drivers/backends.h"
-#include "reconcilers/services/family.h"
 #include "reconcilers/services/masking.h"
 
 #define RECORD_VERSION 1
@@ -186,16 +185,16 @@ void record_add_state(Record *record, json_t *state)
         json_put(record->data, "state", json_deep_copy(state));
 }
 
-json_t *record_instance_terms(const Record *record, const char *member)
+json_t *record_resolved_instance(const Record *record, const char *member)
 {
-    json_t *terms = json_copy(json_at(record->data, member));
-    json_put(terms, "state", json_incref(json_at(record->data, "state")));
-    return terms;
+    json_t *resolved = json_copy(json_at(record->data, member));
+    json_put(resolved, "state", json_incref(json_at(record->data, "state")));
+    return resolved;
 }
 
-Digest record_digest_given(const json_t *terms)
+Digest record_digest_given(const json_t *resolved)
 {
-    AUTO(char) *text = json_print(json_at(terms, "given"));
+    AUTO(char) *text = json_print(json_at(resolved, "given"));
     return digest_of(DIGEST_SHA256, text);
 }
 
@@ -204,8 +203,8 @@ json_t *record_secrets(const Record *record)
     static const char *const members[] = {"applied", "pending", "retired", "instance"};
     json_t *secrets = json_array();
     for (size_t i = 0; i < COUNT(members); i++)
-        secrets_add_terms(secrets, json_at(record->data, members[i]));
-    JSON_EACH(terms, json_at(record->data, "overdue"))
-        secrets_add_terms(secrets, terms);
+        secrets_add_resolved(secrets, json_at(record->data, members[i]));
+    JSON_EACH(resolved, json_at(record->data, "overdue"))
+        secrets_add_resolved(secrets, resolved);
     return secrets;
 }

@@ -4,15 +4,15 @@
  *
  *     version    1; or 2 if credentials hold an exact number (see base/json.h)
  *     owner      "ServiceInstance/<namespace>/<name>"
- *     applied    the terms (see backend.h) that are in force
- *     pending    terms that may have had an effect, but have not been seen to succeed
- *     operation  the latest one; see step.h
+ *     applied    the resolved spec (see drivers/job.h) that is in force
+ *     pending    one that may have had an effect, but has not been seen to succeed
+ *     operation  the latest one; see record_store.h
  *
  *     of an instance   state, dashboardURL, unusable
- *                      unrepeatable   terms that its broker has said not to send again
- *     of a binding     instance       that one's terms, as of the latest operation
- *                      retired        terms that a rotation has replaced, until they are revoked
- *                      overdue        earlier such terms whose revoke failed, oldest first
+ *                      unrepeatable   one that its broker has said not to send again
+ *     of a binding     instance       its instance's, as of the latest operation
+ *                      retired        one that a rotation has replaced, until it is revoked
+ *                      overdue        earlier such ones whose revoke failed, oldest first
  *                      rotateRequest  the last value of the annotation that was acted on
  */
 #pragma once
@@ -39,21 +39,21 @@ MUST_CHECK int record_read(Manager *manager, const Resource *resource, const jso
 MUST_CHECK int record_save(Reconcile *r, Record *record);
 MUST_CHECK int record_delete(Reconcile *r, const Record *record);
 
-/* Moves terms from one member to another, replacing what is there. */
+/* Moves a resolved spec from one member to another, replacing what is there. */
 void record_move(Record *record, const char *from, const char *to);
-/* Retires a binding's applied terms. Those that are still retired become overdue. */
+/* Retires a binding's applied spec. One that is still retired becomes overdue. */
 void record_retire(Record *record);
-/* Forgets the terms in a member. The newest overdue ones take the place of retired ones. */
+/* Forgets the resolved spec in a member. The newest overdue one replaces a retired one. */
 void record_drop(Record *record, const char *member);
 /* Merges what a bundle has saved, which may be NULL, into an instance's state. */
 void record_add_state(Record *record, json_t *state);
-/* An instance's terms together with its state, as a new object. */
-json_t *record_instance_terms(const Record *record, const char *member);
+/* An instance's resolved spec together with its state, as a new object. */
+json_t *record_resolved_instance(const Record *record, const char *member);
 /* Every string in it that must not be shown, as a new array. */
 json_t *record_secrets(const Record *record);
 
-/* Of the parameters that the user gave. A record keeps it when it drops the terms. */
-Digest record_digest_given(const json_t *terms);
+/* Of the parameters that the user gave. A record keeps it when it drops the resolved spec. */
+Digest record_digest_given(const json_t *resolved);
 
 /* "<kind>/<namespace>/<name>" */
 char *record_owner(const Resource *resource, const json_t *object);

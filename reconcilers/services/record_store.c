@@ -56,13 +56,13 @@ static void note_outputs(const RecordStore *store)
     if (action_removes(store->job->action))
         return;
 
-    json_t *terms = record_store_subject(store);
+    json_t *resolved = record_store_subject(store);
     if (outputs->credentials)
-        json_put(terms, "credentials", json_incref(outputs->credentials));
+        json_put(resolved, "credentials", json_incref(outputs->credentials));
     if (outputs->revision)
-        json_put_text(terms, "revision", outputs->revision);
+        json_put_text(resolved, "revision", outputs->revision);
     if (outputs->renew_at)
-        json_put_text(terms, "renewAt", time_text(outputs->renew_at).text);
+        json_put_text(resolved, "renewAt", time_text(outputs->renew_at).text);
 
     /* It will be shown as a link. */
     AUTO(char) *masked = redact(text_or(outputs->dashboard_url, ""), store->secrets);
@@ -128,7 +128,7 @@ static void result(const void *data, Report *report)
     report->description = xstrdup(json_text_at(stored, "description"));
 }
 
-static void move_terms(const RecordStore *store, const Report *report)
+static void apply_result(const RecordStore *store, const Report *report)
 {
     Record *record = store->record;
     if (report->state != REPORT_SUCCEEDED) {
@@ -149,7 +149,8 @@ static bool calls_for_mitigation(const RecordStore *store, const Report *report)
 {
     bool removes = action_removes(store->action);
     if (report->state != REPORT_FAILED ||
-        (removes && store->kind->gives_way && store->kind->gives_way(store->r, store->record)))
+        (removes && store->kind->may_skip_mitigation &&
+         store->kind->may_skip_mitigation(store->r, store->record)))
         return false;
     /* Under an adopted id there may be something that this job did not make. */
     return is_mitigating(store) ||
@@ -182,7 +183,7 @@ static int ended(void *data, const Report *report, bool *ret_another)
             return -1;
         note_result(store, report);
         if (!another)
-            move_terms(store, report);
+            apply_result(store, report);
     } else if (report->state == REPORT_SUCCEEDED) {
         /* The failed provision or bind, whose result stands, has left nothing now. */
         json_put(store->record->data, "pending", NULL);

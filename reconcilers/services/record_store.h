@@ -2,9 +2,9 @@
  *
  *     id, type, generation   as in status
  *     uid                    of the resource, which a restore changes
- *     subject                the member of the record that has its terms
+ *     subject                the member of the record that has its resolved spec
  *     first                  nothing was pending before it
- *     givenDigest            record_digest_given of those terms, unless it removes them
+ *     givenDigest            record_digest_given of that, unless the operation removes it
  *     since                  when its job, or the latest attempt at mitigation, began
  *     started, handle        once the back end has started that
  *     mitigating             the job has failed, and what it left is being removed
@@ -20,14 +20,14 @@
 
 /* What the kind of resource contributes. */
 typedef struct {
-    /* Notes in the record what else an ended job has brought, while its terms are still where they
-     * were. It can be called again after a crash. Errors go to r->error. */
+    /* Notes in the record what else an ended job has brought, while its resolved spec is still in
+     * `pending`. It can be called again after a crash. Errors go to r->error. */
     int (*ended)(const Job *job, const Report *report, Record *record);
     /* Brings the kind's own fields of status in line with the record. */
     void (*show)(Reconcile *r, const Record *record);
-    /* Whether to give a removal up for now, although its broker asks for more tries. May be NULL.
+    /* Whether to let a removal fail for now, although its broker asks for more tries. May be NULL.
      */
-    bool (*gives_way)(const Reconcile *r, const Record *record);
+    bool (*may_skip_mitigation)(const Reconcile *r, const Record *record);
     /* Whether the reconciler has more to do after a success, and will say when it is ready. */
     bool (*has_more_to_do)(const Record *record);
 } RunKind;
@@ -46,7 +46,7 @@ typedef struct {
 
 extern const IntentStore RECORD_STORE;
 
-/* The terms that the operation is about. */
+/* The resolved spec that the operation is about. */
 json_t *record_store_subject(const RecordStore *store);
 
 /* Brings status in line with the record. */

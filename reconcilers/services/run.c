@@ -28,6 +28,12 @@ static Cached *cached_from(Reconcile *r, Record *record)
     return NEW(Cached, {TAKE(record->data), TAKE(record->secret)});
 }
 
+static bool record_is_ahead(const Reconcile *r, const Record *record)
+{
+    const char *id = json_text_at(record->data, "operation.id");
+    return *id && !streq(id, operation_in(r->status.draft).id);
+}
+
 static bool is_restored(const RecordStore *store)
 {
     return !streq(json_text_at(store->operation, "uid"), uid_of(store->r->object));
@@ -93,7 +99,7 @@ static Outcome drive(Engine *engine, RecordStore *store, bool is_new)
 
     if (adopt_if_restored(store) < 0)
         return outcome_retry(r, "CannotRecord");
-    if (!is_new && run_is_ahead(r, store->record)) {
+    if (!is_new && record_is_ahead(r, store->record)) {
         record_store_show(store);
         if (engine_adopt(engine, &operation) < 0)
             return outcome_retry(r, "CannotStart");
@@ -104,7 +110,8 @@ static Outcome drive(Engine *engine, RecordStore *store, bool is_new)
         record_store_show(store);
         return outcome_of_end(store);
     }
-    if (result.state == ENGINE_STORE_FAILED && run_is_ahead(r, store->record) && !store->is_stored)
+    if (result.state == ENGINE_STORE_FAILED && record_is_ahead(r, store->record) &&
+        !store->is_stored)
         return outcome_from_error(r, result.reason);
     if (result.state == ENGINE_DRIVER_FAILED && (is_deleting(r->object) || store->job->mitigating))
         error_set(&r->error, r->error.code, "%s; " TO_ABANDON, r->error.message);
@@ -126,10 +133,10 @@ static Outcome run(Reconcile *r, const RunKind *kind, Cached *owned, bool is_new
     if (!action_of(r->resource, json_text_at(store.operation, "type"), &store.action))
         return outcome_stalled(r, "RecordUnusable", "its record has no operation to go on with");
 
-    /* After a deprovision there are no terms, and no job is left that needs a driver. */
+    /* After a deprovision there is no resolved spec, and no job is left that needs a driver. */
     AUTO(json_t) *instance =
         json_incref(json_at(record->data, "instance"))
-            ?: record_instance_terms(record, json_text_at(store.operation, "subject"));
+            ?: record_resolved_instance(record, json_text_at(store.operation, "subject"));
     const Backend *backend = backend_of(instance);
     AUTO(Job) job = job_of(&store, instance);
     Engine engine = {
@@ -176,10 +183,10 @@ static Outcome begin(Reconcile *r, const RunKind *kind, Record *record, const ch
 }
 
 Outcome run_apply(Reconcile *r, const RunKind *kind, Record *record, const char *type,
-                  json_t *terms)
+                  json_t *resolved)
 {
     bool first = !json_at(record->data, "pending");
-    json_put(record->data, "pending", terms);
+    json_put(record->data, "pending", resolved);
     return begin(r, kind, record, type, "pending", first);
 }
 
@@ -189,7 +196,7 @@ Outcome run_remove(Reconcile *r, const RunKind *kind, Record *record, const char
     return begin(r, kind, record, type, member, false);
 }
 
-int run_check_status(Reconcile *r)
+static int check_status(Reconcile *r)
 {
     Operation last = operation_in(r->status.draft);
     const char *state = json_text_at(r->status.draft, "lastOperation.state");
@@ -211,62 +218,7 @@ bool run_last_removes(const Reconcile *r)
            action_removes(action);
 }
 
-bool run_is_on(Reconcile *r)
-{
-    /* A playbook that is building something gets to finish what is to be left behind. */
-    return operation_in(r->status.draft).running &&
-           (!run_is_abandoned(r) || (!run_last_removes(r) && backend_is_at_work(r)));
-}
-
-bool run_is_ahead(const Reconcile *r, const Record *record)
-{
-    const char *id = json_text_at(record->data, "operation.id");
-    return *id && !streq(id, operation_in(r->status.draft).id);
-}
-
-Outcome run_resume(Reconcile *r, const RunKind *kind, Record *record)
-{
-    if (!is_deleting(r->object) && finalizer_claim(r) < 0)
-        return outcome_retry(r, "CannotClaim");
-    return run(r, kind, cached_from(r, record), false);
-}
-
-Outcome run_advance(Reconcile *r, const RunKind *kind)
-{
-    AUTO(Cached) *cached = operation_cache_take(r->operations, r->key);
-    if (cached && !run_is_ahead(r, &cached->record))
-        return run(r, kind, TAKE(cached), false);
-
-    AUTO(Record) record = {0};
-    if (record_load(r, &record) < 0)
-        return outcome_from_error(r, "RecordUnusable");
-    if (!record.secret)
-        return run_record_lost(r);
-    if (run_is_ahead(r, &record))
-        return run_resume(r, kind, &record);
-    return run(r, kind, cached_from(r, &record), false);
-}
-
-bool run_stays_failed(const Reconcile *r)
-{
-    Operation last = operation_in(r->status.draft);
-    return last.state > OPERATION_SUCCEEDED && !status_has_request(&r->status) &&
-           last.generation == json_int_at(r->object, "metadata.generation");
-}
-
-bool run_is_abandoned(const Reconcile *r)
-{
-    return is_deleting(r->object) && !json_bool_at(r->spec, "deletionProtection") &&
-           streq(json_text_at(r->spec, "deletionPolicy"), "Orphan");
-}
-
-bool run_lacks_record(const Reconcile *r, const Record *record)
-{
-    return !record->secret &&
-           (*operation_in(r->status.draft).id || identity_is_inherited(r->object));
-}
-
-Outcome run_record_lost(Reconcile *r)
+static Outcome await_record(Reconcile *r)
 {
     /* Not a stall: a restore brings things back in any order, and a platform that is polling would
      * take a stall for a failure. */
@@ -285,4 +237,67 @@ Outcome run_record_lost(Reconcile *r)
                         "delete this resource and " TO_ABANDON,
                         finalizer_id(r), manager_namespace(r->manager));
     return outcome_after(stalled, recheck_soon(r));
+}
+
+bool run_check_record(Reconcile *r, const RunKind *kind, Record *record, bool expected,
+                      Outcome *ret)
+{
+    if (!record->secret && (expected || identity_is_inherited(r->object)))
+        *ret = await_record(r);
+    else if (!record_is_ahead(r, record))
+        return true;
+    else if (!is_deleting(r->object) && finalizer_claim(r) < 0)
+        *ret = outcome_retry(r, "CannotClaim");
+    else
+        *ret = run(r, kind, cached_from(r, record), false);
+    return false;
+}
+
+bool run_open_record(Reconcile *r, const RunKind *kind, Record *record, Outcome *ret)
+{
+    if (record_load(r, record) == 0)
+        return run_check_record(r, kind, record, *operation_in(r->status.draft).id, ret);
+    *ret = outcome_from_error(r, "RecordUnusable");
+    return false;
+}
+
+static Outcome follow(Reconcile *r, const RunKind *kind)
+{
+    AUTO(Cached) *cached = operation_cache_take(r->operations, r->key);
+    if (cached && !record_is_ahead(r, &cached->record))
+        return run(r, kind, TAKE(cached), false);
+
+    AUTO(Record) record = {0};
+    Outcome outcome;
+    return run_open_record(r, kind, &record, &outcome)
+               ? run(r, kind, cached_from(r, &record), false)
+               : outcome;
+}
+
+bool run_is_idle(Reconcile *r, const RunKind *kind, Outcome *ret)
+{
+    /* deletionPolicy: Orphan cuts an operation short. But a playbook that is building something
+     * gets to finish what is to be left behind. */
+    bool abandoned = run_is_abandoned(r);
+    if (!abandoned && check_status(r) < 0)
+        *ret = outcome_from_error(r, "Unsupported");
+    else if (operation_in(r->status.draft).running &&
+             (!abandoned || (!run_last_removes(r) && backend_is_active(r))))
+        *ret = follow(r, kind);
+    else
+        return true;
+    return false;
+}
+
+bool run_stays_failed(const Reconcile *r)
+{
+    Operation last = operation_in(r->status.draft);
+    return last.state > OPERATION_SUCCEEDED && !status_has_request(&r->status) &&
+           last.generation == json_int_at(r->object, "metadata.generation");
+}
+
+bool run_is_abandoned(const Reconcile *r)
+{
+    return is_deleting(r->object) && !json_bool_at(r->spec, "deletionProtection") &&
+           streq(json_text_at(r->spec, "deletionPolicy"), "Orphan");
 }

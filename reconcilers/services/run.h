@@ -9,34 +9,30 @@
 /* gate_is_suspended, for an operation of this type. */
 bool run_is_suspended(Reconcile *r, const char *type);
 
-/* Begins an operation whose job is to make `terms`, which it takes, the applied ones. */
+/* Begins an operation whose job is to make `resolved`, which it takes, the applied spec. */
 Outcome run_apply(Reconcile *r, const RunKind *kind, Record *record, const char *type,
-                  json_t *terms);
-/* Begins one whose job is to undo the terms in a member of the record. */
+                  json_t *resolved);
+/* Begins one whose job is to undo the resolved spec in a member of the record. */
 Outcome run_remove(Reconcile *r, const RunKind *kind, Record *record, const char *type,
                    const char *member);
 
-/* Fails if status has an operation that this release does not know, as after a rollback. */
-MUST_CHECK int run_check_status(Reconcile *r);
 /* Whether the latest operation is a deprovision, a revoke or an unbind. */
 bool run_last_removes(const Reconcile *r);
 
-/* Whether an operation is running, and is not to be cut short by deletionPolicy: Orphan. */
-bool run_is_on(Reconcile *r);
-/* Takes it as far as it can go now. If that ends it, the draft says so. */
-Outcome run_advance(Reconcile *r, const RunKind *kind);
+/* These return false, with an outcome, if the reconciler is not to decide anything now. */
 
-/* Whether the record has an operation that status lacks. Ask this of a record before acting on it,
- * and if so, resume. */
-bool run_is_ahead(const Reconcile *r, const Record *record);
-Outcome run_resume(Reconcile *r, const RunKind *kind, Record *record);
+/* Call first. It takes a running operation as far as that can go, and refuses a status that a later
+ * release has written. */
+bool run_is_idle(Reconcile *r, const RunKind *kind, Outcome *ret);
+/* Loads the record. It resumes an operation that only the record has, and waits for a record that
+ * is missing. */
+bool run_open_record(Reconcile *r, const RunKind *kind, Record *record, Outcome *ret);
+/* The same for a record that is loaded. `expected` is whether r's status says that it has one. */
+bool run_check_record(Reconcile *r, const RunKind *kind, Record *record, bool expected,
+                      Outcome *ret);
 
 /* A failed operation starts again only for a new generation, or on request. */
 bool run_stays_failed(const Reconcile *r);
 
 /* Whether r is being deleted with deletionPolicy: Orphan. */
 bool run_is_abandoned(const Reconcile *r);
-/* Whether r has had a record, here or before a backup, and that is not there. */
-bool run_lacks_record(const Reconcile *r, const Record *record);
-/* Says so, names the ways out, and looks again later. */
-Outcome run_record_lost(Reconcile *r);

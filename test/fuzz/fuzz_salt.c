@@ -44,7 +44,7 @@ static void fuzz_events(const Part *parts)
     tracker_track(tracker, &(Tracking){idle, "default/job", MASTER, JOB_KEY, "", true});
     for (size_t i = 0; i + 1 < PARTS_MAX; i += 2)
         if (tracker_wants(tracker, MASTER, parts[i].text))
-            tracker_hear(tracker, MASTER, parts[i].text, parts[i + 1].bytes);
+            tracker_feed(tracker, MASTER, parts[i].text, parts[i + 1].bytes);
 
     AUTO(News) news = tracker_take(tracker, &POD, "default/job");
     JSON_EACH(note, news.notes)

@@ -109,11 +109,11 @@ TEST(a_rollout_is_over_when_no_old_pod_is_left)
 TEST(any_credentials_make_a_valid_secret)
 {
     AUTO(json_t) *spec = tree("{'provider': 'us'}");
-    AUTO(json_t) *terms =
+    AUTO(json_t) *resolved =
         tree("{'serviceName': 'db-apb', 'credentials': {'a b': 1, 'a_b': 2, '..': [true],"
              "'x/y': '', 'DB_HOST': 'alias', 'host': 'own', 'DB_TYPE': 'mysql',"
              "'provider': 'them'}}");
-    AUTO(json_t) *entries = binding_entries(spec, terms);
+    AUTO(json_t) *entries = binding_entries(spec, resolved);
     assert_json(entries,
                 "{'a_b': '2', '_.': '[true]', 'x_y': '', 'DB_HOST': 'alias', 'host': 'own',"
                 "'DB_TYPE': 'mysql', 'type': 'mysql', 'provider': 'us'}");

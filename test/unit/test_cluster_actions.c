@@ -72,9 +72,9 @@ static char *decide(World *w, const char *action)
     json_decref(TAKE(w->plan));
     w->action = tree(action);
     const char *reason = NULL;
-    Findings findings = {w->action, w->cluster,    w->report,
+    PlanInputs inputs = {w->action, w->cluster,    w->report,
                          w->known,  w->neighbours, json_bool_at(w->status, "restored")};
-    if (action_plan(&findings, &w->plan, &reason, &w->error) < 0)
+    if (action_plan(&inputs, &w->plan, &reason, &w->error) < 0)
         return format("%s: %s", reason, w->error.message);
     return action_plan_summary(w->action, w->plan);
 }

@@ -27,7 +27,7 @@ static void end(json_t *action, const char *state, int second)
 
 static const char *holder(json_t *status, const json_t *actions)
 {
-    (void)turn_update(status, actions, false, noon());
+    (void)lock_update(status, actions, false, noon());
     return json_text_at(status, "currentAction.name");
 }
 
@@ -99,10 +99,10 @@ TEST(a_scheduled_action_joins_the_queue_when_it_is_due)
 
     assert_string_equal(holder(status, actions), "now");
     end(now, "Succeeded", 0);
-    assert_int_equal(turn_update(status, actions, false, noon()), noon() + HOURS);
-    assert_int_equal(turn_update(status, actions, true, noon() + HOURS), NEVER);
+    assert_int_equal(lock_update(status, actions, false, noon()), noon() + HOURS);
+    assert_int_equal(lock_update(status, actions, true, noon() + HOURS), NEVER);
     assert_null(json_at(status, "currentAction"));
-    assert_int_equal(turn_update(status, actions, false, noon() + HOURS), NEVER);
+    assert_int_equal(lock_update(status, actions, false, noon() + HOURS), NEVER);
     assert_string_equal(json_text_at(status, "currentAction.name"), "later");
 }
 
@@ -120,13 +120,13 @@ TEST(a_restored_action_takes_its_turn_although_it_is_cancelled_or_late)
     AUTO(json_t) *action = tree("{'spec':{'cancel':true,'notAfter':'" NOON "'}}");
     AUTO(json_t) *restored = tree("{'restored':true}");
     const json_t *spec = json_at(action, "spec");
-    assert_true(turn_is_forgone(action, NULL));
-    assert_true(turn_window_left(spec, NULL, noon() + SECONDS) == -SECONDS);
-    assert_false(turn_is_forgone(action, restored));
-    assert_true(turn_window_left(spec, restored, noon() + SECONDS) == NEVER);
+    assert_true(action_needs_no_lock(action, NULL));
+    assert_true(action_window_left(spec, NULL, noon() + SECONDS) == -SECONDS);
+    assert_false(action_needs_no_lock(action, restored));
+    assert_true(action_window_left(spec, restored, noon() + SECONDS) == NEVER);
 
     json_put_text(action, "metadata.deletionTimestamp", NOON);
-    assert_true(turn_is_forgone(action, restored));
+    assert_true(action_needs_no_lock(action, restored));
 }
 
 TEST(the_history_is_bounded_settles_and_outlives_its_actions)

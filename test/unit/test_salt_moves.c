@@ -9,19 +9,19 @@
     ", 'completedAt': '1970-01-01T00:01:40Z'}"
 
 /* With the steps a and b, and then x and y. Gives the move's time. */
-static Usec check(const char *status, Position position, NextActionKind kind, const char *step)
+static Usec check(const char *status, SequenceState position, NextActionKind kind, const char *step)
 {
     AUTO(json_t) *steps = tree("[{'name': 'a'}, {'name': 'b'}]");
     AUTO(json_t) *finally = tree("[{'name': 'x'}, {'name': 'y'}]");
     AUTO(json_t) *json = tree(status);
-    NextAction next = next_action(&(Position){steps, finally, json, position.given_up ?: "",
-                                              position.stop_reason, position.now});
+    NextAction next = next_action(&(SequenceState){steps, finally, json, position.given_up ?: "",
+                                                   position.stop_reason, position.now});
     assert_int_equal(next.kind, kind);
     assert_string_equal(json_text_at(next.step, "name"), step);
     return next.at;
 }
 
-static const Position PLAIN = {0}, STOPPED = {.stop_reason = "Cancelled"};
+static const SequenceState PLAIN = {0}, STOPPED = {.stop_reason = "Cancelled"};
 
 TEST(steps_run_in_order_until_one_does_not_succeed)
 {
@@ -37,7 +37,7 @@ TEST(a_stop_waits_for_the_job_in_flight)
 {
     check("{'runnerJobs': [" JOB("a", "Starting") "]}", STOPPED, NEXT_FOLLOW, "a");
     check("{'runnerJobs': [" JOB("a", "Succeeded") "]}", STOPPED, NEXT_CONCLUDE, "b");
-    check("{}", (Position){.given_up = "z,a"}, NEXT_CONCLUDE, "a");
+    check("{}", (SequenceState){.given_up = "z,a"}, NEXT_CONCLUDE, "a");
 }
 
 TEST(there_is_a_cleanup_only_if_something_may_have_run)
@@ -50,12 +50,12 @@ TEST(there_is_a_cleanup_only_if_something_may_have_run)
 
 TEST(a_failed_cleanup_holds_up_no_other_and_overlaps_none)
 {
-    Position late = {.now = 1000 * SECONDS};
+    SequenceState late = {.now = 1000 * SECONDS};
     check("{" CONCLUDED "'runnerJobs': [" FAILED_AT_100("x", 1) "]}", late, NEXT_LAUNCH, "y");
     check("{" CONCLUDED "'runnerJobs': [" FAILED_AT_100("x", 1) ", " JOB("y", "Running") "]}", late,
           NEXT_FOLLOW, "y");
-    check("{" CONCLUDED "'runnerJobs': [" FAILED_AT_100("x", 1) "]}", (Position){.given_up = "x,y"},
-          NEXT_FINISH, "");
+    check("{" CONCLUDED "'runnerJobs': [" FAILED_AT_100("x", 1) "]}",
+          (SequenceState){.given_up = "x,y"}, NEXT_FINISH, "");
 }
 
 TEST(retries_back_off_up_to_a_limit)
@@ -63,9 +63,9 @@ TEST(retries_back_off_up_to_a_limit)
     static const char both[] =
         "{" CONCLUDED "'runnerJobs': [" FAILED_AT_100("x", 999) ", " FAILED_AT_100("y", 3) "]}";
     assert_int_equal(check(both, PLAIN, NEXT_WAIT, "y"), 100 * SECONDS + 4 * FINALLY_RETRY_MIN);
-    assert_int_equal(check(both, (Position){.given_up = "y"}, NEXT_WAIT, "x"),
+    assert_int_equal(check(both, (SequenceState){.given_up = "y"}, NEXT_WAIT, "x"),
                      100 * SECONDS + FINALLY_RETRY_MAX);
-    check(both, (Position){.now = 120 * SECONDS}, NEXT_LAUNCH, "y");
+    check(both, (SequenceState){.now = 120 * SECONDS}, NEXT_LAUNCH, "y");
 }
 
 TEST(only_a_new_attempt_gets_a_new_key)

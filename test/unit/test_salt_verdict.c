@@ -72,7 +72,7 @@ TEST(a_silent_minion_is_unknown_and_may_be_at_work)
 
     AUTO(json_t) *json = tree(result);
     AUTO(Verdict) verdict = verdict_of(json, &ANY);
-    assert_true(verdict.loose_ends);
+    assert_true(verdict.minions_may_be_busy);
     assert_int_equal(json_integer_value(verdict.code), 1);
 }
 
@@ -162,7 +162,7 @@ TEST(a_trimmed_result_may_hide_a_minion_at_work)
 {
     AUTO(json_t) *json = tree("{'success': false, 'return': 'VALUE_TRIMMED'}");
     AUTO(Verdict) verdict = verdict_of(json, &ANY);
-    assert_true(verdict.loose_ends);
+    assert_true(verdict.minions_may_be_busy);
 }
 
 TEST(secrets_are_masked_before_text_is_cut)

@@ -31,11 +31,11 @@ TEST(a_restore_is_told_from_a_crash_after_the_claim)
 static char *id_for(const char *stored, const char *spec_text, bool of_bundle, bool rotates)
 {
     AUTO(Record) record = {tree(stored)};
-    AUTO(json_t) *spec = tree(spec_text), *terms = tree(rotates ? "{'predecessor': 'a'}" : "{}");
-    identity_assign(&record, spec, "own", of_bundle, terms);
-    const char *id = json_text_at(terms, "id");
+    AUTO(json_t) *spec = tree(spec_text), *resolved = tree(rotates ? "{'predecessor': 'a'}" : "{}");
+    identity_assign(&record, spec, "own", of_bundle, resolved);
+    const char *id = json_text_at(resolved, "id");
     return format("%s%s", text_is_uuid(id) && !streq(id, OLD) ? "new" : id,
-                  json_bool_at(terms, "adopted") ? "*" : "");
+                  json_bool_at(resolved, "adopted") ? "*" : "");
 }
 
 TEST(a_broker_never_gets_an_id_again_once_it_is_given_up)
@@ -80,11 +80,11 @@ TEST(credentials_whose_revoke_failed_stay_masked_and_come_up_again)
     assert_null(json_at(record.data, "retired"));
 }
 
-static Job bind_that_left(const char *credentials, const char *binding_terms, bool unsupported,
+static Job bind_that_left(const char *credentials, const char *resolved_binding, bool unsupported,
                           ReportState expected)
 {
     AUTO(json_t) *instance = tree("{'credentials': {'key': 'root'}}");
-    AUTO(json_t) *binding = tree(binding_terms);
+    AUTO(json_t) *binding = tree(resolved_binding);
     AUTO(Report) report = {REPORT_SUCCEEDED};
     Job job = {"", ACTION_BIND, instance, .binding = binding,
                .outputs = {.credentials = credentials ? tree(credentials) : NULL,

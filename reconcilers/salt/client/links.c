@@ -7,7 +7,7 @@ typedef struct Slot {
     Link link; /* first, so that it leads back here */
     char *master;
     SaltApi *published;
-    bool hearing, doubted;
+    bool events_arrive, survey_requested;
     struct Slot *next;
 } Slot;
 
@@ -79,30 +79,30 @@ void links_publish(SaltLinks *links, Link *link)
     Slot *slot = (Slot *)link;
     salt_api_unref(slot->published);
     slot->published = link->api ? salt_api_ref(link->api) : NULL;
-    slot->hearing = link->stream && stream_state(link->stream) == STREAM_HEARING;
+    slot->events_arrive = link->stream && stream_state(link->stream) == STREAM_RECEIVING;
 }
 
-SaltApi *links_borrow(SaltLinks *links, const char *master, bool *ret_hearing)
+SaltApi *links_borrow(SaltLinks *links, const char *master, bool *ret_events_arrive)
 {
     LOCKED(&links->mutex);
     const Slot *slot = *place_of(links, master);
-    *ret_hearing = slot && slot->hearing;
+    *ret_events_arrive = slot && slot->events_arrive;
     return slot && slot->published ? salt_api_ref(slot->published) : NULL;
 }
 
-void links_doubt(SaltLinks *links, const char *master)
+void links_request_survey(SaltLinks *links, const char *master)
 {
     LOCKED(&links->mutex);
     Slot *slot = *place_of(links, master);
     if (slot)
-        slot->doubted = true;
+        slot->survey_requested = true;
 }
 
-bool links_take_doubt(SaltLinks *links, Link *link)
+bool links_take_survey_request(SaltLinks *links, Link *link)
 {
     LOCKED(&links->mutex);
     Slot *slot = (Slot *)link;
-    bool doubted = slot->doubted;
-    slot->doubted = false;
-    return doubted;
+    bool survey_requested = slot->survey_requested;
+    slot->survey_requested = false;
+    return survey_requested;
 }

@@ -23,8 +23,8 @@ void links_close(SaltLinks *links, const char *master);
 void links_publish(SaltLinks *links, Link *link);
 
 /* A new reference, or NULL until one is published. */
-SaltApi *links_borrow(SaltLinks *links, const char *master, bool *ret_hearing);
+SaltApi *links_borrow(SaltLinks *links, const char *master, bool *ret_events_arrive);
 
-/* Says that the master may no longer be as its status has it; and asks whether someone has. */
-void links_doubt(SaltLinks *links, const char *master);
-bool links_take_doubt(SaltLinks *links, Link *link);
+/* Asks for a new survey, since the master may have changed; and takes such a request. */
+void links_request_survey(SaltLinks *links, const char *master);
+bool links_take_survey_request(SaltLinks *links, Link *link);

@@ -10,7 +10,7 @@
 #define PAUSE_MIN (500 * MILLISECONDS)
 #define PAUSE_MAX (15 * SECONDS)
 #define PAUSE_WHEN_DENIED (10 * MINUTES)
-/* Proxies close idle streams. One that lasted this long is opened again without ado. */
+/* Proxies close idle streams. One that lasted this long is opened again at once. */
 #define LASTED (30 * SECONDS)
 
 struct SaltStream {
@@ -40,14 +40,14 @@ static bool wants(void *data, const char *tag)
 {
     SaltStream *stream = data;
     stream->pause = PAUSE_MIN;
-    change_state(stream, STREAM_HEARING);
+    change_state(stream, STREAM_RECEIVING);
     return tracker_wants(stream->tracker, stream->master, tag);
 }
 
 static void on_event(void *data, const char *tag, Span json)
 {
     const SaltStream *stream = data;
-    tracker_hear(stream->tracker, stream->master, tag, json);
+    tracker_feed(stream->tracker, stream->master, tag, json);
 }
 
 /* Events are never replayed, so every job is polled once there is a stream again. */

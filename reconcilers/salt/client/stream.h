@@ -9,7 +9,7 @@ typedef struct SaltStream SaltStream;
 
 typedef enum {
     STREAM_UNPROVEN, /* no event has come yet */
-    STREAM_HEARING,
+    STREAM_RECEIVING,
     STREAM_BROKEN,
     STREAM_DENIED, /* the login lacks the right to it */
 } StreamState;

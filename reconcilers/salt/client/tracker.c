@@ -24,11 +24,11 @@ struct EventTracker {
 };
 
 typedef enum {
-    HEARD_NOTHING,
-    HEARD_CLAIM,       /* salt/run/JID/claimed, from the lastop runner */
-    HEARD_RETURN,      /* salt/run/JID/ret */
-    HEARD_STATE_BEGIN, /* salt/run/KEY/args */
-    HEARD_STATE_END,   /* salt/job/KEY/prog/MASTER/N, or salt/state_result/KEY/MASTER/NAME */
+    TOPIC_OTHER,
+    TOPIC_CLAIM,       /* salt/run/JID/claimed, from the lastop runner */
+    TOPIC_RETURN,      /* salt/run/JID/ret */
+    TOPIC_STATE_BEGIN, /* salt/run/KEY/args */
+    TOPIC_STATE_END,   /* salt/job/KEY/prog/MASTER/N, or salt/state_result/KEY/MASTER/NAME */
 } TopicKind;
 
 typedef struct {
@@ -42,9 +42,9 @@ static Topic topic_of(const char *tag)
         const char *before, *after;
         TopicKind kind;
     } forms[] = {
-        {"salt/run/", "/claimed", HEARD_CLAIM},       {"salt/run/", "/ret", HEARD_RETURN},
-        {"salt/run/", "/args", HEARD_STATE_BEGIN},    {"salt/job/", "/prog/", HEARD_STATE_END},
-        {"salt/state_result/", "/", HEARD_STATE_END},
+        {"salt/run/", "/claimed", TOPIC_CLAIM},       {"salt/run/", "/ret", TOPIC_RETURN},
+        {"salt/run/", "/args", TOPIC_STATE_BEGIN},    {"salt/job/", "/prog/", TOPIC_STATE_END},
+        {"salt/state_result/", "/", TOPIC_STATE_END},
     };
     for (size_t i = 0; i < COUNT(forms); i++) {
         if (!starts_with(tag, forms[i].before))
@@ -54,7 +54,7 @@ static Topic topic_of(const char *tag)
                                                          : streq(rest, forms[i].after)))
             return (Topic){forms[i].kind, {id, rest - id}};
     }
-    return (Topic){HEARD_NOTHING};
+    return (Topic){TOPIC_OTHER};
 }
 
 void news_done(News *news)
@@ -136,17 +136,17 @@ News tracker_take(EventTracker *tracker, const Resource *resource, const char *o
 /* Whether the tag alone leaves it possible. */
 static bool may_concern(const Entry *entry, const char *master, Topic topic)
 {
-    if (topic.kind == HEARD_NOTHING || !streq(entry->master, master))
+    if (topic.kind == TOPIC_OTHER || !streq(entry->master, master))
         return false;
-    if (topic.kind == HEARD_CLAIM)
+    if (topic.kind == TOPIC_CLAIM)
         return !*entry->news.jid.text;
-    return span_is(topic.id, topic.kind == HEARD_RETURN ? entry->news.jid.text : entry->key);
+    return span_is(topic.id, topic.kind == TOPIC_RETURN ? entry->news.jid.text : entry->key);
 }
 
 bool tracker_wants(EventTracker *tracker, const char *master, const char *tag)
 {
     Topic topic = topic_of(tag);
-    if (topic.kind == HEARD_NOTHING)
+    if (topic.kind == TOPIC_OTHER)
         return false;
 
     LOCKED(&tracker->mutex);
@@ -198,31 +198,31 @@ static void note_end(Entry *entry, const json_t *data)
 static bool absorb(Entry *entry, TopicKind kind, const json_t *data)
 {
     switch (kind) {
-    case HEARD_CLAIM:
+    case TOPIC_CLAIM:
         if (!streq(json_text_at(data, "key"), entry->key))
             return false;
         entry->news.jid = jid_from(json_text_at(data, "jid"));
         entry->news.gap |= json_bool_at(data, "duplicate");
         return true;
-    case HEARD_RETURN:
+    case TOPIC_RETURN:
         json_decref(entry->news.result);
         entry->news.result = json_deep_copy(data);
         json_object_del(entry->news.result, "fun_args");
         entry->news.gap |= !data;
         return true;
-    case HEARD_STATE_BEGIN:
+    case TOPIC_STATE_BEGIN:
         note_begin(entry, data);
         return true;
-    case HEARD_STATE_END:
+    case TOPIC_STATE_END:
         note_end(entry, data);
         return true;
-    case HEARD_NOTHING:
+    case TOPIC_OTHER:
         break;
     }
     return false;
 }
 
-void tracker_hear(EventTracker *tracker, const char *master, const char *tag, Span event)
+void tracker_feed(EventTracker *tracker, const char *master, const char *tag, Span event)
 {
     Topic topic = topic_of(tag);
     AUTO(json_t) *data = NULL;

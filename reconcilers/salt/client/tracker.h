@@ -42,5 +42,5 @@ News tracker_take(EventTracker *tracker, const Resource *resource, const char *o
 
 /* For a master's stream. */
 bool tracker_wants(EventTracker *tracker, const char *master, const char *tag);
-void tracker_hear(EventTracker *tracker, const char *master, const char *tag, Span event);
+void tracker_feed(EventTracker *tracker, const char *master, const char *tag, Span event);
 void tracker_gap(EventTracker *tracker, const char *master);

@@ -1,5 +1,5 @@
-/* SaltClusterAction: waits for its turn, and then is a sequence whose first step finds out what
- * the others are. */
+/* SaltClusterAction: waits for its cluster's lock, and then is a sequence whose first step finds
+ * out what the others are. */
 
 #include "base/buf.h"
 #include "base/text.h"
@@ -64,7 +64,7 @@ static json_t *finally(Reconcile *r)
 
 static Usec window_left(const Reconcile *r)
 {
-    return turn_window_left(r->spec, r->status.draft, clock_wall());
+    return action_window_left(r->spec, r->status.draft, clock_wall());
 }
 
 static int may_start(Reconcile *r, const json_t *step, const char **ret_reason)
@@ -76,7 +76,7 @@ static int may_start(Reconcile *r, const json_t *step, const char **ret_reason)
                 json_text_at(r->spec, "notAfter"), json_text_at(step, "description"));
 }
 
-/* A restored action comes upon reports of any age, and keeps only one that is news. */
+/* A restored action may find an old report, and keeps it only if it is newer than the cluster's. */
 static int record_nodes(Reconcile *r, json_t *cluster, const json_t *report, json_t *nodes)
 {
     Usec listed = clock_wall(), refreshed = json_time_at(cluster, "status.refreshedAt", 0);
@@ -108,7 +108,7 @@ static int make_plan(Reconcile *r, const json_t *report, const json_t *known,
 {
     AUTO(json_t) *cluster = get_cluster(r);
     AUTO(json_t) *neighbours = find_neighbours(r);
-    Findings findings = {r->spec,
+    PlanInputs inputs = {r->spec,
                          json_at(r->status.draft, "cluster"),
                          report,
                          known,
@@ -116,7 +116,7 @@ static int make_plan(Reconcile *r, const json_t *report, const json_t *known,
                          json_bool_at(r->status.draft, "restored"),
                          json_time_at(cluster, "metadata.creationTimestamp", 0)};
     json_t *plan = NULL;
-    if (action_plan(&findings, &plan, ret_reason, &r->error) < 0)
+    if (action_plan(&inputs, &plan, ret_reason, &r->error) < 0)
         return -1;
     json_put(r->status.draft, "plan", plan);
     return 0;
@@ -174,7 +174,7 @@ static const json_t *last_node(const Reconcile *r, const json_t *all_steps)
     return node;
 }
 
-static void tell_of_cordons(Reconcile *r, OperationState state, Buf *text)
+static void describe_cordons(Reconcile *r, OperationState state, Buf *text)
 {
     const json_t *cordoned = json_at(r->status.draft, "cordoned");
     JSON_EACH(name, cordoned)
@@ -193,7 +193,7 @@ static void tell_of_cordons(Reconcile *r, OperationState state, Buf *text)
 static char *summary(Reconcile *r, OperationState state, const char *proposed)
 {
     AUTO(Buf) ending = buf_make(DESCRIPTION_MAX / 2);
-    tell_of_cordons(r, state, &ending);
+    describe_cordons(r, state, &ending);
 
     AUTO(char) *done = action_plan_summary(r->spec, json_at(r->status.draft, "plan"));
     AUTO(char) *beginning =
@@ -211,7 +211,7 @@ static Outcome advance(Reconcile *r)
 }
 
 /* Its clean-up must undo what it did, so later edits of the cluster do not reach it. */
-static Outcome take_turn(Reconcile *r, const json_t *cluster)
+static Outcome start_with_lock(Reconcile *r, const json_t *cluster)
 {
     json_t *spec = json_deep_copy(json_at(cluster, "spec"));
     json_object_del(json_at(spec, "networkPlugin"), "manifest");
@@ -243,7 +243,7 @@ static char *obstacle(const Reconcile *r, const json_t *cluster, const char **re
     return format("waiting for %s", text_or(current, "its turn"));
 }
 
-static Outcome wait_for_turn(Reconcile *r)
+static Outcome wait_for_lock(Reconcile *r)
 {
     AUTO(json_t) *cluster = get_cluster(r);
     Usec left = window_left(r), due = 0;
@@ -253,8 +253,8 @@ static Outcome wait_for_turn(Reconcile *r)
         engine_end(&r->status, OPERATION_FAILED, "WindowClosed", text);
         return outcome_after(outcome_of_operation(r), 0);
     }
-    if (turn_is_held_by(cluster, r->object) && !is_deleting(cluster))
-        return take_turn(r, cluster);
+    if (lock_is_held_by(cluster, r->object) && !is_deleting(cluster))
+        return start_with_lock(r, cluster);
 
     const char *reason = NULL;
     AUTO(char) *description = obstacle(r, cluster, &reason);
@@ -268,9 +268,9 @@ static Outcome wait_for_turn(Reconcile *r)
 static Outcome settle(Reconcile *r)
 {
     AUTO(json_t) *cluster = get_cluster(r);
-    if (turn_is_held_by(cluster, r->object) || turn_holds_queue(r->object))
+    if (lock_is_held_by(cluster, r->object) || action_holds_queue(r->object))
         return outcome_of_operation(r);
-    return sequence_settle(r);
+    return sequence_finalize(r);
 }
 
 /* One that may have begun is left for the release that can clean up after it. */
@@ -290,20 +290,20 @@ static Outcome action_reconcile(Reconcile *r)
 {
     /* Saved on its own, because adding the finalizer changes the resourceVersion. */
     if (!json_at(r->status.draft, "sequence")) {
-        json_put(r->status.draft, "sequence", json_integer(turn_sequence(r->object)));
+        json_put(r->status.draft, "sequence", json_integer(action_sequence(r->object)));
         if (reconcile_save(r) < 0)
             return outcome_retry(r, "CannotClaim");
     }
-    if (sequence_enrol(r, json_text_at(r->spec, "type")) < 0)
+    if (sequence_claim(r, json_text_at(r->spec, "type")) < 0)
         return outcome_retry(r, "CannotClaim");
 
     if (!operation_in(r->status.draft).running)
         return settle(r);
     if (action_type(r->spec) == ACTION_UNKNOWN)
         return refuse_type(r);
-    if (json_at(r->status.draft, "cluster") || turn_is_forgone(r->object, r->status.draft))
+    if (json_at(r->status.draft, "cluster") || action_needs_no_lock(r->object, r->status.draft))
         return advance(r);
-    return wait_for_turn(r);
+    return wait_for_lock(r);
 }
 
 static void action_forget(void *data, const char *key)

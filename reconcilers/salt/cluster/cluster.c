@@ -1,4 +1,5 @@
-/* SaltCluster: gives its actions their turns. The actions keep its list of nodes up to date. */
+/* SaltCluster: grants its actions the lock, one at a time. The actions keep its list of nodes up to
+ * date. */
 
 #include "reconcilers/salt/cluster/cluster.h"
 
@@ -27,7 +28,7 @@ static Outcome describe_nodes(Reconcile *r)
 
 static Outcome describe(Reconcile *r, const json_t *current)
 {
-    if (turn_awaits_acknowledgement(current))
+    if (action_awaits_acknowledgement(current))
         return outcome_stalled(
             r, "QueueHeld", "action %s holds the queue until its spec.acknowledged is set: %s",
             name_of(current), operation_in(json_at(current, "status")).description);
@@ -49,7 +50,7 @@ static Outcome cluster_reconcile(Reconcile *r)
 {
     AUTO(json_t) *actions = reconcile_select(r, &SALT_CLUSTER_ACTION, &ACTIONS_BY_CLUSTER, r->key);
     bool closed = json_bool_at(r->spec, "suspend") || is_deleting(r->object);
-    Usec now = clock_wall(), due = turn_update(r->status.draft, actions, closed, now);
+    Usec now = clock_wall(), due = lock_update(r->status.draft, actions, closed, now);
 
     const char *holder = json_text_at(r->status.draft, "currentAction.uid");
     Outcome outcome = describe(r, json_find(actions, "metadata.uid", holder));

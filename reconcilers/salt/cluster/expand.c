@@ -165,7 +165,7 @@ static void add_changes(Expansion *e, const char *manifest)
     add_work(e, manifest);
 }
 
-/* The key never waits for a retry. So each retry brings its own, which is then removed again. */
+/* The SSH key is not left in place between retries, so each retry adds it and removes it again. */
 static void add_after_hook(Expansion *e)
 {
     if (!json_contains(json_at(e->plan, "states"), STEP_AFTER))

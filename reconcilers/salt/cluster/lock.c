@@ -20,7 +20,7 @@ static bool is_open(const json_t *action)
     return !has_ended(action) && (operation_of(action).running || !is_deleting(action));
 }
 
-int64_t turn_sequence(const json_t *action)
+int64_t action_sequence(const json_t *action)
 {
     int64_t sequence = json_int_at(action, "status.sequence");
     if (sequence == 0)
@@ -29,30 +29,30 @@ int64_t turn_sequence(const json_t *action)
     return sequence;
 }
 
-bool turn_is_held_by(const json_t *cluster, const json_t *action)
+bool lock_is_held_by(const json_t *cluster, const json_t *action)
 {
     return streq(json_text_at(cluster, "status.currentAction.uid"), uid_of(action));
 }
 
-bool turn_awaits_acknowledgement(const json_t *action)
+bool action_awaits_acknowledgement(const json_t *action)
 {
     OperationState state = operation_of(action).state;
     return (state == OPERATION_FAILED || state == OPERATION_UNKNOWN) &&
            !json_bool_at(action, "spec.acknowledged") && !is_deleting(action);
 }
 
-bool turn_holds_queue(const json_t *action)
+bool action_holds_queue(const json_t *action)
 {
-    return turn_awaits_acknowledgement(action) && !json_bool_at(action, "spec.preview");
+    return action_awaits_acknowledgement(action) && !json_bool_at(action, "spec.preview");
 }
 
-bool turn_is_forgone(const json_t *action, const json_t *status)
+bool action_needs_no_lock(const json_t *action, const json_t *status)
 {
     return is_deleting(action) ||
            (json_bool_at(action, "spec.cancel") && !json_bool_at(status, "restored"));
 }
 
-Usec turn_window_left(const json_t *spec, const json_t *status, Usec wall)
+Usec action_window_left(const json_t *spec, const json_t *status, Usec wall)
 {
     Usec closes = 0;
     return !json_bool_at(status, "restored") && time_parse(json_text_at(spec, "notAfter"), &closes)
@@ -72,8 +72,8 @@ static int compare_arrivals(const void *left, const void *right)
     const json_t *a = *(const json_t *const *)left, *b = *(const json_t *const *)right;
     if (arrival_of(a) != arrival_of(b))
         return arrival_of(a) < arrival_of(b) ? -1 : 1;
-    if (turn_sequence(a) != turn_sequence(b))
-        return turn_sequence(a) < turn_sequence(b) ? -1 : 1;
+    if (action_sequence(a) != action_sequence(b))
+        return action_sequence(a) < action_sequence(b) ? -1 : 1;
     return strcmp(name_of(a), name_of(b));
 }
 
@@ -94,10 +94,10 @@ static json_t *unfinished(const json_t *actions)
 }
 
 /* A hold that the status has on record is lifted only by a person, even if it is a preview's. */
-static bool keeps_turn(const json_t *status, const json_t *action)
+static bool keeps_lock(const json_t *status, const json_t *action)
 {
-    return is_open(action) || turn_holds_queue(action) ||
-           (turn_awaits_acknowledgement(action) &&
+    return is_open(action) || action_holds_queue(action) ||
+           (action_awaits_acknowledgement(action) &&
             json_find(json_at(status, "recentActions"), "uid", uid_of(action)));
 }
 
@@ -107,10 +107,10 @@ static const json_t *find_holder(const json_t *status, const json_t *actions)
 {
     const json_t *named =
         json_find(actions, "metadata.uid", json_text_at(status, "currentAction.uid"));
-    if (named && keeps_turn(status, named))
+    if (named && keeps_lock(status, named))
         return named;
     JSON_EACH(action, actions)
-        if (turn_holds_queue(action) || (is_open(action) && json_at(action, "status.cluster")))
+        if (action_holds_queue(action) || (is_open(action) && json_at(action, "status.cluster")))
             return action;
     return NULL;
 }
@@ -152,7 +152,7 @@ static void remember(json_t *status, const json_t *action)
     json_array_remove(recent, RECENT_ACTIONS_MAX);
 }
 
-Usec turn_update(json_t *status, const json_t *actions, bool suspended, Usec wall)
+Usec lock_update(json_t *status, const json_t *actions, bool suspended, Usec wall)
 {
     const json_t *holder = find_holder(status, actions);
     JSON_EACH(action, actions)

@@ -6,7 +6,7 @@ sources += files(
   'lock.c',
   'plan.c',
   'plan_members.c',
-  'plan_newcomers.c',
+  'plan_new_nodes.c',
   'planner.c',
   'release.c',
 )

@@ -95,42 +95,41 @@ static int plan_for(Planner *p, ActionType type)
 
 /* It takes the provider's word, and a cluster that has never had nodes. A restored action sends no
  * step, and needs the plan that it may have had then. */
-static bool is_absent(const Findings *findings)
+static bool is_absent(const PlanInputs *inputs)
 {
-    if (findings->restored)
-        return json_at(findings->report, "error");
-    return json_bool_at(findings->report, "absent") && json_array_size(findings->known) == 0;
+    if (inputs->restored)
+        return json_at(inputs->report, "error");
+    return json_bool_at(inputs->report, "absent") && json_array_size(inputs->known) == 0;
 }
 
 /* The nodes as they were last listed can still tell which control plane to ask for a renewal. */
-static bool can_renew_expired(const Findings *findings)
+static bool can_renew_expired(const PlanInputs *inputs)
 {
-    return json_bool_at(findings->report, "expired") &&
-           !json_bool_at(findings->action, "preview") &&
-           json_contains(json_at(findings->report, "states"), "renew") &&
-           inventory_leader(findings->known, NULL);
+    return json_bool_at(inputs->report, "expired") && !json_bool_at(inputs->action, "preview") &&
+           json_contains(json_at(inputs->report, "states"), "renew") &&
+           inventory_leader(inputs->known, NULL);
 }
 
-int action_plan(const Findings *findings, json_t **ret, const char **ret_reason, Error *error)
+int action_plan(const PlanInputs *inputs, json_t **ret, const char **ret_reason, Error *error)
 {
-    ActionType type = action_type(findings->action);
-    const char *version = json_text_at(findings->action, "version");
+    ActionType type = action_type(inputs->action);
+    const char *version = json_text_at(inputs->action, "version");
     AUTO(json_t) *plan = json_pack("{s[] s[] s[]}", "nodes", "skipped", "controlPlanes");
     json_put_text(plan, "version", version + (*version == 'v'));
-    json_put(plan, "states", json_deep_copy(json_at(findings->report, "states")));
+    json_put(plan, "states", json_deep_copy(json_at(inputs->report, "states")));
 
-    Planner p = {findings, NULL, plan, json_at(plan, "nodes"), ret_reason, error};
+    Planner p = {inputs, NULL, plan, json_at(plan, "nodes"), ret_reason, error};
     if (planner_need_state(&p, "list") < 0 || check_roles(&p) < 0)
         return -1;
 
     AUTO(json_t) *members = NULL;
-    bool may_be_absent = type == ACTION_BOOTSTRAP && is_absent(findings);
+    bool may_be_absent = type == ACTION_BOOTSTRAP && is_absent(inputs);
     *ret_reason = "CannotListNodes";
-    if (type == ACTION_REFRESH && can_renew_expired(findings)) {
-        members = json_deep_copy(findings->known);
+    if (type == ACTION_REFRESH && can_renew_expired(inputs)) {
+        members = json_deep_copy(inputs->known);
         json_put(plan, "expired", json_true());
     } else if (!may_be_absent &&
-               inventory_read(findings->report, findings->known, &members, error) < 0) {
+               inventory_read(inputs->report, inputs->known, &members, error) < 0) {
         return -1;
     }
 

@@ -2,7 +2,7 @@
  * SaltClusterAction's `status.plan`. Pure. */
 #pragma once
 
-#include "base/json.h"
+#include "reconcilers/salt/cluster/plan_inputs.h"
 
 /* Each is a job, and an entry of the action's status. */
 #define ACTION_NODES_MAX 250
@@ -18,17 +18,8 @@ typedef enum {
 
 ActionType action_type(const json_t *spec);
 
-typedef struct {
-    const json_t *action, *cluster; /* their specs */
-    const json_t *report;           /* see inventory.h */
-    const json_t *known;            /* the cluster's nodes as they were last listed */
-    const json_t *neighbours;       /* the other SaltClusters of the same master */
-    bool restored;                  /* the report is from before a backup, unlike the last two */
-    Usec created;                   /* when the SaltCluster was */
-} Findings;
-
 /* A refusal is ERROR_INVALID, with one CamelCase word in `ret_reason`. */
-MUST_CHECK int action_plan(const Findings *findings, json_t **ret, const char **ret_reason,
+MUST_CHECK int action_plan(const PlanInputs *inputs, json_t **ret, const char **ret_reason,
                            Error *error);
 
 /* What the plan will do or has done, in a sentence. */

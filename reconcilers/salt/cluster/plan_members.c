@@ -19,7 +19,7 @@ static int need_minion_of(Planner *p, const json_t *member)
 
 static json_t *add_member(Planner *p, const json_t *member)
 {
-    json_t *node = node_whereabouts(member);
+    json_t *node = node_identity(member);
     json_put_text(node, "role", json_text_at(member, "role"));
     json_put_text(node, "version", json_text_at(member, "version"));
     if (json_bool_at(member, "cordoned") && !json_bool_at(member, "upgrading"))
@@ -199,5 +199,5 @@ void planner_refresh(Planner *p)
     if (!leader || !json_contains(json_at(p->plan, "states"), "renew"))
         return;
     planner_add_control_planes(p, p->members, NULL);
-    json_put(p->plan, "leader", node_whereabouts(leader));
+    json_put(p->plan, "leader", node_identity(leader));
 }

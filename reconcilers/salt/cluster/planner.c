@@ -23,7 +23,7 @@ int planner_need_state(Planner *p, const char *state)
                   provider, state);
 }
 
-json_t *node_whereabouts(const json_t *node)
+json_t *node_identity(const json_t *node)
 {
     json_t *where = json_pack("{ss}", "name", node_name(node));
     json_put_text(where, "minion", json_text_at(node, "minion"));
@@ -42,7 +42,7 @@ int planner_choose_leader(Planner *p, const json_t *leaving)
     const json_t *leader = inventory_leader(p->members, leaving);
     if (!leader)
         return refuse(p, "MinionSilent", "no control plane has a minion that answers");
-    json_put(p->plan, "leader", node_whereabouts(leader));
+    json_put(p->plan, "leader", node_identity(leader));
     return 0;
 }
 
@@ -50,5 +50,5 @@ void planner_add_control_planes(Planner *p, const json_t *nodes, const json_t *l
 {
     JSON_EACH(node, nodes)
         if (is_control_plane(node) && !json_find(leaving, "name", node_name(node)))
-            json_array_append_new(json_at(p->plan, "controlPlanes"), node_whereabouts(node));
+            json_array_append_new(json_at(p->plan, "controlPlanes"), node_identity(node));
 }

@@ -1,12 +1,13 @@
-/* A plan in the making, for plan.c and its parts. What returns an int can refuse the action. */
+/* A plan in the making, for plan.c and its parts. Each function that returns an int may refuse the
+ * action. */
 #pragma once
 
-#include "reconcilers/salt/cluster/plan.h"
+#include "reconcilers/salt/cluster/plan_inputs.h"
 
 #define API_PORT 6443
 
 typedef struct {
-    const Findings *in;
+    const PlanInputs *in;
     const json_t *members; /* the cluster's nodes now */
     json_t *plan, *nodes;  /* `nodes` is the plan's */
     const char **reason;
@@ -21,7 +22,7 @@ static inline const char *node_name(const json_t *node)
 }
 
 /* A new object with only its name, minion and address. */
-json_t *node_whereabouts(const json_t *node);
+json_t *node_identity(const json_t *node);
 
 /* What the minion said of itself, or NULL if it is silent. */
 const json_t *planner_answer(const Planner *p, const char *minion);

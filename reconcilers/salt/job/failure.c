@@ -192,7 +192,7 @@ static void add_minions(Buf *out, Censor censor, json_t *minions)
     }
 }
 
-/* Returns whether silence is all that it failed for. Then only its ID is added. */
+/* Returns whether it failed only because minions did not answer. Then only its ID is added. */
 static bool add_state(Buf *out, Censor censor, const json_t *state)
 {
     const json_t *nested = nested_states(state), *returned = json_at(state, "changes.return");

@@ -1,7 +1,6 @@
 #include "reconcilers/salt/job/lookup.h"
 
 #include "base/text.h"
-#include "reconcilers/salt/job/runner_job.h"
 
 /* The runner keeps claims for 30 days. Well before that, an absent one stops proving anything. */
 #define CLAIM_TRUSTED_FOR (24 * HOURS * 7)

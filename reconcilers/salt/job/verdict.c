@@ -84,7 +84,7 @@ static Verdict judge_text(const char *text, Censor censor)
         words[strcspn(words, "\n")] = '\0';
     return (Verdict){JOB_FAILED, "SaltError",
                      censor_error(censor, traceback ?: words, ERROR_QUOTE_MAX),
-                     .loose_ends = traceback};
+                     .minions_may_be_busy = traceback};
 }
 
 static Verdict judge(const json_t *result, const json_t *states, const Expectation *expected)
@@ -100,7 +100,7 @@ static Verdict judge(const json_t *result, const json_t *states, const Expectati
     if (failure_find(states, expected->censor, &failure))
         return (Verdict){failure.only_silent ? JOB_UNKNOWN : JOB_FAILED,
                          failure.only_silent ? "MinionSilent" : "StateFailed", failure.message,
-                         .loose_ends = failure.has_silent};
+                         .minions_may_be_busy = failure.has_silent};
 
     Tally tally = tally_of(states, expected->last_state);
     if (json_is_object(states) && tally.unreadable == 0)
@@ -109,7 +109,7 @@ static Verdict judge(const json_t *result, const json_t *states, const Expectati
                      xstrdup(verdict_is_trimmed(result)
                                  ? "it has ended, but its result is larger than max_event_size"
                                  : "it has ended, but its result is not that of an orchestration"),
-                     .loose_ends = true};
+                     .minions_may_be_busy = true};
 }
 
 Verdict verdict_of(const json_t *result, const Expectation *expected)

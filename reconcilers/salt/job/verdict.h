@@ -16,9 +16,9 @@ typedef struct {
     RunnerJobState state;
     const char *reason;
     char *message;
-    const json_t *code;   /* an integer, or NULL */
-    const json_t *states; /* the results by state, if it has them */
-    bool loose_ends;      /* a minion may still be at work */
+    const json_t *code;       /* an integer, or NULL */
+    const json_t *states;     /* the results by state, if it has them */
+    bool minions_may_be_busy; /* a minion may still be at work */
 } Verdict;
 
 void verdict_done(Verdict *verdict);

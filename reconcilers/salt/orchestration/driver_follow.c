@@ -101,8 +101,8 @@ static int end_without_result(StepJob *job, const TerminalReason *why, Report *r
     if (!job->memory->no_result)
         job->memory->poll_at = 0;
     job->memory->no_result = why;
-    job->verdict =
-        (Verdict){why->state, why->reason, xstrdup(why->message), .loose_ends = why == &LOST};
+    job->verdict = (Verdict){why->state, why->reason, xstrdup(why->message),
+                             .minions_may_be_busy = why == &LOST};
     return step_report_verdict(job, report);
 }
 
@@ -152,7 +152,7 @@ static int ask_master(StepJob *job, StopKind stop, Report *report)
     runner_job_pick_up(job->entry, finding.jid.text);
     step_track(job, false);
     if (finding.claims_are_gone) {
-        links_doubt(run->salt->links, run->master_key);
+        links_request_survey(run->salt->links, run->master_key);
         controller_wake(manager_controller(r->manager, SALT_MASTER_CONTROLLER), run->master_key);
     }
 
@@ -249,7 +249,7 @@ int step_collect(void *data, Report *report)
 {
     StepJob *job = data;
     const Sequence *sequence = job->run->sequence;
-    if (job->verdict.loose_ends && has_cleanup(job) && await_minions(job, report) < 0)
+    if (job->verdict.minions_may_be_busy && has_cleanup(job) && await_minions(job, report) < 0)
         return -1;
 
     const char *refusal = "Refused";

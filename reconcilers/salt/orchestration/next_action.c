@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-static NextAction among_steps(const Position *position)
+static NextAction among_steps(const SequenceState *position)
 {
     size_t index;
     const json_t *step;
@@ -29,7 +29,7 @@ static Usec retry_time(const json_t *job)
 
 /* Each gets its first try, in order, before any gets another: one that keeps failing must not keep
  * the rest from their work. */
-static NextAction among_finally(const Position *position)
+static NextAction among_finally(const SequenceState *position)
 {
     NextAction best = {NEXT_FINISH, .at = NEVER};
     size_t index;
@@ -60,7 +60,7 @@ bool has_sent_any_job(const json_t *status)
     return false;
 }
 
-NextAction next_action(const Position *position)
+NextAction next_action(const SequenceState *position)
 {
     if (!json_at(position->status, "stepsOutcome"))
         return among_steps(position);

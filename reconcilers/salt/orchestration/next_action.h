@@ -11,7 +11,7 @@ typedef struct {
     const char *given_up;    /* names, comma-separated */
     const char *stop_reason; /* Cancelled, Deleted or TimedOut; or NULL */
     Usec now;                /* by clock_wall */
-} Position;
+} SequenceState;
 
 typedef enum {
     NEXT_FOLLOW,   /* this step's job is in flight */
@@ -29,7 +29,7 @@ typedef struct {
     Usec at;
 } NextAction;
 
-NextAction next_action(const Position *position);
+NextAction next_action(const SequenceState *position);
 
 /* Whether any job may have reached the master, so that there is something to clean up. */
 bool has_sent_any_job(const json_t *status);

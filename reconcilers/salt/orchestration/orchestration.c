@@ -57,10 +57,10 @@ static json_t *finally(Reconcile *r)
 
 static Outcome reconcile(Reconcile *r)
 {
-    if (sequence_enrol(r, "orchestrate") < 0)
+    if (sequence_claim(r, "orchestrate") < 0)
         return outcome_retry(r, "CannotClaim");
     if (!operation_in(r->status.draft).running)
-        return sequence_settle(r);
+        return sequence_finalize(r);
 
     for (size_t i = 0; i < COUNT(USES); i++)
         if (in_use_hold(r, &USES[i]) < 0)

@@ -61,7 +61,7 @@ void run_describe_state(SequenceRun *run, const json_t *note, const char *name)
     const char *end = json_text_at(note, "end");
     bool alone = is_only_step(run) && !may_grow(run);
 
-    AUTO(char) *place = ordinal(alone ? "step" : "state", number, count);
+    AUTO(char) *place = ordinal("state", number, count);
     AUTO(char) *state = format("%s: %s%s%s", place, name, *end ? " " : "", end);
     AUTO(char) *step = title(run);
     AUTO(char) *text = alone ? xstrdup(state) : format("%s (%s)", step, state);

@@ -7,7 +7,7 @@
 #include "reconcilers/salt/orchestration/gitops.h"
 #include "reconcilers/salt/orchestration/step.h"
 
-int sequence_enrol(Reconcile *r, const char *type)
+int sequence_claim(Reconcile *r, const char *type)
 {
     if (is_deleting(r->object))
         return 0;
@@ -27,7 +27,7 @@ int sequence_enrol(Reconcile *r, const char *type)
     return finalizer_claim(r);
 }
 
-static bool is_called_off(const Reconcile *r)
+static bool is_cancelled_or_deleted(const Reconcile *r)
 {
     return json_bool_at(r->spec, "cancel") || is_deleting(r->object);
 }
@@ -83,8 +83,10 @@ static Outcome await_retry(SequenceRun *run)
 {
     const json_t *job = runner_job_of(run->r->status.draft, run->next.step);
     AUTO(char) *detail =
-        format("attempt %ld did not succeed, and another follows: %s",
-               (long)json_int_at(job, "attempt"), json_text_at(job, "resultMessage"));
+        format("attempt %ld did not succeed, and another follows: %.600s; to stop trying, annotate "
+               "with " GIVE_UP_ANNOTATION "=%s",
+               (long)json_int_at(job, "attempt"), json_text_at(job, "resultMessage"),
+               json_text_at(job, "name"));
     run_describe(run, "FinallyFailed", detail);
     return outcome_after(outcome_of_operation(run->r), run->next.at - clock_wall());
 }
@@ -190,15 +192,15 @@ static void run_open(SequenceRun *run)
     run->finally = run->sequence->finally(r);
     run->given_up = text_replace(annotation_of(r->object, GIVE_UP_ANNOTATION), " ", "");
     run->stop_reason = stop_reason(r);
-    run->next = next_action(&(Position){run->steps, run->finally, r->status.draft, run->given_up,
-                                        run->stop_reason, clock_wall()});
+    run->next = next_action(&(SequenceState){run->steps, run->finally, r->status.draft,
+                                             run->given_up, run->stop_reason, clock_wall()});
 }
 
 Outcome sequence_advance(Reconcile *r, Salt *salt, const Sequence *sequence)
 {
     bool has_begun =
         json_at(r->status.draft, "runnerJobs") || json_at(r->status.draft, "stepsOutcome");
-    Usec delay = has_begun || is_called_off(r) ? 0 : gate_delay(&r->status);
+    Usec delay = has_begun || is_cancelled_or_deleted(r) ? 0 : gate_delay(&r->status);
     if (delay)
         return outcome_after(outcome_unchanged(), delay);
 
@@ -229,7 +231,7 @@ static Outcome expire(Reconcile *r)
     return outcome_unchanged();
 }
 
-Outcome sequence_settle(Reconcile *r)
+Outcome sequence_finalize(Reconcile *r)
 {
     const char *state = json_text_at(r->status.draft, "lastOperation.state");
     if (*state && !is_end_state(state))

@@ -4,10 +4,10 @@
  * ttlSecondsAfterFinished. In the status it keeps id, restored, deadline, stepsOutcome, runnerJobs,
  * keptFor and the operation. A reconciler reads:
  *
- *     if (sequence_enrol(r, "orchestrate") < 0 || in_use_hold(r, &master) < 0)
+ *     if (sequence_claim(r, "orchestrate") < 0 || in_use_hold(r, &master) < 0)
  *         return outcome_retry(r, "CannotClaim");
  *     if (!operation_in(r->status.draft).running)
- *         return sequence_settle(r);
+ *         return sequence_finalize(r);
  *     return sequence_advance(r, salt, &sequence);
  */
 #pragma once
@@ -16,14 +16,14 @@
 
 /* Call first on every run, in place of finalizer_claim. The first time, it saves a queued operation
  * of this type and notices whether the resource has come back from a backup. */
-MUST_CHECK int sequence_enrol(Reconcile *r, const char *type);
+MUST_CHECK int sequence_claim(Reconcile *r, const char *type);
 
 /* Does what is due, while the operation is running. After its end the reconciler runs again. */
 Outcome sequence_advance(Reconcile *r, Salt *salt, const Sequence *sequence);
 
 /* For a finished one: lets it go if it is deleted, and deletes it when its time to live is up,
  * unless a GitOps tool manages it. */
-Outcome sequence_settle(Reconcile *r);
+Outcome sequence_finalize(Reconcile *r);
 
 /* Stalls, and leaves the operation as it is, for a `what` of this name that only a newer release
  * knows. */

@@ -2,7 +2,7 @@
  *
  *     bind -> deliver -> [rotate -> deliver -> the workload rolls -> revoke]… -> unbind
  *
- * Beyond what backend.h lists, its terms have:
+ * Beyond what drivers/job.h lists, its resolved spec has:
  *
  *     serial, issuedAt   these change with the credentials
  *     request            the spec's parameters and parametersFrom
@@ -54,10 +54,10 @@ void bindings_install(Manager *manager, Controller *instances, Controller *bindi
     workloads_watch(manager);
 }
 
-static void stamp(json_t *terms, Usec wall)
+static void stamp(json_t *resolved, Usec wall)
 {
-    json_put_text(terms, "serial", random_uuid().text);
-    json_put_text(terms, "issuedAt", time_text(wall).text);
+    json_put_text(resolved, "serial", random_uuid().text);
+    json_put_text(resolved, "issuedAt", time_text(wall).text);
 }
 
 static int ended(const Job *job, const Report *report, Record *record)
@@ -107,8 +107,8 @@ static void show(Reconcile *r, const Record *record)
     json_put_text(status, "credentials.retiringID", json_text_at(record->data, "retired.id"));
 
     AUTO(json_t) *overdue = json_array();
-    JSON_EACH(terms, json_at(record->data, "overdue"))
-        json_array_append(overdue, json_at(terms, "id"));
+    JSON_EACH(resolved, json_at(record->data, "overdue"))
+        json_array_append(overdue, json_at(resolved, "id"));
     if (json_array_size(overdue) > 0)
         json_put(status, "credentials.overdueIDs", TAKE(overdue));
 }
@@ -167,7 +167,7 @@ static bool may_overtake_revoke(const Reconcile *r, const Record *record)
            json_array_size(json_at(record->data, "overdue")) < OVERDUE_MAX;
 }
 
-static bool gives_way(const Reconcile *r, const Record *record)
+static bool may_skip_mitigation(const Reconcile *r, const Record *record)
 {
     return may_overtake_revoke(r, record) && rotation_is_due(r, record);
 }
@@ -178,7 +178,7 @@ static bool has_more_to_do(UNUSED const Record *record)
     return true;
 }
 
-static const RunKind BINDING = {ended, show, gives_way, has_more_to_do};
+static const RunKind BINDING = {ended, show, may_skip_mitigation, has_more_to_do};
 
 /* This asks only the caches. */
 static bool is_settled(Reconcile *r)
@@ -220,13 +220,13 @@ static Outcome refuse_secret(Reconcile *r)
                          recheck_soon(r));
 }
 
-static void sign(Reconcile *r, Record *record, json_t *terms)
+static void identify(Reconcile *r, Record *record, json_t *resolved)
 {
     const char *request = annotation_of(r->object, ROTATE_AT_ANNOTATION);
-    json_put_text(terms, "predecessor", json_text_at(record->data, "applied.id"));
-    order_sign(r, record, terms);
-    json_put(terms, "request", request_in(r->spec));
-    json_put_text(terms, "rotateRequest", request);
+    json_put_text(resolved, "predecessor", json_text_at(record->data, "applied.id"));
+    order_identify(r, record, resolved);
+    json_put(resolved, "request", request_in(r->spec));
+    json_put_text(resolved, "rotateRequest", request);
     json_put_text(record->data, "rotateRequest", request);
 }
 
@@ -241,7 +241,7 @@ static Outcome bind_anew(Reconcile *r, Record *record, ParameterCheck *parameter
     bool found = false;
     if (!may_bind(r, instance, &outcome))
         return outcome;
-    if (parent_copy_terms(r, record, instance, &found) < 0)
+    if (parent_copy_resolved(r, record, instance, &found) < 0)
         return outcome_from_error(r, "RecordUnusable");
     if (!found)
         return outcome_stalled(r, "InstanceLost",
@@ -261,9 +261,9 @@ static Outcome bind_anew(Reconcile *r, Record *record, ParameterCheck *parameter
     if (finalizer_claim(r) < 0)
         return outcome_retry(r, "CannotClaim");
 
-    sign(r, record, order->terms);
-    json_put_text(order->terms, "updateID", refresh_update_id(instance));
-    return run_apply(r, &BINDING, record, type, TAKE(order->terms));
+    identify(r, record, order->resolved);
+    json_put_text(order->resolved, "updateID", refresh_update_id(instance));
+    return run_apply(r, &BINDING, record, type, TAKE(order->resolved));
 }
 
 static Outcome unbind(Reconcile *r, Record *record, const char *type, const char *member)
@@ -274,7 +274,7 @@ static Outcome unbind(Reconcile *r, Record *record, const char *type, const char
     if (theirs.running)
         return outcome_waiting(r, "WaitingForInstance", "waiting for the %s of ServiceInstance %s",
                                theirs.type, parent_name(r));
-    if (parent_copy_terms(r, record, instance, &found) < 0)
+    if (parent_copy_resolved(r, record, instance, &found) < 0)
         return outcome_from_error(r, "RecordUnusable");
     return run_remove(r, &BINDING, record, type, member);
 }
@@ -347,7 +347,7 @@ static bool stays_failed(const Reconcile *r)
 }
 
 /* The credentials are in place. */
-static Outcome look_ahead(Reconcile *r, Record *record, const Findings *findings)
+static Outcome rotate_if_due(Reconcile *r, Record *record, const Findings *findings)
 {
     ParameterCheck *parameters = findings->parameters;
     bool failed = stays_failed(r) && !parameters->untried;
@@ -410,7 +410,7 @@ static Outcome deliver(Reconcile *r, Record *record, Findings *findings)
                                    binding_secret_name(r), json_text_at(variable, "key"));
 
     if (workload_bind(r, json_text_at(applied, "serial"), &findings->rolled) == 0)
-        return look_ahead(r, record, findings);
+        return rotate_if_due(r, record, findings);
     Outcome outcome = r->error.code == ERROR_NOT_FOUND
                           ? outcome_waiting(r, "WorkloadNotFound", "%s", r->error.message)
                           : outcome_from_error(r, "CannotBindWorkload");
@@ -440,12 +440,9 @@ static Outcome converge(Reconcile *r)
         return outcome_of_operation(r);
 
     AUTO(Record) record = {0};
-    if (record_load(r, &record) < 0)
-        return outcome_from_error(r, "RecordUnusable");
-    if (run_is_ahead(r, &record))
-        return run_resume(r, &BINDING, &record);
-    if (run_lacks_record(r, &record))
-        return run_record_lost(r);
+    Outcome outcome;
+    if (!run_open_record(r, &BINDING, &record, &outcome))
+        return outcome;
 
     AUTO(ParameterCheck) parameters = {0};
     if (parameter_check_make(r, &record, &parameters) < 0)
@@ -494,16 +491,10 @@ static Outcome finalize(Reconcile *r)
     return deletion_close(r, &record);
 }
 
-static Outcome decide(Reconcile *r)
-{
-    if (!run_is_abandoned(r) && run_check_status(r) < 0)
-        return outcome_from_error(r, "Unsupported");
-    if (run_is_on(r))
-        return run_advance(r, &BINDING);
-    return is_deleting(r->object) ? finalize(r) : converge(r);
-}
-
 Outcome binding_reconcile(Reconcile *r)
 {
-    return parameter_secrets_schedule(r, decide(r));
+    Outcome outcome;
+    if (run_is_idle(r, &BINDING, &outcome))
+        outcome = is_deleting(r->object) ? finalize(r) : converge(r);
+    return parameter_secrets_schedule(r, outcome);
 }

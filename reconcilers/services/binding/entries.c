@@ -36,7 +36,7 @@ static void put_unless_there(json_t *entries, const char *key, const char *value
         json_object_set_new(entries, key, json_string(value));
 }
 
-json_t *binding_entries(const json_t *spec, const json_t *terms)
+json_t *binding_entries(const json_t *spec, const json_t *resolved)
 {
     json_t *entries = json_object(), *value;
     put_unless_there(entries, "type", json_text_at(spec, "type"));
@@ -44,7 +44,7 @@ json_t *binding_entries(const json_t *spec, const json_t *terms)
 
     /* A mended key never displaces one that was given so. */
     const char *name;
-    json_t *credentials = json_at(terms, "credentials");
+    json_t *credentials = json_at(resolved, "credentials");
     json_object_foreach(credentials, name, value) {
         AUTO(char) *key = valid_key(name);
         if (!json_object_get(entries, key) &&
@@ -57,16 +57,16 @@ json_t *binding_entries(const json_t *spec, const json_t *terms)
         if (json_string_length(aliased) > 0 && !json_object_get(entries, aliases[i][1]))
             json_object_set(entries, aliases[i][1], aliased);
     }
-    put_unless_there(entries, "type", text_or(json_text_at(terms, "serviceName"), "service"));
+    put_unless_there(entries, "type", text_or(json_text_at(resolved, "serviceName"), "service"));
     put_unless_there(entries, "provider", "lastop");
     return entries;
 }
 
-int binding_entries_check(const json_t *terms, Error *error)
+int binding_entries_check(const json_t *resolved, Error *error)
 {
     AUTO(json_t) *names_by_key = json_object();
     const char *name;
-    json_t *credentials = json_at(terms, "credentials"), *value;
+    json_t *credentials = json_at(resolved, "credentials"), *value;
     json_object_foreach(credentials, name, value) {
         AUTO(char) *key = valid_key(name);
         const char *other = json_string_value(json_object_get(names_by_key, key));

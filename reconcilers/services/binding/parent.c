@@ -1,6 +1,5 @@
 #include "reconcilers/services/binding/parent.h"
 
-#include "reconcilers/services/family.h"
 #include "reconcilers/services/order.h"
 
 const char *parent_name(const Reconcile *r)
@@ -25,15 +24,15 @@ int parent_read(Reconcile *r, const Record *own, const json_t *instance, Record 
     return 0;
 }
 
-int parent_copy_terms(Reconcile *r, Record *record, const json_t *instance, bool *ret_found)
+int parent_copy_resolved(Reconcile *r, Record *record, const json_t *instance, bool *ret_found)
 {
     AUTO(Record) theirs = {0};
     if (parent_read(r, record, instance, &theirs) < 0)
         return -1;
     *ret_found = json_at(theirs.data, "applied");
     if (*ret_found)
-        json_put(record->data, "instance", record_instance_terms(&theirs, "applied"));
+        json_put(record->data, "instance", record_resolved_instance(&theirs, "applied"));
 
-    json_t *terms = json_at(record->data, "instance");
-    return terms ? order_refresh(r, terms) : 0;
+    json_t *resolved = json_at(record->data, "instance");
+    return resolved ? order_refresh(r, resolved) : 0;
 }

@@ -7,9 +7,10 @@ const char *parent_name(const Reconcile *r);
 /* From the cache, as reconcile_get gives it. */
 json_t *parent_get(Reconcile *r);
 
-/* Reads its record. Leaves `into` without terms if the instance is gone, or is not the one that was
+/* Reads its record. Leaves `into` empty if the instance is gone, or is not the one that was
  * bound. */
 MUST_CHECK int parent_read(Reconcile *r, const Record *own, const json_t *instance, Record *into);
-/* Gives the binding's record the instance's present terms. If that is gone, the old ones stay. */
-MUST_CHECK int parent_copy_terms(Reconcile *r, Record *record, const json_t *instance,
-                                 bool *ret_found);
+/* Gives the binding's record the instance's present resolved spec. If the instance is gone, the old
+ * one stays. */
+MUST_CHECK int parent_copy_resolved(Reconcile *r, Record *record, const json_t *instance,
+                                    bool *ret_found);

@@ -89,7 +89,7 @@ int refresh_credentials(Reconcile *r, Record *record, RefreshFailure *failure)
     bool found = false;
     if (!*id || streq(id, json_text_at(applied, "updateID")))
         return 0;
-    if (parent_copy_terms(r, record, instance, &found) < 0)
+    if (parent_copy_resolved(r, record, instance, &found) < 0)
         return -1;
 
     AUTO(Report) report = {0};

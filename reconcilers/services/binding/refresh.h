@@ -1,6 +1,7 @@
 /* An update of an instance may change the credentials of its bindings, so after each they are read
  * again: shared ones from the instance's record, and others from the provider, if that can be
- * asked. A binding's terms have, as `updateID`, the last update that they take into account. */
+ * asked. A binding's resolved spec has, as `updateID`, the last update that it takes into account.
+ */
 #pragma once
 
 #include "reconcilers/services/record.h"

@@ -1,7 +1,6 @@
 #include "reconcilers/services/binding/summary.h"
 
 #include "base/text.h"
-#include "reconcilers/services/family.h"
 
 #define NAMES_MAX 5
 #define SUMMARY_MAX 160

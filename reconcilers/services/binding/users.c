@@ -7,7 +7,6 @@
 #include "reconcilers/services/binding/parent.h"
 #include "reconcilers/services/binding/projection.h"
 #include "reconcilers/services/binding/secret.h"
-#include "reconcilers/services/family.h"
 #include "reconcilers/services/platform.h"
 
 #define AS_METADATA_LIST "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadataList"
@@ -71,10 +70,10 @@ int users_find_pod(Reconcile *r, const char *serial, char **ret)
     return 0;
 }
 
-/* Every parameter that the Secret of these terms can give, as a new array of mappings. */
-static json_t *mappings_in(const Reconcile *r, const json_t *terms)
+/* Every parameter that the Secret of this resolved spec can give, as a new array of mappings. */
+static json_t *mappings_in(const Reconcile *r, const json_t *resolved)
 {
-    AUTO(json_t) *entries = binding_entries(r->spec, terms);
+    AUTO(json_t) *entries = binding_entries(r->spec, resolved);
     json_t *mappings = json_array(), *entry, *mapping;
     const char *key;
     Error ignored;

@@ -12,6 +12,7 @@ void users_install(Manager *manager);
 MUST_CHECK int users_find_pod(Reconcile *r, const char *serial, char **ret);
 
 /* An instance or a binding that has taken parameters from r's Secret, and still has a value of the
- * `revoked` terms which the `kept` ones, or NULL, do not have. It wakes r when that may change. */
+ * `revoked` resolved spec which the `kept` one, or NULL, does not have. It wakes r when that may
+ * change. */
 MUST_CHECK int users_find_resource(Reconcile *r, const json_t *revoked, const json_t *kept,
                                    char **ret);

@@ -2,10 +2,10 @@
 
 #include "base/digest.h"
 #include "base/text.h"
+#include "controller/runtime/kinds.h"
 #include "controller/runtime/names.h"
 #include "reconcilers/services/catalog/parameter_schema.h"
 #include "reconcilers/services/catalog/spelling.h"
-#include "reconcilers/services/family.h"
 
 json_t *storable_copy(const json_t *json)
 {

@@ -66,7 +66,7 @@ static const char *type_of(const Parameter *p)
     return "string";
 }
 
-/* Quotes are left out and put in at will: a string's 9.6 is text, and a number's "5" a number. */
+/* Authors quote values inconsistently: a string's 9.6 is text, and a number's "5" a number. */
 static json_t *value_as(const char *type, const json_t *value, const char *written)
 {
     if (streq(type, "string") && written)

@@ -1,4 +1,4 @@
-/* Holds parameters against one of a ServiceOffering's plans. Errors are ERROR_INVALID, name the
+/* Checks parameters against one of a ServiceOffering's plans. Errors are ERROR_INVALID, name the
  * parameter and never quote a value. */
 #pragma once
 

@@ -1,8 +1,8 @@
 #include "reconcilers/services/catalog/preflight.h"
 
 #include "base/text.h"
+#include "controller/runtime/kinds.h"
 #include "reconcilers/services/catalog/selector.h"
-#include "reconcilers/services/family.h"
 #include "reconcilers/services/parameters.h"
 
 #define AS_METADATA "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata"

@@ -9,18 +9,18 @@ const Backend *backend_for(const Choice *choice)
     return choice->broker ? &BROKER_BACKEND : &BUNDLE_BACKEND;
 }
 
-const Backend *backend_of(const json_t *instance_terms)
+const Backend *backend_of(const json_t *resolved_instance)
 {
     for (size_t i = 0; i < COUNT(backends); i++)
-        if (streq(json_text_at(instance_terms, "backend"), backends[i]->name))
+        if (streq(json_text_at(resolved_instance, "backend"), backends[i]->name))
             return backends[i];
     return NULL;
 }
 
-bool backend_is_at_work(Reconcile *r)
+bool backend_is_active(Reconcile *r)
 {
     for (size_t i = 0; i < COUNT(backends); i++)
-        if (backends[i]->is_at_work && backends[i]->is_at_work(r))
+        if (backends[i]->is_active && backends[i]->is_active(r))
             return true;
     return false;
 }

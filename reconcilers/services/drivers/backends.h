@@ -5,8 +5,8 @@
 #include "reconcilers/services/drivers/bundle/driver.h"
 
 const Backend *backend_for(const Choice *choice);
-/* NULL if they name none that this release has. A record with such terms does not load. */
-const Backend *backend_of(const json_t *instance_terms);
+/* NULL if it names none that this release has. Such a record does not load. */
+const Backend *backend_of(const json_t *resolved_instance);
 
-/* Whether any back end's `is_at_work` holds. This needs no record. */
-bool backend_is_at_work(Reconcile *r);
+/* Whether any back end's `is_active` holds. This needs no record. */
+bool backend_is_active(Reconcile *r);

@@ -40,7 +40,8 @@ typedef struct {
     bool unrepeatable; /* update_repeatable: false */
 } Outputs;
 
-/* Terms say all there is to say about an instance or a binding. Any member may be absent.
+/* A resolved spec is all that a job needs to know of an instance or a binding: its spec, with the
+ * catalog and its Secrets read. Any member may be absent.
  *
  *     both      id           as the provider knows it
  *               adopted      true if a user chose that id, or it came from a backup
@@ -69,9 +70,9 @@ typedef struct {
 typedef struct {
     const char *id; /* the operation's */
     Action action;
-    const json_t *instance; /* terms; in an update, the new ones */
-    const json_t *previous; /* in an update, the terms that hold so far; else NULL */
-    const json_t *binding;  /* terms, in a bind or an unbind; else NULL */
+    const json_t *instance; /* a resolved spec; in an update, the new one */
+    const json_t *previous; /* in an update, the one that holds so far; else NULL */
+    const json_t *binding;  /* a resolved spec, in a bind or an unbind; else NULL */
     const json_t *handle;   /* what was reported when it started, or NULL */
     const char *owner;      /* as in its record */
     Usec started_at;        /* by clock_wall */
@@ -100,5 +101,5 @@ typedef struct {
      * provider cannot be asked, and fails with ERROR_INVALID if it refuses. */
     int (*fetch)(Job *job, Report *report);
     /* Whether the job of r's last operation runs in the cluster, and would die with r. */
-    bool (*is_at_work)(Reconcile *r);
+    bool (*is_active)(Reconcile *r);
 } Backend;

@@ -1,6 +1,5 @@
 #include "reconcilers/services/instance/applied.h"
 
-#include "reconcilers/services/family.h"
 #include "reconcilers/services/record.h"
 
 static int read_terms(Manager *manager, const Resource *resource, const json_t *object,
@@ -15,28 +14,28 @@ static int read_terms(Manager *manager, const Resource *resource, const json_t *
     return 0;
 }
 
-static json_t *object_at(const json_t *terms, const char *path)
+static json_t *object_at(const json_t *resolved, const char *path)
 {
-    return json_incref(json_at(terms, path)) ?: json_object();
+    return json_incref(json_at(resolved, path)) ?: json_object();
 }
 
 int applied_to_instance(Manager *manager, const json_t *instance, json_t **ret, Error *error)
 {
-    AUTO(json_t) *terms = NULL;
-    if (read_terms(manager, &SERVICE_INSTANCE, instance, &terms, error) < 0)
+    AUTO(json_t) *resolved = NULL;
+    if (read_terms(manager, &SERVICE_INSTANCE, instance, &resolved, error) < 0)
         return -1;
-    *ret = json_pack("{so so ss}", "plan", object_at(terms, "plan"), "parameters",
-                     object_at(terms, "given"), "upgradeRequest",
-                     json_text_at(terms, "upgradeRequest"));
+    *ret = json_pack("{so so ss}", "plan", object_at(resolved, "plan"), "parameters",
+                     object_at(resolved, "given"), "upgradeRequest",
+                     json_text_at(resolved, "upgradeRequest"));
     return 0;
 }
 
 int applied_to_binding(Manager *manager, const json_t *binding, json_t **ret, Error *error)
 {
-    AUTO(json_t) *terms = NULL;
-    if (read_terms(manager, &SERVICE_BINDING, binding, &terms, error) < 0)
+    AUTO(json_t) *resolved = NULL;
+    if (read_terms(manager, &SERVICE_BINDING, binding, &resolved, error) < 0)
         return -1;
-    *ret = json_pack("{so so}", "parameters", object_at(terms, "given"), "credentials",
-                     object_at(terms, "credentials"));
+    *ret = json_pack("{so so}", "parameters", object_at(resolved, "given"), "credentials",
+                     object_at(resolved, "credentials"));
     return 0;
 }

@@ -4,7 +4,6 @@
 #include "controller/runtime/finalizer.h"
 #include "reconcilers/services/binding/summary.h"
 #include "reconcilers/services/deletion.h"
-#include "reconcilers/services/family.h"
 #include "reconcilers/services/instance/retained.h"
 #include "reconcilers/services/parameter_secrets.h"
 
@@ -29,23 +28,23 @@ static void show(Reconcile *r, const Record *record)
 {
     json_t *status = r->status.draft;
     const json_t *applied = json_at(record->data, "applied");
-    const json_t *terms = applied ?: json_at(record->data, "pending");
+    const json_t *resolved = applied ?: json_at(record->data, "pending");
 
     json_put(status, "provisioned", json_boolean(applied));
     json_put(status, "unusable", json_deep_copy(json_at(record->data, "unusable")));
     json_put_text(status, "dashboardURL", json_text_at(record->data, "dashboardURL"));
-    json_put_text(status, "providerID", json_text_at(terms, "id"));
+    json_put_text(status, "providerID", json_text_at(resolved, "id"));
     parameter_secrets_show(r, record);
-    if (terms) {
-        json_put(status, "offering", json_deep_copy(json_at(terms, "offering")));
-        json_put(status, "plan", json_deep_copy(json_at(terms, "plan")));
-        json_put_text(status, "revision", json_text_at(terms, "revision"));
+    if (resolved) {
+        json_put(status, "offering", json_deep_copy(json_at(resolved, "offering")));
+        json_put(status, "plan", json_deep_copy(json_at(resolved, "plan")));
+        json_put_text(status, "revision", json_text_at(resolved, "revision"));
     }
 }
 
 static const RunKind INSTANCE = {ended, show, .has_more_to_do = retained_any};
 
-static Outcome at_rest(Reconcile *r, const Record *record)
+static Outcome report_unchanged(Reconcile *r, const Record *record)
 {
     if (retained_any(record))
         return retained_stall(r, record);
@@ -73,8 +72,8 @@ static Outcome apply(Reconcile *r, Record *record, Order *order)
 
     if (finalizer_claim(r) < 0)
         return outcome_retry(r, "CannotClaim");
-    order_sign(r, record, order->terms);
-    return run_apply(r, &INSTANCE, record, type, TAKE(order->terms));
+    order_identify(r, record, order->resolved);
+    return run_apply(r, &INSTANCE, record, type, TAKE(order->resolved));
 }
 
 static Outcome converge(Reconcile *r)
@@ -89,12 +88,9 @@ static Outcome converge(Reconcile *r)
         return outcome_of_operation(r);
 
     AUTO(Record) record = {0};
-    if (record_load(r, &record) < 0)
-        return outcome_from_error(r, "RecordUnusable");
-    if (run_is_ahead(r, &record))
-        return run_resume(r, &INSTANCE, &record);
-    if (run_lacks_record(r, &record))
-        return run_record_lost(r);
+    Outcome outcome;
+    if (!run_open_record(r, &INSTANCE, &record, &outcome))
+        return outcome;
 
     AUTO(ParameterCheck) parameters = {0};
     if (retained_review(r, &record) < 0 || parameter_check_make(r, &record, &parameters) < 0)
@@ -108,7 +104,7 @@ static Outcome converge(Reconcile *r)
     bool matches = settled ? !parameters.changed
                            : order_matches(r, &parameters.order, json_at(record.data, "applied"));
     if (matches && !json_at(record.data, "pending"))
-        return at_rest(r, &record);
+        return report_unchanged(r, &record);
     return apply(r, &record, &parameters.order);
 }
 
@@ -145,17 +141,11 @@ static Outcome finalize(Reconcile *r)
     return deletion_close(r, &record);
 }
 
-static Outcome decide(Reconcile *r)
-{
-    last_binding_show(r);
-    if (!run_is_abandoned(r) && run_check_status(r) < 0)
-        return outcome_from_error(r, "Unsupported");
-    if (run_is_on(r))
-        return run_advance(r, &INSTANCE);
-    return is_deleting(r->object) ? finalize(r) : converge(r);
-}
-
 Outcome instance_reconcile(Reconcile *r)
 {
-    return parameter_secrets_schedule(r, decide(r));
+    Outcome outcome;
+    last_binding_show(r);
+    if (run_is_idle(r, &INSTANCE, &outcome))
+        outcome = is_deleting(r->object) ? finalize(r) : converge(r);
+    return parameter_secrets_schedule(r, outcome);
 }

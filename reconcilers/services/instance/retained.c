@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "reconcilers/services/catalog/schema/schema.h"
 #include "reconcilers/services/drivers/backends.h"
-#include "reconcilers/services/family.h"
 
 #define REASON "ParameterRetained"
 #define NAMES_SHOWN_MAX 512
@@ -65,11 +64,11 @@ static bool goes_with_old_plan(const json_t *plan, const json_t *applied, const 
            !json_object_get(json_at(plan_schema(plan, PLAN_UPDATE), "properties"), name);
 }
 
-void retained_reset_or_list(const json_t *plan, const Record *record, json_t *terms)
+void retained_reset_or_list(const json_t *plan, const Record *record, json_t *resolved)
 {
     const json_t *applied = json_at(record->data, "applied");
-    json_t *values = json_at(terms, "parameters"), *retained = json_array();
-    json_put(terms, "retained", retained);
+    json_t *values = json_at(resolved, "parameters"), *retained = json_array();
+    json_put(resolved, "retained", retained);
     if (!applied)
         return;
 
@@ -122,9 +121,9 @@ static bool is_a_default(const json_t *offering, const char *name, const json_t 
     return false;
 }
 
-/* For terms from a release that kept no list: a value that is neither given nor a default was given
- * once. It is listed and not reset, since nobody who took it out expected that. NULL if the
- * offering is not there to tell. */
+/* For a resolved spec from a release that kept no list: a value that is neither given nor a default
+ * was given once. It is listed and not reset, since nobody who took it out expected that. NULL if
+ * the offering is not there to tell. */
 static json_t *infer_list(Reconcile *r, const json_t *applied)
 {
     AUTO(Choice) choice = {0};

@@ -166,7 +166,7 @@ def test_a_flood_of_other_events_costs_no_memory(operator, stage, status_once):
     stage.connect("narrow")
     status_once("narrow", eventStream="Connected")
     run = stage.start("amid", "narrow", walk("it", "gate", "gate-2"))
-    run.says("step 1: cmd.run")
+    run.says("state 1: cmd.run")
 
     def peak_kib():
         return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
@@ -175,7 +175,7 @@ def test_a_flood_of_other_events_costs_no_memory(operator, stage, status_once):
     stage.salt.master("python", "-c", FLOOD, stage.salt.master.root / "etc/salt/master")
     run.open()
     # Only an event can tell this, and it comes behind the 30 MB.
-    run.wait(lambda status: "step 1 of 2: gate ended" in str(status))
+    run.wait(lambda status: "state 1 of 2: gate ended" in str(status))
     grown = peak_kib() - before
     run.open("gate-2")
     assert grown < 9 * 1024

@@ -138,7 +138,7 @@ def test_a_failure_gives_its_cause(start, stage, sls):
     wait = state("cmd.run", name=f"until [ -e {gate} ]; do sleep 0.3; done")
     carried_on = start("carried-on", a="test.fail_without_changes", b=wait)
     try:
-        assert not carried_on.says("step 1 of 2: a failed")["lastOperation"].get("progress")
+        assert not carried_on.says("state 1 of 2: a failed")["lastOperation"].get("progress")
     finally:
         gate.touch()
 

@@ -24,9 +24,9 @@ def test_each_step_appears_as_it_happens_on_two_minions(operator, stage, kubectl
     run = stage.start("rollout", "narrow", step("rollout", "orch.rollout"))
 
     for gate, text, progress in [
-        ("prepare", "step 1: prepare", None),
-        ("update-m1", "step 2 of 3: update-m1", 33),
-        ("update-m2", "step 3 of 3: update-m2", 66),
+        ("prepare", "state 1: prepare", None),
+        ("update-m1", "state 2 of 3: update-m1", 33),
+        ("update-m2", "state 3 of 3: update-m2", 66),
     ]:
         status = run.says(text)
         assert status["lastOperation"].get("progress") == progress

@@ -2,11 +2,11 @@
 
 #include "base/digest.h"
 #include "base/text.h"
+#include "controller/runtime/kinds.h"
 #include "controller/runtime/names.h"
 #include "reconcilers/services/catalog/definition.h"
 #include "reconcilers/services/catalog/plan.h"
 #include "reconcilers/services/catalog/schema/schema.h"
-#include "reconcilers/services/family.h"
 
 #define NAME_HASH_LENGTH 8
 

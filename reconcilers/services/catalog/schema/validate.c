@@ -378,7 +378,7 @@ static int validate(Validation *v, const json_t *schema, const Place *place)
 
 int schema_validate(const json_t *schema, const json_t *value, Error *error)
 {
-    /* A failed alternative leaves its words behind even when the whole succeeds. */
+    /* A failed alternative leaves its error message behind even when the whole succeeds. */
     Error problem;
     Validation v = {schema, SCHEMA_STEPS_MAX, .error = &problem};
     if (validate(&v, schema, &(Place){value}) == 0)

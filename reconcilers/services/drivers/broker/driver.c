@@ -4,7 +4,6 @@
 #include "base/throttle.h"
 #include "reconcilers/services/drivers/broker/request.h"
 #include "reconcilers/services/drivers/broker/verdict.h"
-#include "reconcilers/services/family.h"
 
 /* The minor version that brought asynchronous bindings, and GET on a binding. */
 #define FETCHES_BINDINGS_SINCE 14
@@ -140,9 +139,9 @@ static void take_results(Call *call)
         call->job->outputs.dashboard_url = xstrdup(json_text_at(body, "dashboard_url"));
 
     /* A new plan brings its own version. */
-    const json_t *terms = call->job->instance, *previous = call->job->previous;
-    if (previous && !streq(json_text_at(previous, "plan.id"), json_text_at(terms, "plan.id")))
-        call->job->outputs.revision = xstrdup(json_text_at(terms, "provider.revision"));
+    const json_t *resolved = call->job->instance, *previous = call->job->previous;
+    if (previous && !streq(json_text_at(previous, "plan.id"), json_text_at(resolved, "plan.id")))
+        call->job->outputs.revision = xstrdup(json_text_at(resolved, "provider.revision"));
 }
 
 /* A cluster goes by the UID of kube-system, as is customary. */

@@ -12,9 +12,9 @@ const char *osb_method(Action action)
     return methods[action];
 }
 
-static void add_segment(Buf *path, const char *collection, const json_t *terms)
+static void add_segment(Buf *path, const char *collection, const json_t *resolved)
 {
-    AUTO(char) *id = url_escape(json_text_at(terms, "id"));
+    AUTO(char) *id = url_escape(json_text_at(resolved, "id"));
     buf_printf(path, "%s/%s", collection, id);
 }
 
@@ -68,12 +68,13 @@ char *osb_fetch_path(const Job *job)
 
 static json_t *parameters_of(const Job *job)
 {
-    const json_t *terms = job->binding ?: job->instance, *values = json_at(terms, "parameters");
+    const json_t *resolved = job->binding ?: job->instance,
+                 *values = json_at(resolved, "parameters");
     AUTO(json_t) *parameters =
-        job->previous ? plan_changes(json_at(terms, "provider.plan"),
+        job->previous ? plan_changes(json_at(resolved, "provider.plan"),
                                      json_at(job->previous, "parameters"), values)
                       : json_deep_copy(values) ?: json_object();
-    json_object_update(parameters, json_at(terms, "fixed"));
+    json_object_update(parameters, json_at(resolved, "fixed"));
     return json_object_size(parameters) > 0 ? TAKE(parameters) : NULL;
 }
 

@@ -59,7 +59,7 @@ static json_t *cached_pod(Reconcile *r, const char *operation_id)
     return reconcile_get(r, (Ref){&POD, names.namespace, names.name});
 }
 
-static bool is_at_work(Reconcile *r)
+static bool is_active(Reconcile *r)
 {
     AUTO(json_t) *pod = cached_pod(r, operation_in(r->status.draft).id);
     return pod_is_active(pod);
@@ -70,7 +70,7 @@ static int prepare(void *data, Report *report)
 {
     const Job *job = data;
     Usec left = operation_in(job->r->status.draft).finished_at + LINGER_MAX - clock_wall();
-    if (left > 0 && is_at_work(job->r))
+    if (left > 0 && is_active(job->r))
         *report = (Report){REPORT_BLOCKED, "Stopping", xstrdup("waiting for the last pod to stop"),
                            .again_in = left};
     else
@@ -102,9 +102,9 @@ static PodLimits limits_of(const Job *job)
 static json_t *secrets_of(const Job *job)
 {
     json_t *secrets = json_array();
-    secrets_add_terms(secrets, job->instance);
-    secrets_add_terms(secrets, job->previous);
-    secrets_add_terms(secrets, job->binding);
+    secrets_add_resolved(secrets, job->instance);
+    secrets_add_resolved(secrets, job->previous);
+    secrets_add_resolved(secrets, job->binding);
     return secrets;
 }
 
@@ -411,5 +411,5 @@ const Backend BUNDLE_BACKEND = {
     "bundle",
     {RESEND_IF_ABSENT, prepare, start, find, poll_pod, cancel, collect},
     pin,
-    .is_at_work = is_at_work,
+    .is_active = is_active,
 };

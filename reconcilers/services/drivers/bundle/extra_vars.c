@@ -1,8 +1,8 @@
 #include "reconcilers/services/drivers/bundle/extra_vars.h"
 
-static void put_credentials(json_t *variables, const char *name, const json_t *terms)
+static void put_credentials(json_t *variables, const char *name, const json_t *resolved)
 {
-    json_put(variables, name, json_deep_copy(json_at(terms, "credentials")) ?: json_object());
+    json_put(variables, name, json_deep_copy(json_at(resolved, "credentials")) ?: json_object());
 }
 
 /* The runner's own replace parameters of the same name. _apb_plan_id is the plan's name. */

@@ -202,7 +202,7 @@ PodReport pod_report(const json_t *pod, const char *action, PodLimits limits, Us
     } else if (has_failed(pod)) {
         say(&report, POD_FAILED, "PodLost", xstrdup("the pod failed without a result"));
     } else {
-        /* A playbook's first words can come before the kubelet's word that it runs. */
+        /* A playbook's first step can arrive before the kubelet reports that it runs. */
         if (!json_at(state, "running") && !*report.step) {
             judge_wait(pod, &report);
             report.may_have_run = streq(report.reason, "Starting");

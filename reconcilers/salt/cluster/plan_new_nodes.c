@@ -124,6 +124,6 @@ int planner_bootstrap(Planner *p)
 
     json_t *first = json_array_get(p->nodes, 0);
     json_put(first, "first", json_true());
-    json_put(p->plan, "leader", node_whereabouts(first));
+    json_put(p->plan, "leader", node_identity(first));
     return choose_endpoint(p, first);
 }
