@@ -9,9 +9,6 @@
 #include "cli/terminal.h"
 #include "reconcilers/services/catalog/catalog.h"
 
-#define PAGE_SIZE 250
-#define PAGE_BYTES_MAX (256 * MIB)
-
 int client_run(Client *client, const Usage *usage, int (*act)(void *options, Error *error))
 {
     if (client->output && !streq(client->output, "json") && !streq(client->output, "yaml"))
@@ -35,41 +32,9 @@ int client_run(Client *client, const Usage *usage, int (*act)(void *options, Err
     return result < 0 ? command_failed(&error) : EXIT_SUCCESS;
 }
 
-static bool gather(void *data, const char *bytes, size_t size)
-{
-    buf_add(data, bytes, size);
-    return !((Buf *)data)->overflowed;
-}
-
 int client_list(const Client *client, const Resource *resource, json_t **ret, Error *error)
 {
-    AUTO(json_t) *items = json_array();
-    AUTO(char) *next = xstrdup("");
-    do {
-        AUTO(char) *query = format("?limit=%d&continue=%s", PAGE_SIZE, next);
-        AUTO(Buf) text = buf_make(PAGE_BYTES_MAX);
-        AUTO(HttpReply) reply = {0};
-        KubeCall call = {.ref = {resource, client->namespace},
-                         .suffix = query,
-                         .sink = gather,
-                         .sink_data = &text};
-        if (kube_call(client->kube, &call, &reply, error) < 0)
-            return error->code == ERROR_NOT_FOUND
-                       ? fail(error, ERROR_NOT_FOUND,
-                              "this cluster has no %s; is lastop installed?", resource->plural)
-                       : -1;
-
-        /* Not weighed: a page of large offerings is more than the operator would read at once. */
-        AUTO(json_t) *page = json_loadb(buf_text(&text), text.size, JSON_ALLOW_NUL, NULL);
-        if (!page)
-            return fail(error, ERROR_FAILED,
-                        "the list of %s is not JSON, or a page is over %zu MiB", resource->plural,
-                        PAGE_BYTES_MAX / MIB);
-        json_array_extend(items, json_at(page, "items"));
-        replace_string(&next, url_escape(json_text_at(page, "metadata.continue")));
-    } while (*next);
-    *ret = TAKE(items);
-    return 0;
+    return kube_list_all(client->kube, (Ref){resource, client->namespace}, ret, error);
 }
 
 int client_offering(const Client *client, const char *name, json_t **ret, Error *error)

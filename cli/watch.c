@@ -21,12 +21,12 @@ typedef struct {
     Resource resource;
     Cache *cache;
     Informer *informer;
-} Kind;
+} Watched;
 
 typedef struct {
     Client client;
     const char *name; /* the operand without its kind */
-    Kind **kinds;
+    Watched **kinds;
     size_t kind_count;
 
     Mutex mutex;
@@ -169,7 +169,7 @@ static int find_kinds(Board *board, const json_t *group, Error *error)
             continue;
         if (kube_list(client->kube, (Ref){&resource, client->namespace}, NULL, 1, &sample, error) ==
             0)
-            APPEND(board->kinds, board->kind_count, NEW(Kind, resource));
+            APPEND(board->kinds, board->kind_count, NEW(Watched, resource));
         else if (error->code != ERROR_DENIED)
             return -1;
     }
@@ -193,10 +193,10 @@ static int watch(void *options, Error *error)
     board->on_board = terminal_screen().rows > 0 && !client->output;
     log_set_level("warn");
     for (size_t i = 0; result == 0 && i < board->kind_count; i++) {
-        Kind *kind = board->kinds[i];
+        Watched *kind = board->kinds[i];
         cache_listen(kind->cache = cache_new(), on_change, board);
         kind->informer =
-            informer_start(client->kube, &(Watch){&kind->resource, client->namespace}, kind->cache);
+            informer_start(client->kube, (Ref){&kind->resource, client->namespace}, kind->cache);
     }
     if (result == 0 && board->on_board)
         run_board(board);

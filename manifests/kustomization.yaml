@@ -4,6 +4,7 @@ kind: Kustomization
 # The Helm chart in deploy/chart reads this list too.
 resources:
   - namespace.yaml
+  # hack/kinds: crds
   - crds/osmnetworkservices.yaml
   - crds/osmpackages.yaml
   - crds/osmrepositories.yaml
@@ -16,6 +17,7 @@ resources:
   - crds/servicebundles.yaml
   - crds/serviceinstances.yaml
   - crds/serviceofferings.yaml
+  # hack/kinds: end
   - rbac/broker.yaml
   - rbac/catalog.yaml
   - rbac/common.yaml

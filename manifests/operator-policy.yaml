@@ -66,7 +66,9 @@ spec:
     resourceRules:
       - apiGroups: [apps]
         apiVersions: [v1]
+        # hack/kinds: workload-resources
         resources: [daemonsets, deployments, statefulsets]
+        # hack/kinds: end
         operations: [UPDATE]
   matchConditions:
     - name: is-the-operator

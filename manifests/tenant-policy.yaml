@@ -16,19 +16,25 @@ spec:
     - name: sets-the-spec
       expression: oldObject == null || object.spec != oldObject.spec
   variables:
-    - name: named
+    - name: read
+      # hack/kinds: secret-names
       expression: >-
-        [object.spec.?connectionRef.name.orValue(''),
-         object.spec.?secretRef.name.orValue(''),
-         object.spec.?source.git.secretRef.name.orValue(''),
-         object.spec.?source.git.verify.secretRef.name.orValue(''),
-         object.spec.?webhook.secretRef.name.orValue(''),
-         object.kind == 'ServiceBinding' ? object.spec.?secretName.orValue(object.metadata.name) : ''
-        ].filter(name, name != '')
+        [
+          object.spec.?connectionRef.name.orValue(''),
+          object.spec.?source.git.secretRef.name.orValue(''),
+          object.spec.?source.git.verify.secretRef.name.orValue(''),
+          object.spec.?webhook.secretRef.name.orValue(''),
+          object.spec.?secretRef.name.orValue('')
+        ]
+        + object.spec.?parametersFrom.orValue([]).map(item, item.secretKeyRef.name)
         + object.spec.?allowedSecrets.orValue([])
-        + object.spec.?parametersFrom.orValue([]).map(source, source.secretKeyRef.name)
-        + object.spec.?pillarFrom.orValue([]).map(source, source.secretKeyRef.name)
-        + object.spec.?valuesFrom.orValue([]).map(source, source.secretKeyRef.name)
+        + object.spec.?valuesFrom.orValue([]).map(item, item.secretKeyRef.name)
+        + object.spec.?pillarFrom.orValue([]).map(item, item.secretKeyRef.name)
+      # hack/kinds: end
+    - name: written
+      expression: "object.kind == 'ServiceBinding' ? object.spec.?secretName.orValue(object.metadata.name) : ''"
+    - name: named
+      expression: ([variables.written] + variables.read).filter(name, name != '')
     - name: secrets
       expression: authorizer.group('').resource('secrets').namespace(request.namespace)
     - name: unproven

@@ -143,7 +143,7 @@ int webhook_serve(Server *server, const char *address, Manager *manager, Error *
     static const Route routes[] = {{"POST", "/hooks/{namespace}/{name}", .work = on_push}, {0}};
     static const char *const headers[] = {GITHUB_SIGNATURE, BITBUCKET_SIGNATURE, GITEA_SIGNATURE,
                                           GITLAB_TOKEN, NULL};
-    manager_watch(manager, &(Watch){&OSM_REPOSITORY});
+    manager_watch(manager, &OSM_REPOSITORY);
     Site site = {routes, NEW(Webhook, manager), headers, WEBHOOK_BODY_MAX, admit, .release = free};
     return server_serve(server, address, &site, error) < 0 ? -1 : 0;
 }

@@ -1,6 +1,9 @@
-"""The CRDs agree with each other and with their reference pages."""
+"""The CRDs agree with each other, with the table of kinds, and with their reference pages."""
 
 import re
+import runpy
+import shutil
+import subprocess
 
 import pytest
 import yaml
@@ -12,6 +15,7 @@ CRDS = {
     for path in sorted((ROOT / "manifests/crds").glob("*.yaml"))
     for crd in [yaml.safe_load(path.read_text())["spec"]]
 }
+TABLE = {kind.name: kind for kind in runpy.run_path(str(ROOT / "hack/kinds"))["OURS"]}
 COMMON = (
     "observedGeneration",
     "lastHandledReconcileAt",
@@ -91,3 +95,55 @@ def test_a_reference_page_gives_the_short_names_and_defaults(kind):
 def test_each_reference_page_has_a_kind():
     pages = {path.stem for path in ROOT.glob("docs/reference/*.md")}
     assert pages == {"status", *map(str.lower, CRDS)}
+
+
+def test_the_table_of_kinds_has_each_crd():
+    assert {name: (kind.plural, kind.cluster_scoped) for name, kind in TABLE.items()} == {
+        name: (crd["names"]["plural"], crd["scope"] == "Cluster") for name, crd in CRDS.items()
+    }
+
+
+@pytest.mark.parametrize("kind", [kind for kind in CRDS if CRDS[kind]["scope"] == "Namespaced"])
+def test_the_table_of_kinds_has_each_field_that_names_a_secret(kind):
+    """One that it lacks would let a tenant have the operator read any Secret of the namespace."""
+    named = {
+        path
+        for path, _ in fields(schema(kind)["properties"]["spec"])
+        if re.search(r"(?i)((secret(key)?|connection)ref\.name|secrets)$", path)
+    }
+    assert named == {field.replace("[]", "") for field in TABLE[kind].items("secret_fields")}
+
+
+def kinds(root, *arguments):
+    run = subprocess.run([root / "hack/kinds", *arguments], capture_output=True, text=True)
+    return run.returncode, run.stderr
+
+
+def test_the_lists_of_kinds_are_up_to_date():
+    assert kinds(ROOT, "--check") == (0, "")
+
+
+def test_a_new_row_reaches_every_list(tmp_path):
+    for folder in "hack", "manifests", "deploy/argocd", "controller/runtime", "server/console":
+        shutil.copytree(ROOT / folder, tmp_path / folder, symlinks=True)
+    table = tmp_path / "controller/runtime/kinds.c"
+    widget = """
+        const Resource WIDGET = {LASTOP_API, "Widget", "widgets"};
+        {&WIDGET, .role = "salt", .verbs = "patch", .user_roles = "salt-view",
+         .secret_fields = "keys[].name", .noun = "Widget", .path = "/widgets"},
+    """
+    table.write_text(table.read_text() + widget)
+    assert "manifests/rbac/salt.yaml is stale" in kinds(tmp_path, "--check")[1]
+    assert kinds(tmp_path) == kinds(tmp_path, "--check") == (0, "")
+    for path, text in {
+        "manifests/kustomization.yaml": "- crds/widgets.yaml",
+        "manifests/rbac/salt.yaml": "[widgets], verbs: [get, list, watch, patch]",
+        "manifests/rbac/users.yaml": "saltorchestrations, widgets]",
+        "manifests/tenant-policy.yaml": "object.spec.?keys.orValue([]).map(item, item.name)",
+        "deploy/argocd/health.yaml": "lastop.dev_Widget: *check",
+        "server/console/assets/model/kinds.js": 'noun: "Widget", path: "/widgets"',
+    }.items():
+        assert (tmp_path / path).read_text().count(text) == 1, path
+
+    table.write_text(table.read_text().replace('.role = "salt", ', '.role = "other", '))
+    assert "hack/kinds: operator-rules other" in kinds(tmp_path)[1]

@@ -140,9 +140,9 @@ static bool has_room(const Controller *c)
     return c->running - c->with_peer < c->concurrency;
 }
 
-/* While there is room, one worker must be idle, to take the next key and mind the timers. Threads
- * are started as that needs them, so a quiet controller has one or none. */
-static void call_a_worker(Controller *c)
+/* While there is room, one worker must be idle, to take the next key or wait for a delayed
+ * one. Threads are started only for that, so a quiet controller has one or none. */
+static void wake_or_start_worker(Controller *c)
 {
     if (c->closed || !has_room(c))
         return;
@@ -168,7 +168,7 @@ static void retire(Controller *c, Worker *worker)
     worker_join(c->retired);
     c->retired = worker;
     if (has_more(c))
-        call_a_worker(c);
+        wake_or_start_worker(c);
 }
 
 /* Blocks until there is a key to run. Returns NULL when the worker is to end. */
@@ -184,7 +184,7 @@ static const char *begin_run(Controller *c, Worker *worker)
             waits_forget(&c->waits, key);
             metric_observe(&queue_time, c->queue_labels, waited);
             if (has_more(c))
-                call_a_worker(c);
+                wake_or_start_worker(c);
             return key;
         }
         if (now >= worker->retire_at) {
@@ -242,14 +242,14 @@ void controller_leave_pool(Controller *controller)
     LOCKED(&controller->mutex);
     controller->with_peer++;
     if (has_more(controller))
-        call_a_worker(controller);
+        wake_or_start_worker(controller);
 }
 
 static void enqueue(Controller *c, const char *key, Level level)
 {
     if (c->started && queue_add(c->queue, key, level, clock_now())) {
         metric_add(&adds_total, c->queue_labels, 1);
-        call_a_worker(c);
+        wake_or_start_worker(c);
     }
 }
 
@@ -348,8 +348,8 @@ static void wake_readers(Controller *c, const Resource *resource, const Cache *c
     }
 }
 
-void controller_notice(Controller *controller, const Resource *resource, const Cache *cache,
-                       const Change *change)
+void controller_on_change(Controller *controller, const Resource *resource, const Cache *cache,
+                          const Change *change)
 {
     LOCKED(&controller->mutex);
     wake_readers(controller, resource, cache, change);

@@ -28,8 +28,7 @@ typedef struct {
     const char *name; /* in metrics; lower case */
     const Resource *resource;
     Outcome (*reconcile)(Reconcile *r);
-    /* Runs in its place for a key whose object is gone, to drop what is kept in memory. Optional.
-     */
+    /* Runs instead for a key whose object is gone, to drop what is kept in memory. Optional. */
     void (*forget)(void *data, const char *key);
     void *data;
     bool has_no_status;  /* the kind is not ours, so outcomes are not written to it */
@@ -66,8 +65,8 @@ void controller_drain(Controller *controller, Usec deadline);
 /* Wakes `key` at the next change of what a lookup gives. Without an index, `value` is a key. */
 void controller_wait_for(Controller *controller, const char *key, const Resource *resource,
                          const Index *index, const char *value);
-void controller_notice(Controller *controller, const Resource *resource, const Cache *cache,
-                       const Change *change);
+void controller_on_change(Controller *controller, const Resource *resource, const Cache *cache,
+                          const Change *change);
 
 /* Stops counting the calling worker, which may now block on a peer, for the rest of its run. */
 void controller_leave_pool(Controller *controller);

@@ -15,9 +15,9 @@ typedef struct {
     void (*on_won)(void *data);
     void (*on_lost)(void *data);
     void *data;
-} Candidacy;
+} ElectionOptions;
 
-/* What `candidacy` points to must outlive the result. */
-Election *election_start(const Candidacy *candidacy);
+/* What `options` points to must outlive the result. */
+Election *election_start(const ElectionOptions *options);
 /* Releases the Lease if it is held, so all work must have ended. Accepts NULL. */
 void election_free(Election *election);

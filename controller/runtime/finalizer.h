@@ -13,13 +13,13 @@
 
 bool has_finalizer(const json_t *object, const char *finalizer);
 
-/* A UUID, or "" before the first claim. Its user may have written it, so it proves nothing. */
+/* A UUID, or "" before the first claim. A user can forge it, so it must grant no access. */
 const char *finalizer_id(const Reconcile *r);
 
 /* Stores the finalizer and the id annotation, unless they are there. Errors go to r->error. */
 MUST_CHECK int finalizer_claim(Reconcile *r);
 
-/* Lets a deleted resource go. */
+/* Removes the finalizer of a resource that is being deleted. */
 Outcome finalizer_release(Reconcile *r);
 
 /* A merge patch that adds or removes one. It replaces the whole list, so it is guarded by the

@@ -4,18 +4,18 @@
 #include "controller/runtime/finalizer.h"
 
 #define IN_USE_LABEL "lastop.dev/in-use"
-/* The kinds that hold an object. A process lets go only for those that it reconciles. */
+/* The kinds that hold an object. A process removes only those that it reconciles. */
 #define USED_BY_ANNOTATION "lastop.dev/used-by"
 
-/* Secrets, in a cache that holds only the metadata of the held ones. */
-static const Resource HELD_SECRET = {"v1", "Secret", "secrets"};
+static const Resource HELD_SECRET = {"v1", "Secret", "secrets", .selector = IN_USE_LABEL,
+                                     .metadata_only = true};
 
-/* Minds the held objects of one kind. */
+/* The controller that removes the finalizer from unused objects of one kind. */
 typedef struct {
     char *name;
     const Use **uses;
     size_t count;
-} Keeper;
+} Releaser;
 
 static const Resource *cached_as(const Use *use)
 {
@@ -41,10 +41,10 @@ static int set_holders(Reconcile *r, const Resource *resource, const json_t *hel
 
 static bool still_holds(Reconcile *r, const char *kind)
 {
-    const Keeper *keeper = r->data;
+    const Releaser *releaser = r->data;
     bool is_ours = false;
-    for (size_t i = 0; i < keeper->count; i++) {
-        const Use *use = keeper->uses[i];
+    for (size_t i = 0; i < releaser->count; i++) {
+        const Use *use = releaser->uses[i];
         if (!streq(use->user->kind, kind) ||
             !(use->user->cluster_scoped || manager_serves(r->manager, r->key)))
             continue;
@@ -55,18 +55,18 @@ static bool still_holds(Reconcile *r, const char *kind)
     return !is_ours;
 }
 
-static Outcome keeper_reconcile(Reconcile *r)
+static Outcome releaser_reconcile(Reconcile *r)
 {
     const char *before = annotation_of(r->object, USED_BY_ANNOTATION);
     if (!*before && !has_finalizer(r->object, IN_USE_FINALIZER))
         return outcome_unchanged();
 
     /* With the annotation lost, any of our kinds may be a holder. */
-    const Keeper *keeper = r->data;
+    const Releaser *releaser = r->data;
     AUTO(Buf) candidates = buf_make(BUF_UNLIMITED);
     buf_add_text(&candidates, before);
-    for (size_t i = 0; !*before && i < keeper->count; i++)
-        buf_printf(&candidates, "%s,", keeper->uses[i]->user->kind);
+    for (size_t i = 0; !*before && i < releaser->count; i++)
+        buf_printf(&candidates, "%s,", releaser->uses[i]->user->kind);
 
     AUTO(Buf) after = buf_make(BUF_UNLIMITED);
     for (char *rest = candidates.data, *kind; (kind = strsep(&rest, ","));)
@@ -79,36 +79,34 @@ static Outcome keeper_reconcile(Reconcile *r)
     return outcome_unchanged();
 }
 
-static void keeper_free(void *data)
+static void releaser_free(void *data)
 {
-    Keeper *keeper = data;
-    free(keeper->name);
-    free(keeper->uses);
-    free(keeper);
+    Releaser *releaser = data;
+    free(releaser->name);
+    free(releaser->uses);
+    free(releaser);
 }
 
-static Keeper *keeper_for(Manager *manager, const Resource *resource)
+static Releaser *releaser_for(Manager *manager, const Resource *resource)
 {
     AUTO(char) *name = format("%s-in-use", resource->plural);
     const Controller *existing = manager_controller(manager, name);
     if (existing)
         return controller_spec(existing)->data;
 
-    Keeper *keeper = NEW(Keeper, TAKE(name));
-    if (resource == &HELD_SECRET)
-        manager_watch(manager, &(Watch){resource, NULL, IN_USE_LABEL, .metadata_only = true});
-    manager_control(manager,
-                    &(ControllerSpec){keeper->name, resource, keeper_reconcile, .data = keeper,
-                                      .has_no_status = true, .in_every_shard = true});
-    manager_on_exit(manager, keeper_free, keeper);
-    return keeper;
+    Releaser *releaser = NEW(Releaser, TAKE(name));
+    manager_control(manager, &(ControllerSpec){releaser->name, resource, releaser_reconcile,
+                                               .data = releaser, .has_no_status = true,
+                                               .in_every_shard = true});
+    manager_on_exit(manager, releaser_free, releaser);
+    return releaser;
 }
 
 void in_use_track(Manager *manager, const Use *use)
 {
-    Keeper *keeper = keeper_for(manager, cached_as(use));
-    APPEND(keeper->uses, keeper->count, use);
-    cache_add_index(manager_watch(manager, &(Watch){use->user}), use->index);
+    Releaser *releaser = releaser_for(manager, cached_as(use));
+    APPEND(releaser->uses, releaser->count, use);
+    cache_add_index(manager_watch(manager, use->user), use->index);
 }
 
 static bool is_held(const json_t *object, const Use *use)
@@ -117,7 +115,7 @@ static bool is_held(const json_t *object, const Use *use)
            list_contains(annotation_of(object, USED_BY_ANNOTATION), use->user->kind);
 }
 
-/* Asking the index itself means that a user never holds what the keeper would let go of. */
+/* The releaser asks the same index, so the two never disagree about what is in use. */
 static char *needed_key(const Reconcile *r, const Use *use)
 {
     AUTO(Object) *user = cache_get(manager_cache(r->manager, use->user), r->key);

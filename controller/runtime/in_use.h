@@ -1,8 +1,8 @@
-/* Keeps an object that a cleanup will need, such as a peer's Secret, from going before its users.
- * Without this, deleting a namespace would strand them.
+/* Keeps an object that a cleanup will need, such as a peer's Secret, from being deleted before the
+ * resources that use it. Without this, deleting a namespace would leave those stuck.
  *
- * A user holds the object, which gives it a finalizer. A controller of its own lets go once no user
- * is left, however they went, so there is no call to release it. */
+ * A user holds the object, which adds a finalizer to it. A controller removes that once no user is
+ * left, so there is no call to release it. */
 #pragma once
 
 #include "controller/runtime/reconcile.h"

@@ -2,22 +2,23 @@
 
 #include "base/text.h"
 
-void sighting_done(Sighting *sighting)
+void observed_lease_done(ObservedLease *observed)
 {
-    json_decref(sighting->spec);
+    json_decref(observed->spec);
 }
 
-bool lease_is_open_to(const json_t *lease, const char *identity, Sighting *sighting, Usec now)
+bool lease_is_available(const json_t *lease, const char *identity, ObservedLease *observed,
+                        Usec now)
 {
     const json_t *spec = json_at(lease, "spec");
-    if (!json_equal(spec, sighting->spec)) {
-        sighting_done(sighting);
-        *sighting = (Sighting){json_deep_copy(spec), now};
+    if (!json_equal(spec, observed->spec)) {
+        observed_lease_done(observed);
+        *observed = (ObservedLease){json_deep_copy(spec), now};
     }
 
     const char *holder = json_text_at(spec, "holderIdentity");
     Usec duration = json_int_at(spec, "leaseDurationSeconds") * SECONDS;
-    return !*holder || streq(holder, identity) || now - sighting->since >= duration;
+    return !*holder || streq(holder, identity) || now - observed->since >= duration;
 }
 
 void lease_hold(json_t *lease, const char *identity, Usec wall)

@@ -13,13 +13,14 @@
 typedef struct {
     json_t *spec;
     Usec since;
-} Sighting;
+} ObservedLease;
 
-void sighting_done(Sighting *sighting);
-DEFINE_AUTO_VALUE(Sighting, sighting_done)
+void observed_lease_done(ObservedLease *observed);
+DEFINE_AUTO_VALUE(ObservedLease, observed_lease_done)
 
 /* Notes the Lease as read at `now`, and returns whether `identity` may write itself into it. */
-bool lease_is_open_to(const json_t *lease, const char *identity, Sighting *sighting, Usec now);
+bool lease_is_available(const json_t *lease, const char *identity, ObservedLease *observed,
+                        Usec now);
 
 /* These change the Lease in place. */
 void lease_hold(json_t *lease, const char *identity, Usec wall);

@@ -17,7 +17,7 @@
 
 typedef struct {
     Manager *manager;
-    Watch watch;
+    const Resource *resource;
     Cache *cache;
     Informer *informer;
 } Source;
@@ -35,6 +35,7 @@ struct Manager {
     Kube *kube;
     Events *events;
     Peers *peers;
+    Resource served_namespaces; /* watched only if there is a selector */
 
     Source **sources;
     size_t source_count;
@@ -44,7 +45,7 @@ struct Manager {
     size_t hook_count;
 
     Stop *stop;
-    atomic_bool ready, leading, deposed;
+    atomic_bool ready, leading, lost_lease;
 };
 
 static void wake_controller(void *controller, const char *key)
@@ -68,10 +69,11 @@ Manager *manager_new(const ManagerOptions *options)
     m->events = events_new(m->kube);
     m->peers = peers_new(wake_controller);
 
-    if (!is_empty(options->namespace_selector)) {
-        Watch served = {&NAMESPACE, .selector = options->namespace_selector, .metadata_only = true};
-        cache_listen(manager_watch(m, &served), on_namespace, m);
-    }
+    m->served_namespaces = NAMESPACE;
+    m->served_namespaces.selector = options->namespace_selector;
+    m->served_namespaces.metadata_only = true;
+    if (!is_empty(options->namespace_selector))
+        cache_listen(manager_watch(m, &m->served_namespaces), on_namespace, m);
     return m;
 }
 
@@ -104,21 +106,22 @@ void manager_free(Manager *manager)
 Cache *manager_cache(const Manager *manager, const Resource *resource)
 {
     for (size_t i = 0; i < manager->source_count; i++)
-        if (manager->sources[i]->watch.resource == resource)
+        if (manager->sources[i]->resource == resource)
             return manager->sources[i]->cache;
     return NULL;
 }
 
-Cache *manager_watch(Manager *manager, const Watch *watch)
+Cache *manager_watch(Manager *manager, const Resource *resource)
 {
-    if (!manager_cache(manager, watch->resource))
-        APPEND(manager->sources, manager->source_count, NEW(Source, manager, *watch, cache_new()));
-    return manager_cache(manager, watch->resource);
+    if (!manager_cache(manager, resource))
+        APPEND(manager->sources, manager->source_count,
+               NEW(Source, manager, resource, cache_new()));
+    return manager_cache(manager, resource);
 }
 
 Controller *manager_control(Manager *manager, const ControllerSpec *spec)
 {
-    Cache *cache = manager_watch(manager, &(Watch){spec->resource});
+    Cache *cache = manager_watch(manager, spec->resource);
     cache_add_index(cache, &BY_RUNNING);
     cache_expect_changes(cache, operation_runs_in);
     Controller *controller =
@@ -148,8 +151,7 @@ static void on_change(void *data, const Change *change)
     /* A controller queues the whole cache when it starts. */
     if (!change->initial)
         for (size_t i = 0; i < manager->controller_count; i++)
-            controller_notice(manager->controllers[i], source->watch.resource, source->cache,
-                              change);
+            controller_on_change(manager->controllers[i], source->resource, source->cache, change);
 }
 
 static int fill_caches(Manager *manager, Error *error)
@@ -158,7 +160,7 @@ static int fill_caches(Manager *manager, Error *error)
     for (size_t i = 0; i < manager->source_count; i++) {
         Source *source = manager->sources[i];
         cache_listen(source->cache, on_change, source);
-        source->informer = informer_start(manager->kube, &source->watch, source->cache);
+        source->informer = informer_start(manager->kube, (Ref){source->resource}, source->cache);
     }
 
     Usec deadline = clock_now() + SYNC_TIMEOUT;
@@ -168,7 +170,7 @@ static int fill_caches(Manager *manager, Error *error)
                 return 0;
             if (clock_now() > deadline)
                 return fail(error, ERROR_FAILED, "could not list %s within %s",
-                            manager->sources[i]->watch.resource->plural,
+                            manager->sources[i]->resource->plural,
                             duration_text(SYNC_TIMEOUT).text);
         }
 
@@ -188,24 +190,25 @@ static void on_won(void *data)
 static void on_lost(void *data)
 {
     Manager *manager = data;
-    manager->deposed = true;
+    manager->lost_lease = true;
     stop_request(manager->cancel);
     stop_request(manager->stop);
 }
 
-static Election *take_office(Manager *manager)
+/* Without a Lease it leads at once, and returns NULL. */
+static Election *start_election(Manager *manager)
 {
     const ManagerOptions *options = &manager->options;
     if (!options->lease_name) {
         on_won(manager);
         return NULL;
     }
-    return election_start(&(Candidacy){manager->credentials, options->namespace,
-                                       options->lease_name, manager->http, on_won, on_lost,
-                                       manager});
+    return election_start(&(ElectionOptions){manager->credentials, options->namespace,
+                                             options->lease_name, manager->http, on_won, on_lost,
+                                             manager});
 }
 
-static void end_work(Manager *manager)
+static void shut_down(Manager *manager)
 {
     Usec deadline = clock_now() + SHUTDOWN_GRACE;
     manager->ready = false;
@@ -222,7 +225,7 @@ static void end_work(Manager *manager)
         informer_free(TAKE(manager->sources[i]->informer));
 }
 
-static void keep_house(Manager *manager)
+static void maintain_until_stopped(Manager *manager)
 {
     Usec resync_at = clock_now() + RESYNC_INTERVAL;
     while (manager->ready && stop_sleep(manager->stop, TRIM_INTERVAL)) {
@@ -240,14 +243,14 @@ int manager_run(Manager *manager, Stop *stop, Error *error)
 {
     manager->stop = stop;
     int result = fill_caches(manager, error);
-    Election *election = manager->ready ? take_office(manager) : NULL;
-    keep_house(manager);
+    Election *election = manager->ready ? start_election(manager) : NULL;
+    maintain_until_stopped(manager);
 
     log_info("stopping");
     stop_request(stop);
-    end_work(manager);
+    shut_down(manager);
     election_free(election);
-    if (manager->deposed)
+    if (manager->lost_lease)
         return fail(error, ERROR_FAILED, "lost the Lease %s", manager->options.lease_name);
     return result;
 }
@@ -289,7 +292,7 @@ bool manager_serves(const Manager *manager, const char *key)
     if (!slash || is_empty(manager->options.namespace_selector))
         return true;
     AUTO(char) *namespace = xstrndup(key, slash - key);
-    return cache_has(manager_cache(manager, &NAMESPACE), namespace);
+    return cache_has(manager_cache(manager, &manager->served_namespaces), namespace);
 }
 
 bool manager_is_leading(const Manager *manager)

@@ -1,6 +1,5 @@
-/* The manager holds the runtime together. The families tell it what to watch and reconcile; it then
- * fills the caches, wins the Lease, runs the controllers, and at the end takes them down in order.
- */
+/* The families tell the manager what to watch and reconcile. It then fills the caches, wins the
+ * Lease, runs the controllers, and at the end stops them in order. */
 #pragma once
 
 #include "controller/runtime/controller.h"
@@ -25,9 +24,9 @@ DEFINE_AUTO(Manager, manager_free)
 
 /* Call the next three before manager_run. */
 
-/* A kind has one cache, and the first call for it decides what that holds. */
-Cache *manager_watch(Manager *manager, const Watch *watch);
-/* Also watches the whole kind, unless it is watched already. */
+/* Returns its cache. The Resource alone decides what that holds, so any number of callers agree. */
+Cache *manager_watch(Manager *manager, const Resource *resource);
+/* Also watches the spec's resource. */
 Controller *manager_control(Manager *manager, const ControllerSpec *spec);
 /* For a family's own state. `release` runs when no reconciler or informer is left; controllers
  * can still be woken, to no effect. */
@@ -50,8 +49,7 @@ Controller *manager_controller(const Manager *manager, const char *name);
 /* NULL for a kind that is not watched. */
 Cache *manager_cache(const Manager *manager, const Resource *resource);
 
-/* A reconciler is given its own resource's status. This opens that of another that it reports on.
- */
+/* For a reconciler that writes the status of a resource other than its own. */
 Status manager_open_status(const Manager *manager, const Resource *resource, json_t *object);
 
 /* Whether a key is of a namespace that this shard serves, or of none. */

@@ -47,7 +47,7 @@ PeerVerdict peer_calls_judge(const PeerCalls *calls, const Error *error, bool re
     if (calls->status == 408 || calls->status == 429 || calls->status >= 500)
         return PEER_FAILED;
 
-    /* Unless the run is retried, its error may be one that it got over. */
+    /* If the run is not retried, `error` may be left from a failure that it has handled. */
     bool blames_reply = error->code == ERROR_FAILED && !calls->kube_failed;
     return blames_reply && (retries || calls->status >= 300) ? PEER_FAILED : PEER_ANSWERED;
 }
@@ -63,7 +63,7 @@ PeerVerdict peer_calls_judge_failure(const PeerCalls *calls, const Error *error)
 
 Usec peer_calls_probe_delay(const PeerCalls *calls)
 {
-    /* After a success the fault may well be ours, and a wrong password gets an account locked. */
+    /* Retrying sooner will not cure a reply that we cannot use, and could lock an account. */
     if (calls->status / 100 == 2 || calls->status == 401 || calls->status == 403)
         return NEVER;
     return PEER_PROBE_DELAY;

@@ -11,7 +11,7 @@
 
 /* The latest request to the peer. */
 typedef struct {
-    Mutex mutex; /* for the two that note, which a run's helper threads call too */
+    Mutex mutex; /* a run's helper threads note their requests too */
     bool called, silent;
     int status;
     char summary[256]; /* it quotes nothing of the reply, so any tenant may read it */

@@ -8,7 +8,7 @@
 #include "base/thread.h"
 
 /* How long it is remembered that a peer, which nobody calls any more, was failing. */
-#define MEMORY (10 * MINUTES)
+#define FAILURE_MEMORY (10 * MINUTES)
 /* A shorter burst of failures is not shown to those in line. */
 #define OUTAGE_MIN (2 * SECONDS)
 
@@ -94,7 +94,7 @@ static bool has_room(const Peers *peers, const Peer *peer)
 static bool is_forgettable(const Peer *peer)
 {
     return peer->holders == 0 && !peer->line &&
-           (peer->failures == 0 || clock_now() > peer->last_failed_at + MEMORY);
+           (peer->failures == 0 || clock_now() > peer->last_failed_at + FAILURE_MEMORY);
 }
 
 static Peer *find_peer(Peers *peers, const char *name)
@@ -167,8 +167,8 @@ static void withdraw(Peers *peers, Claim *claim)
         peers->wake(peer->line->owner, peer->line->key);
 }
 
-/* The failures may be the fault of those that had them, as with a wrong CA. So while the breaker is
- * open, a key that has had none goes first. */
+/* The failures may come from some resources' own settings, such as a wrong CA. So while the breaker
+ * is open, a key that has not failed goes first. */
 static Claim *join_line(Peers *peers, Peer *peer, void *owner, const char *key)
 {
     Claim *claim = NEW(Claim, id_of(owner, key), owner, xstrdup(key), peer);

@@ -1,5 +1,5 @@
-/* Rations the reconciles that talk to each outside peer, so that a dead peer delays only its own
- * resources and is not flooded. Thread-safe.
+/* Limits how many reconciles talk to each outside peer at once, so that a dead peer delays only its
+ * own resources and is not flooded. Thread-safe.
  *
  * A peer has a few slots, and only one after a timeout. Once PEER_FAILURES_MAX tries in a row have
  * failed, its circuit breaker is open: it has one slot, and a pause follows each failure. The first

@@ -66,12 +66,18 @@ int reconcile_save(Reconcile *r)
     return status_save(&r->status, &r->error);
 }
 
+#define FORMATTED(pattern)                                                                         \
+    ({                                                                                             \
+        va_list arguments;                                                                         \
+        va_start(arguments, pattern);                                                              \
+        char *text = vformat(pattern, arguments);                                                  \
+        va_end(arguments);                                                                         \
+        text;                                                                                      \
+    })
+
 void reconcile_event(Reconcile *r, EventType type, const char *reason, const char *pattern, ...)
 {
-    va_list arguments;
-    va_start(arguments, pattern);
-    AUTO(char) *message = vformat(pattern, arguments);
-    va_end(arguments);
+    AUTO(char) *message = FORMATTED(pattern);
     events_record(manager_events(r->manager), r->resource, r->object, type, reason, message);
 }
 
@@ -82,15 +88,6 @@ static Outcome conclude(Reconcile *r, Health health, const char *reason, const c
         status_answer_request(&r->status);
     return (Outcome){health == HEALTH_STALLED ? OUTCOME_STALLED : OUTCOME_DONE, NEVER};
 }
-
-#define FORMATTED(pattern)                                                                         \
-    ({                                                                                             \
-        va_list arguments;                                                                         \
-        va_start(arguments, pattern);                                                              \
-        char *text = vformat(pattern, arguments);                                                  \
-        va_end(arguments);                                                                         \
-        text;                                                                                      \
-    })
 
 Outcome outcome_ready(Reconcile *r, const char *reason, const char *pattern, ...)
 {

@@ -10,7 +10,7 @@
 #define WRITE_PROBE_DELAY (5 * SECONDS)
 
 /* Metadata and status alone, which is enough to tell the user that the spec cannot be read. */
-static json_t *salvage(const Object *object)
+static json_t *parse_without_spec(const Object *object)
 {
     static const char *const parts[] = {"metadata", "status"};
     AUTO(char) *text = object_text(object);
@@ -36,8 +36,8 @@ static Outcome wait_for_throttle(Reconcile *r, Outcome outcome)
     return outcome_after(outcome, left);
 }
 
-/* Ends a run that was refused a slot. If the peer is down, its status must not go on saying that
- * all is well, or nothing. */
+/* Ends a run that was refused a slot. If the peer is down, status says so, although this
+ * resource has not called it. */
 static Outcome wait_in_line(Reconcile *r, Outcome outcome)
 {
     AUTO(PeerWait) wait = peers_wait_of(manager_peers(r->manager), r->controller, r->key);
@@ -96,7 +96,7 @@ static Outcome back_off_writes(Reconcile *r, Outcome outcome)
     return outcome;
 }
 
-/* The closing step: the only place where a reconciler's errors are logged. */
+/* Saves status, and logs the reconciler's error. */
 static Outcome close_run(Reconcile *r, Outcome outcome)
 {
     bool failed = outcome.kind == OUTCOME_RETRY;
@@ -114,8 +114,9 @@ static Outcome close_run(Reconcile *r, Outcome outcome)
     return back_off_writes(r, outcome);
 }
 
-/* It stays shut even if the namespace comes back, so that the run ends as a crash would end it. */
-static bool is_still_ours(void *data)
+/* Once the namespace has left this shard, the run sends nothing more, even if it comes back. So
+ * another shard finds what it would find after a crash. */
+static bool is_still_served(void *data)
 {
     Reconcile *r = data;
     if (!manager_serves(r->manager, r->key))
@@ -161,7 +162,7 @@ Outcome reconcile_run(Controller *controller, const char *key, bool *ret_had_pee
 
     AUTO(json_t) *object = NULL;
     bool readable = object_parse(cached, &object, &r.error) == 0;
-    r.object = object = readable ? object : salvage(cached);
+    r.object = object = readable ? object : parse_without_spec(cached);
     Usec early = write_backoff_left(controller_write_backoff(controller), key,
                                     json_text_at(object, "metadata.resourceVersion"), clock_now());
     if (early > 0) {
@@ -174,8 +175,8 @@ Outcome reconcile_run(Controller *controller, const char *key, bool *ret_had_pee
     r.spec = json_at(object, "spec");
     r.status = manager_open_status(manager, spec->resource, object);
 
-    http_set_hooks(
-        (HttpHooks){spec->in_every_shard ? NULL : is_still_ours, observe_request, &r, r.namespace});
+    http_set_hooks((HttpHooks){spec->in_every_shard ? NULL : is_still_served, observe_request, &r,
+                               r.namespace});
     Outcome outcome = readable ? spec->reconcile(&r) : outcome_from_error(&r, "Unreadable");
     outcome = r.throttle.until ? wait_for_throttle(&r, outcome)
               : r.in_line      ? wait_in_line(&r, outcome)

@@ -36,20 +36,24 @@ int secret_read(Kube *kube, const char *namespace, const char *name, json_t **re
     return 0;
 }
 
-int secret_read_mapping(Kube *kube, const char *namespace, const json_t *reference, json_t **ret,
-                        char **ret_version, Error *error)
+int secret_mapping(const json_t *secret, const char *key, json_t **ret, Error *error)
 {
-    const char *name = json_text_at(reference, "name"), *key = json_text_at(reference, "key");
-    AUTO(json_t) *secret = NULL;
-    if (fetch(kube, namespace, name, &secret, error) < 0)
-        return -1;
-
     AUTO(json_t) *data = secret_data(secret);
     const json_t *value = json_object_get(data, key);
     if (!value)
-        return fail(error, ERROR_NOT_FOUND, "Secret %s has no key %s", name, key);
+        return fail(error, ERROR_NOT_FOUND, "Secret %s has no key %s", name_of(secret), key);
     if (yaml_read_mapping(json_text(value), json_string_length(value), ret, error) < 0)
-        return fail_within(error, "key %s of Secret %s", key, name);
+        return fail_within(error, "key %s of Secret %s", key, name_of(secret));
+    return 0;
+}
+
+int secret_read_mapping(Kube *kube, const char *namespace, const json_t *reference, json_t **ret,
+                        char **ret_version, Error *error)
+{
+    AUTO(json_t) *secret = NULL;
+    if (fetch(kube, namespace, json_text_at(reference, "name"), &secret, error) < 0 ||
+        secret_mapping(secret, json_text_at(reference, "key"), ret, error) < 0)
+        return -1;
     if (ret_version)
         *ret_version = xstrdup(json_text_at(secret, "metadata.resourceVersion"));
     return 0;

@@ -13,6 +13,8 @@ MUST_CHECK int secret_read(Kube *kube, const char *namespace, const char *name, 
 MUST_CHECK int secret_read_mapping(Kube *kube, const char *namespace, const json_t *reference,
                                    json_t **ret, char **ret_version, Error *error);
 
-/* The data of a Secret that is at hand, as secret_read gives it. */
+/* The same two for a Secret that is at hand. */
 json_t *secret_data(const json_t *secret);
+MUST_CHECK int secret_mapping(const json_t *secret, const char *key, json_t **ret, Error *error);
+
 void secret_set(json_t *secret, const char *key, const char *value);

@@ -27,6 +27,7 @@ data:
       status = "Suspended"
     end
     return {status = status, message = ready.message}
+  # hack/kinds: health-checks-except OsmNetworkService
   resource.customizations.health.lastop.dev_OsmPackage: *check
   resource.customizations.health.lastop.dev_OsmRepository: *check
   resource.customizations.health.lastop.dev_SaltClusterAction: *check
@@ -38,3 +39,4 @@ data:
   resource.customizations.health.lastop.dev_ServiceBundle: *check
   resource.customizations.health.lastop.dev_ServiceInstance: *check
   resource.customizations.health.lastop.dev_ServiceOffering: *check
+  # hack/kinds: end

@@ -3,14 +3,14 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: lastop-osm}
 rules:
-  - {apiGroups: [lastop.dev], resources: [osmrepositories], verbs: [get, list, watch, patch]}
+  # hack/kinds: operator-rules osm
+  - {apiGroups: [lastop.dev], resources: [osmnetworkservices], verbs: [get, list, watch, create, update, patch, delete]}
+  - {apiGroups: [lastop.dev], resources: [osmnetworkservices/status], verbs: [patch]}
   - {apiGroups: [lastop.dev], resources: [osmpackages], verbs: [get, list, watch, create, update, delete]}
-  - apiGroups: [lastop.dev]
-    resources: [osmnetworkservices]
-    verbs: [get, list, watch, create, update, patch, delete]
-  - apiGroups: [lastop.dev]
-    resources: [osmrepositories/status, osmpackages/status, osmnetworkservices/status]
-    verbs: [patch]
+  - {apiGroups: [lastop.dev], resources: [osmpackages/status], verbs: [patch]}
+  - {apiGroups: [lastop.dev], resources: [osmrepositories], verbs: [get, list, watch, patch]}
+  - {apiGroups: [lastop.dev], resources: [osmrepositories/status], verbs: [patch]}
+  # hack/kinds: end
   # To tell whether a service goes with its whole namespace, and for kube-system's UID.
   - {apiGroups: [""], resources: [namespaces], verbs: [get]}
 ---

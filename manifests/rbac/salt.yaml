@@ -1,12 +1,14 @@
-# For the `salt` controllers.
+# For the `salt` controllers. Deleting is for the time to live.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: lastop-salt}
 rules:
+  # hack/kinds: operator-rules salt
   - {apiGroups: [lastop.dev], resources: [saltmasters], verbs: [get, list, watch, patch]}
-  # Deleting is for the time to live.
+  - {apiGroups: [lastop.dev], resources: [saltmasters/status], verbs: [patch]}
   - {apiGroups: [lastop.dev], resources: [saltorchestrations], verbs: [get, list, watch, patch, delete]}
-  - {apiGroups: [lastop.dev], resources: [saltmasters/status, saltorchestrations/status], verbs: [patch]}
+  - {apiGroups: [lastop.dev], resources: [saltorchestrations/status], verbs: [patch]}
+  # hack/kinds: end
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

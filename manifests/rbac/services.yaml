@@ -4,12 +4,20 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: lastop-services}
 rules:
-  - {apiGroups: [lastop.dev], resources: [serviceinstances, servicebindings], verbs: [get, list, watch, patch]}
-  - {apiGroups: [lastop.dev], resources: [serviceinstances/status, servicebindings/status], verbs: [patch]}
+  # hack/kinds: operator-rules services
+  - {apiGroups: [lastop.dev], resources: [servicebindings], verbs: [get, list, watch, patch]}
+  - {apiGroups: [lastop.dev], resources: [servicebindings/status], verbs: [patch]}
+  - {apiGroups: [lastop.dev], resources: [serviceinstances], verbs: [get, list, watch, patch]}
+  - {apiGroups: [lastop.dev], resources: [serviceinstances/status], verbs: [patch]}
+  # hack/kinds: end
 
   # Records, and bindings' Secrets and workloads. Only workloads that are labelled as bound are watched.
   - {apiGroups: [""], resources: [secrets], verbs: [create, update, delete]}
-  - {apiGroups: [apps], resources: [daemonsets, deployments, statefulsets], verbs: [get, list, watch, update]}
+  - apiGroups: [apps]
+    # hack/kinds: workload-resources
+    resources: [daemonsets, deployments, statefulsets]
+    # hack/kinds: end
+    verbs: [get, list, watch, update]
 
   # Sandboxes. Nothing serves "sandboxes": tenant-policy.yaml asks for that right.
   - {apiGroups: [lastop.dev], resources: [sandboxes], verbs: [create]}

@@ -6,7 +6,9 @@ metadata:
   labels: {rbac.authorization.k8s.io/aggregate-to-view: "true"}
 rules:
   - apiGroups: [lastop.dev]
+    # hack/kinds: user-resources view
     resources: [osmnetworkservices, osmpackages, osmrepositories, servicebindings, serviceinstances]
+    # hack/kinds: end
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -16,7 +18,9 @@ metadata:
   labels: {rbac.authorization.k8s.io/aggregate-to-edit: "true"}
 rules:
   - apiGroups: [lastop.dev]
+    # hack/kinds: user-resources edit
     resources: [osmnetworkservices, osmrepositories, servicebindings, serviceinstances]
+    # hack/kinds: end
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 ---
 # The Salt kinds mean root on minions, so these two are only ever bound by hand.
@@ -25,7 +29,9 @@ kind: ClusterRole
 metadata: {name: lastop-salt-view}
 rules:
   - apiGroups: [lastop.dev]
+    # hack/kinds: user-resources salt-view
     resources: [saltclusteractions, saltclusters, saltmasters, saltorchestrations]
+    # hack/kinds: end
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -33,7 +39,9 @@ kind: ClusterRole
 metadata: {name: lastop-salt-edit}
 rules:
   - apiGroups: [lastop.dev]
+    # hack/kinds: user-resources salt-edit
     resources: [saltclusteractions, saltclusters, saltmasters, saltorchestrations]
+    # hack/kinds: end
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 ---
 # Offerings belong to no namespace, and whoever may order a service has to see them.
@@ -41,7 +49,11 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: lastop-marketplace}
 rules:
-  - {apiGroups: [lastop.dev], resources: [serviceofferings], verbs: [get, list, watch]}
+  - apiGroups: [lastop.dev]
+    # hack/kinds: user-resources marketplace
+    resources: [serviceofferings]
+    # hack/kinds: end
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -22,7 +22,8 @@
 #define UNAVAILABLE "SourceUnavailable"
 
 static const Resource FLUX_REPOSITORY = {"source.toolkit.fluxcd.io/v1", "GitRepository",
-                                         "gitrepositories"};
+                                         "gitrepositories", .metadata_only = true,
+                                         .optional = true};
 
 /* What is remembered of one OsmRepository. Only the run that holds its key touches it. */
 typedef struct {
@@ -280,7 +281,7 @@ static FetchState refresh_git(Refresh *f, const json_t *git, Usec interval)
 static void on_flux_change(void *data, const Change *change)
 {
     const Fetcher *fetcher = data;
-    controller_notice(fetcher->controller, &FLUX_REPOSITORY, fetcher->flux_cache, change);
+    controller_on_change(fetcher->controller, &FLUX_REPOSITORY, fetcher->flux_cache, change);
 }
 
 /* The watch only wakes reconcilers, and starts with the first of them, so a cluster without Flux
@@ -296,8 +297,7 @@ static void follow_flux(Fetcher *fetcher, Reconcile *r, Ref ref)
     fetcher->controller = r->controller;
     fetcher->flux_cache = cache_new();
     cache_listen(fetcher->flux_cache, on_flux_change, fetcher);
-    Watch watch = {&FLUX_REPOSITORY, .metadata_only = true, .optional = true};
-    fetcher->flux_informer = informer_start(r->kube, &watch, fetcher->flux_cache);
+    fetcher->flux_informer = informer_start(r->kube, (Ref){&FLUX_REPOSITORY}, fetcher->flux_cache);
 }
 
 static int download_artifact(Refresh *f, const json_t *artifact, Digest identity)

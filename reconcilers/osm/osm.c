@@ -154,8 +154,8 @@ void osm_install(Manager *manager, const SourceRoots *roots)
     manager_control(manager, &(ControllerSpec){"osmnetworkservice", &OSM_NETWORK_SERVICE,
                                                osmnetworkservice_reconcile, .data = family});
 
-    Cache *packages = manager_watch(manager, &(Watch){&OSM_PACKAGE});
-    Cache *services = manager_watch(manager, &(Watch){&OSM_NETWORK_SERVICE});
+    Cache *packages = manager_watch(manager, &OSM_PACKAGE);
+    Cache *services = manager_watch(manager, &OSM_NETWORK_SERVICE);
     cache_add_index(packages, &BY_OWNER);
     cache_add_index(packages, &BY_PACKAGE_ID);
     cache_add_index(services, &BY_OWNER);

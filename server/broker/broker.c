@@ -122,11 +122,11 @@ static int configure(BrokerApi *api, const BrokerApiOptions *options, Error *err
 
 static void watch(BrokerApi *api)
 {
-    manager_watch(api->manager, &(Watch){&SERVICE_BUNDLE});
-    manager_watch(api->manager, &(Watch){&SERVICE_OFFERING});
-    departed_watch(&api->departed_instances,
-                   manager_watch(api->manager, &(Watch){&SERVICE_INSTANCE}), api->namespace);
-    departed_watch(&api->departed_bindings, manager_watch(api->manager, &(Watch){&SERVICE_BINDING}),
+    manager_watch(api->manager, &SERVICE_BUNDLE);
+    manager_watch(api->manager, &SERVICE_OFFERING);
+    departed_watch(&api->departed_instances, manager_watch(api->manager, &SERVICE_INSTANCE),
+                   api->namespace);
+    departed_watch(&api->departed_bindings, manager_watch(api->manager, &SERVICE_BINDING),
                    api->namespace);
 }
 

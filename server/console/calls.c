@@ -120,16 +120,6 @@ static int stream(Call *call, Kube *kube, json_t **ret, Error *error)
     return result;
 }
 
-static int exchange(const Query *query, Kube *kube, json_t **ret, Error *error)
-{
-    AUTO(HttpReply) answer = {0};
-    if (kube_call(kube, &query->call, &answer, error) < 0)
-        return -1;
-    if (query->verb == QUERY_DELETE) /* which may answer with the whole object */
-        return 0;
-    return json_parse(answer.body.data, answer.body.size, ret, error);
-}
-
 static int perform(Call *call, json_t **ret, Error *error)
 {
     Credentials *configured = call->calls->configured_user;
@@ -150,12 +140,13 @@ static int perform(Call *call, json_t **ret, Error *error)
         return console_review_parameters(kube, query->call.ref, query->call.body, ret, error);
     case QUERY_CREATE_WITH_PARAMETERS:
         return console_create_with_parameters(kube, query->call.ref, query->call.body, error);
+    case QUERY_DELETE: /* whose reply may be the whole object */
+        return kube_call_json(kube, &query->call, NULL, error);
     case QUERY_CREATE:
     case QUERY_PATCH:
-    case QUERY_DELETE:
         break;
     }
-    return exchange(query, kube, ret, error);
+    return kube_call_json(kube, &query->call, ret, error);
 }
 
 static void call_run(void *data)

@@ -2,15 +2,14 @@
 
 #include "base/text.h"
 #include "base/url.h"
+#include "controller/runtime/kinds.h"
 
 #define PAGE_SIZE 500
 /* The API server checks rights when a watch begins, so this is how long a revoked one lasts. */
 #define WATCH_TIME (1 * MINUTES)
 #define WATCH_GRACE (10 * SECONDS)
 
-#define AS_METADATA "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata"
 #define READ "list,watch"
-#define ORDER ",create,patch,delete,review-parameters,create-with-parameters"
 
 static const struct {
     const char *name, *method;
@@ -26,39 +25,10 @@ static const struct {
     [QUERY_CREATE_WITH_PARAMETERS] = {"create-with-parameters", "POST"},
 };
 
-typedef struct {
-    Resource resource;
-    const char *verbs;
-    const char *accept;
-} Offer;
-
-static const Offer OFFERS[] = {
-    {{LASTOP_API, "OsmNetworkService", "osmnetworkservices"}, READ ",patch"},
-    {{LASTOP_API, "OsmPackage", "osmpackages"}, READ},
-    {{LASTOP_API, "OsmRepository", "osmrepositories"}, READ ",patch"},
-    {{LASTOP_API, "SaltCluster", "saltclusters"}, READ},
-    {{LASTOP_API, "SaltClusterAction", "saltclusteractions"}, READ ",create,patch"},
-    {{LASTOP_API, "SaltMaster", "saltmasters"}, READ},
-    {{LASTOP_API, "SaltOrchestration", "saltorchestrations"}, READ ",patch"},
-    {{LASTOP_API, "ServiceBinding", "servicebindings"}, READ ORDER},
-    {{LASTOP_API, "ServiceBroker", "servicebrokers", .cluster_scoped = true}, READ},
-    {{LASTOP_API, "ServiceBundle", "servicebundles", .cluster_scoped = true}, READ},
-    {{LASTOP_API, "ServiceInstance", "serviceinstances"}, READ ORDER},
-    {{LASTOP_API, "ServiceOffering", "serviceofferings", .cluster_scoped = true}, READ},
-    {{"apps/v1", "DaemonSet", "daemonsets"}, READ},
-    {{"apps/v1", "Deployment", "deployments"}, READ},
-    {{"apps/v1", "StatefulSet", "statefulsets"}, READ},
-    {{"authentication.k8s.io/v1", "SelfSubjectReview", "selfsubjectreviews",
-      .cluster_scoped = true},
-     "create"},
-    {{"authorization.k8s.io/v1", "SelfSubjectAccessReview", "selfsubjectaccessreviews",
-      .cluster_scoped = true},
-     "create"},
-    {{"authorization.k8s.io/v1", "SelfSubjectRulesReview", "selfsubjectrulesreviews",
-      .cluster_scoped = true},
-     "create"},
-    {{"v1", "Namespace", "namespaces", .cluster_scoped = true}, READ},
-    {{"v1", "Secret", "secrets"}, "patch,delete,describe-parameters,store-parameters", AS_METADATA},
+static const Resource REVIEWS[] = {
+    {"authentication.k8s.io/v1", "SelfSubjectReview", "selfsubjectreviews", true},
+    {"authorization.k8s.io/v1", "SelfSubjectAccessReview", "selfsubjectaccessreviews", true},
+    {"authorization.k8s.io/v1", "SelfSubjectRulesReview", "selfsubjectrulesreviews", true},
 };
 
 void query_done(Query *query)
@@ -66,16 +36,27 @@ void query_done(Query *query)
     free(query->suffix);
 }
 
-static const Offer *find_offer(const char *plural, const char *verb, QueryVerb *ret_verb)
+static const Resource *if_listed(const Resource *resource, const char *verbs, const char *verb)
 {
-    for (size_t o = 0; o < COUNT(OFFERS); o++)
-        for (size_t v = 0; v < COUNT(VERBS); v++)
-            if (streq(OFFERS[o].resource.plural, plural) && streq(VERBS[v].name, verb) &&
-                list_contains(OFFERS[o].verbs, verb)) {
-                *ret_verb = (QueryVerb)v;
-                return &OFFERS[o];
-            }
-    return NULL;
+    return verbs && list_contains(verbs, verb) ? resource : NULL;
+}
+
+/* NULL unless the console may do that to it. */
+static const Resource *allowed_resource(const char *plural, const char *verb)
+{
+    if (streq(plural, NAMESPACE.plural))
+        return if_listed(&NAMESPACE, READ, verb);
+    if (streq(plural, SECRET.plural))
+        return if_listed(&SECRET, "patch,delete,describe-parameters,store-parameters", verb);
+    for (size_t i = 0; i < COUNT(REVIEWS); i++)
+        if (streq(plural, REVIEWS[i].plural))
+            return if_listed(&REVIEWS[i], "create", verb);
+
+    const Kind *kind = kind_named(plural);
+    if (!kind || !streq(plural, kind->resource->plural))
+        return NULL;
+    return list_contains(READ, verb) ? kind->resource
+                                     : if_listed(kind->resource, kind->console_verbs, verb);
 }
 
 bool query_is_name(const char *text)
@@ -115,18 +96,22 @@ int query_parse(const json_t *message, Query *ret, Error *error)
 {
     const char *verb = json_text_at(message, "verb"), *plural = json_text_at(message, "resource");
     Query query = {0};
-    const Offer *offer = find_offer(plural, verb, &query.verb);
-    if (!offer)
+    while (query.verb < COUNT(VERBS) && !streq(VERBS[query.verb].name, verb))
+        query.verb++;
+    const Resource *resource = allowed_resource(plural, verb);
+    if (query.verb == COUNT(VERBS) || !resource)
         return fail(error, ERROR_INVALID, "the console does not \"%s\" \"%s\"", verb, plural);
 
-    Ref ref = {&offer->resource, json_text_at(message, "namespace"), json_text_at(message, "name")};
+    Ref ref = {resource, json_text_at(message, "namespace"), json_text_at(message, "name")};
     if (check_ref(query.verb, ref, error) < 0)
         return -1;
     if (query_streams(&query) || query.verb == QUERY_CREATE)
         ref.name = NULL;
 
     query.suffix = suffix_of(query.verb, message);
-    query.call = (KubeCall){VERBS[query.verb].method, ref, query.suffix, .accept = offer->accept};
+    query.call = (KubeCall){VERBS[query.verb].method, ref, query.suffix};
+    if (resource == &SECRET) /* so that no reply has its values */
+        query.call.accept = AS_METADATA;
     if (!query_streams(&query))
         query.call.body = json_at(message, "body");
     if (query.verb == QUERY_PATCH)

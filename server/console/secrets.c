@@ -1,24 +1,12 @@
 #include "server/console/secrets.h"
 
-#include "base/base64.h"
 #include "base/text.h"
-#include "base/yaml.h"
+#include "controller/runtime/kinds.h"
+#include "controller/runtime/secret.h"
 #include "reconcilers/services/catalog/preflight.h"
 #include "server/console/query.h"
 
 #define PARAMETERS_KEY "parameters"
-
-static int parameters_in(const json_t *secret, const char *key, json_t **ret, Error *error)
-{
-    const json_t *encoded = json_object_get(json_at(secret, "data"), key);
-    size_t size = 0;
-    AUTO(char) *text = encoded ? base64_decode(json_text(encoded), &size) : NULL;
-    if (!text)
-        return fail(error, ERROR_NOT_FOUND, "Secret %s has no key %s", name_of(secret), key);
-    if (yaml_read_mapping(text, size, ret, error) < 0)
-        return fail_within(error, "key %s of Secret %s", key, name_of(secret));
-    return 0;
-}
 
 int console_describe_parameters(Kube *kube, Ref secret, const json_t *body, json_t **ret,
                                 Error *error)
@@ -26,7 +14,7 @@ int console_describe_parameters(Kube *kube, Ref secret, const json_t *body, json
     AUTO(json_t) *object = NULL;
     AUTO(json_t) *parameters = NULL;
     if (kube_get(kube, secret, &object, error) < 0 ||
-        parameters_in(object, json_text_at(body, "key"), &parameters, error) < 0)
+        secret_mapping(object, json_text_at(body, "key"), &parameters, error) < 0)
         return -1;
 
     json_t *names = json_array(), *value;
@@ -46,7 +34,7 @@ static int read_base(Kube *kube, const char *namespace, const json_t *base, json
         return fail(error, ERROR_INVALID, "\"%s\" is not the name of a Secret", ref.name);
     if (kube_get(kube, ref, &object, error) < 0)
         return -1;
-    return parameters_in(object, json_text_at(base, "key"), ret, error);
+    return secret_mapping(object, json_text_at(base, "key"), ret, error);
 }
 
 int console_store_parameters(Kube *kube, Ref secret, const json_t *body, Error *error)
@@ -107,9 +95,9 @@ int console_review_parameters(Kube *kube, Ref subject, const json_t *body, json_
 {
     const json_t *plan = json_at(body, "plan");
     json_t *parameters = json_at(body, "spec.parameters");
-    PlanSchema which = streq(subject.resource->kind, "ServiceBinding") ? PLAN_BIND
-                       : json_bool_at(body, "isNew")                   ? PLAN_CREATE
-                                                                       : PLAN_UPDATE;
+    PlanSchema which = subject.resource == &SERVICE_BINDING ? PLAN_BIND
+                       : json_bool_at(body, "isNew")        ? PLAN_CREATE
+                                                            : PLAN_UPDATE;
     /* Nothing else of the spec is taken, so that the browser cannot have a Secret read. */
     AUTO(json_t) *object = object_make(subject);
     json_put(object, "spec.parameters", json_incref(parameters));

@@ -82,7 +82,21 @@ TEST(what_no_page_needs_is_refused)
                        "the console does not \"list\" \"secrets\"");
     assert_owned_equal(request_for("{'verb': 'create', 'resource': 'pods', 'namespace': 'a'}"),
                        "the console does not \"create\" \"pods\"");
+    assert_owned_equal(request_for("{'verb': 'patch', 'resource': 'saltmasters'}"),
+                       "the console does not \"patch\" \"saltmasters\"");
+    assert_owned_equal(request_for("{'verb': 'list', 'resource': 'Deployment'}"),
+                       "the console does not \"list\" \"Deployment\"");
     assert_owned_equal(request_for("{}"), "the console does not \"\" \"\"");
+}
+
+TEST(a_secret_is_asked_for_without_its_values)
+{
+    AUTO(json_t) *message =
+        tree("{'verb': 'patch', 'resource': 'secrets', 'namespace': 'a', 'name': 'b'}");
+    AUTO(Query) query = {0};
+    Error error;
+    assert_int_equal(query_parse(message, &query, &error), 0);
+    assert_contains(query.call.accept, "as=PartialObjectMetadata");
 }
 
 TEST(a_write_names_one_object)
@@ -105,4 +119,4 @@ RUN_TESTS(CASE(a_local_console_answers_only_to_loopback_names),
           CASE(an_origin_must_have_the_same_host_and_port),
           CASE(a_token_is_the_whole_run_token_or_fit_for_a_header),
           CASE(queries_become_api_requests), CASE(what_no_page_needs_is_refused),
-          CASE(a_write_names_one_object))
+          CASE(a_secret_is_asked_for_without_its_values), CASE(a_write_names_one_object))

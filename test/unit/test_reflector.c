@@ -122,6 +122,26 @@ TEST(a_new_uid_is_a_removal_and_an_addition)
     assert_true(cache_has(rig->cache, "n/a"));
 }
 
+static void read_back(void *cache, const Change *change)
+{
+    assert_int_equal(cache_has(cache, "n/a"), change->after != NULL);
+}
+
+/* With the lock still held, it would never return. */
+TEST(a_listener_can_read_the_cache_after_each_kind_of_change)
+{
+    AUTO(Rig) *rig = rig_new();
+    AUTO(char) *first = quoted(OBJECT("a", "1", "2")), *second = quoted(OBJECT("a", "1", "3"));
+    cache_listen(rig->cache, read_back, rig->cache);
+    cache_set_version(rig->cache, "1");
+    cache_anticipate(rig->cache, span_of(first));
+    cache_refresh(rig->cache, span_of(second));
+    cache_remove(rig->cache, span_of(second));
+    cache_put(rig->cache, span_of(second));
+    cache_commit(rig->cache, &(Objects){0});
+    assert_string_equal(buf_text(&rig->changes), "+n/a ~n/a -n/a +n/a -n/a ");
+}
+
 TEST(a_list_that_is_not_whole_deletes_nothing)
 {
     static const char *const replies[] = {"{'items':[", "<html></html>", "{'metadata':{}}", ""};
@@ -365,6 +385,7 @@ RUN_TESTS(CASE(pages_appear_together_and_the_watch_starts_at_the_list),
           CASE(a_cut_event_is_asked_for_again_without_a_list),
           CASE(both_forms_of_410_relist_and_tell_what_vanished),
           CASE(a_new_uid_is_a_removal_and_an_addition),
+          CASE(a_listener_can_read_the_cache_after_each_kind_of_change),
           CASE(a_list_that_is_not_whole_deletes_nothing),
           CASE(a_malformed_event_does_not_stop_the_watch),
           CASE(our_own_write_is_not_undone_by_an_older_event_nor_revives_the_deleted),

@@ -137,19 +137,19 @@ TEST(generated_names_are_labels_and_differ_where_slugs_do_not)
 TEST(a_lease_is_free_once_seen_unchanged_for_its_duration_whatever_its_clock_says)
 {
     AUTO(json_t) *lease = json_object();
-    AUTO(Sighting) sighting = {0};
+    AUTO(ObservedLease) observed = {0};
     lease_hold(lease, "them", 0);
-    assert_false(lease_is_open_to(lease, "us", &sighting, 1 * HOURS));
+    assert_false(lease_is_available(lease, "us", &observed, 1 * HOURS));
 
     lease_hold(lease, "them", 1);
-    assert_false(lease_is_open_to(lease, "us", &sighting, 2 * HOURS));
-    assert_false(lease_is_open_to(lease, "us", &sighting, 2 * HOURS + LEASE_DURATION - 1));
-    assert_true(lease_is_open_to(lease, "us", &sighting, 2 * HOURS + LEASE_DURATION));
+    assert_false(lease_is_available(lease, "us", &observed, 2 * HOURS));
+    assert_false(lease_is_available(lease, "us", &observed, 2 * HOURS + LEASE_DURATION - 1));
+    assert_true(lease_is_available(lease, "us", &observed, 2 * HOURS + LEASE_DURATION));
 
     lease_hold(lease, "us", 2);
     assert_int_equal(json_int_at(lease, "spec.leaseTransitions"), 1);
     lease_release(lease);
-    assert_true(lease_is_open_to(lease, "them", &sighting, 3 * HOURS));
+    assert_true(lease_is_available(lease, "them", &observed, 3 * HOURS));
 }
 
 RUN_TESTS(CASE(the_timeline_keeps_the_latest_and_cuts_each),

@@ -38,37 +38,44 @@ struct Cache {
     Entry *entries;
     Bucket *buckets[INDEXES_MAX];
     bool synced;
-    char *reached; /* the informer's version, or NULL */
+    char *watch_version; /* the informer's version, or NULL */
 
     Listener *listeners;
     size_t listener_count;
 };
 
-/* Changes made under the lock, to be told once it is released: pairs of before and after. */
+/* Holds the cache's lock, and collects the changes that are made under it. */
 typedef struct {
     Cache *cache;
-    Objects pairs;
+    Objects pairs; /* each object before its change, then after */
     bool initial;
-} News;
+} Edit;
 
-static void news_add(News *news, Object *before, Object *after)
+static Edit edit_begin(Cache *cache)
 {
-    APPEND(news->pairs.items, news->pairs.count, object_ref(before));
-    APPEND(news->pairs.items, news->pairs.count, object_ref(after));
+    pthread_mutex_lock(&cache->mutex);
+    return (Edit){cache};
 }
 
-static void news_tell(News *news)
+static void edit_record(Edit *edit, Object *before, Object *after)
 {
-    const Cache *cache = news->cache;
-    for (size_t i = 0; i < news->pairs.count; i += 2) {
-        Change change = {news->pairs.items[i], news->pairs.items[i + 1], news->initial};
+    APPEND(edit->pairs.items, edit->pairs.count, object_ref(before));
+    APPEND(edit->pairs.items, edit->pairs.count, object_ref(after));
+}
+
+/* Listeners may read the cache or take locks of their own, so this one is released first. */
+static void edit_end(Edit *edit)
+{
+    Cache *cache = edit->cache;
+    pthread_mutex_unlock(&cache->mutex);
+    for (size_t i = 0; i < edit->pairs.count; i += 2) {
+        Change change = {edit->pairs.items[i], edit->pairs.items[i + 1], edit->initial};
         for (size_t j = 0; j < cache->listener_count; j++)
             cache->listeners[j].call(cache->listeners[j].data, &change);
     }
-    objects_done(&news->pairs);
+    objects_done(&edit->pairs);
 }
-/* Declared before LOCKED, it is released after it. */
-DEFINE_AUTO_VALUE(News, news_tell)
+DEFINE_AUTO_VALUE(Edit, edit_end)
 
 void objects_done(Objects *objects)
 {
@@ -145,16 +152,17 @@ static void drop_entry(Cache *cache, Entry *entry)
     free(entry);
 }
 
-static Entry *store(Cache *cache, Object *object, News *news)
+static Entry *store(Edit *edit, Object *object)
 {
+    Cache *cache = edit->cache;
     Entry *old = find_entry(cache, object_key(object));
     if (old && old->object == object)
         return old;
 
     bool same = old && streq(object_uid(old->object), object_uid(object));
     if (old && !same)
-        news_add(news, old->object, NULL);
-    news_add(news, same ? old->object : NULL, object);
+        edit_record(edit, old->object, NULL);
+    edit_record(edit, same ? old->object : NULL, object);
     if (old)
         drop_entry(cache, old);
     return add_entry(cache, object);
@@ -174,7 +182,7 @@ void cache_free(Cache *cache)
         drop_entry(cache, entry);
     }
     packer_done(&cache->packer);
-    free(cache->reached);
+    free(cache->watch_version);
     free(cache->listeners);
     free(cache);
 }
@@ -305,15 +313,14 @@ static Match match(const Cache *cache, Span text)
 
 static void update(Cache *cache, Span text, bool may_add)
 {
-    AUTO(News) news = {cache};
-    LOCKED(&cache->mutex);
+    AUTO(Edit) edit = edit_begin(cache);
     Match known = match(cache, text);
     if (known.entry ? !known.newer : !may_add)
         return;
 
     AUTO(Object) *object = object_pack(&cache->packer, text);
     if (object)
-        store(cache, object, &news);
+        store(&edit, object);
 }
 
 void cache_put(Cache *cache, Span text)
@@ -326,38 +333,37 @@ void cache_refresh(Cache *cache, Span text)
     update(cache, text, false);
 }
 
-void cache_reach(Cache *cache, const char *version)
+void cache_set_version(Cache *cache, const char *version)
 {
     LOCKED(&cache->mutex);
-    replace_string(&cache->reached, is_decimal(version) ? xstrdup(version) : NULL);
+    replace_string(&cache->watch_version, is_decimal(version) ? xstrdup(version) : NULL);
 }
 
 bool cache_has_passed(Cache *cache, const char *version)
 {
     LOCKED(&cache->mutex);
-    return cache->reached && *version && is_decimal(version) && is_newer(cache->reached, version);
+    return cache->watch_version && *version && is_decimal(version) &&
+           is_newer(cache->watch_version, version);
 }
 
 void cache_anticipate(Cache *cache, Span text)
 {
     AUTO(char) *version = scan_string(scan_path(text, "metadata.resourceVersion"));
-    AUTO(News) news = {cache};
-    LOCKED(&cache->mutex);
-    if (!cache->reached || !is_decimal(version) || !is_newer(version, cache->reached))
+    AUTO(Edit) edit = edit_begin(cache);
+    if (!cache->watch_version || !is_decimal(version) || !is_newer(version, cache->watch_version))
         return;
 
     AUTO(Object) *object = object_pack(&cache->packer, text);
     if (object && !find_entry(cache, object_key(object)))
-        store(cache, object, &news);
+        store(&edit, object);
 }
 
 void cache_remove(Cache *cache, Span text)
 {
-    AUTO(News) news = {cache};
-    LOCKED(&cache->mutex);
+    AUTO(Edit) edit = edit_begin(cache);
     Entry *entry = match(cache, text).entry;
     if (entry) {
-        news_add(&news, entry->object, NULL);
+        edit_record(&edit, entry->object, NULL);
         drop_entry(cache, entry);
     }
 }
@@ -375,13 +381,12 @@ void cache_stage(Cache *cache, Objects *staged, Span text)
 
 void cache_commit(Cache *cache, Objects *staged)
 {
-    AUTO(News) news = {cache};
-    LOCKED(&cache->mutex);
-    news.initial = !cache->synced;
+    AUTO(Edit) edit = edit_begin(cache);
+    edit.initial = !cache->synced;
     cache->synced = true;
 
     for (size_t i = 0; i < staged->count; i++)
-        store(cache, staged->items[i], &news)->listed = true;
+        store(&edit, staged->items[i])->listed = true;
     objects_done(staged);
 
     for (Entry *entry = cache->entries, *next; entry; entry = next) {
@@ -389,7 +394,7 @@ void cache_commit(Cache *cache, Objects *staged)
         if (entry->listed) {
             entry->listed = false;
         } else {
-            news_add(&news, entry->object, NULL);
+            edit_record(&edit, entry->object, NULL);
             drop_entry(cache, entry);
         }
     }

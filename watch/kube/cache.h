@@ -59,11 +59,11 @@ void cache_remove(Cache *cache, Span text);
 void cache_refresh(Cache *cache, Span text);
 
 /* For the reply to our own create, in a cache with no selector. It adds the object only if the
- * watch has yet to come to it, and so to any deletion. */
+ * watch is still behind its version, since otherwise it may have been deleted already. */
 void cache_anticipate(Cache *cache, Span text);
-/* Says how far the informer has come. Call it before applying that event or list. */
-void cache_reach(Cache *cache, const char *version);
-/* False where versions cannot be compared. */
+/* Notes the resourceVersion of an event or a list. Call it before applying that. */
+void cache_set_version(Cache *cache, const char *version);
+/* Whether that is newer than `version`. False where they cannot be compared. */
 bool cache_has_passed(Cache *cache, const char *version);
 
 /* For a list: collect aside, then replace everything at once, or not at all. */

@@ -9,6 +9,8 @@
 
 #define CALL_TIMEOUT (30 * SECONDS)
 #define ATTEMPTS_MAX 10
+#define PAGE_SIZE 250
+#define PAGE_BYTES_MAX (256 * MIB)
 
 static Metric requests_total = {METRIC_COUNTER, "rest_client_requests_total",
                                 "Requests to the API server, by status code and method."};
@@ -136,7 +138,7 @@ static int attempt(Kube *kube, const KubeCall *call, HttpRequest request, HttpRe
     free(headers);
 
     if (result < 0)
-        credentials_doubt(kube->credentials);
+        credentials_reread(kube->credentials);
     if (reply->status == 401)
         credentials_refused(kube->credentials, &identity);
     return result;
@@ -235,7 +237,7 @@ int kube_call(Kube *kube, const KubeCall *call, HttpReply *reply, Error *error)
     }
 }
 
-static int call_for_json(Kube *kube, const KubeCall *call, json_t **ret, Error *error)
+int kube_call_json(Kube *kube, const KubeCall *call, json_t **ret, Error *error)
 {
     AUTO(HttpReply) reply = {0};
     if (kube_call(kube, call, &reply, error) < 0)
@@ -253,7 +255,7 @@ static int call_on_object(Kube *kube, const KubeCall *call, json_t **ret, Error 
     Ref ref = call->ref;
     if (is_empty(ref.name) || (!ref.resource->cluster_scoped && is_empty(ref.namespace)))
         return fail(error, ERROR_NOT_FOUND, "no %s is named", ref.resource->kind);
-    return call_for_json(kube, call, ret, error);
+    return kube_call_json(kube, call, ret, error);
 }
 
 /* Takes one kind of failure for success, and leaves `error` alone then. */
@@ -283,10 +285,45 @@ int kube_list(Kube *kube, Ref collection, const char *selector, int limit, json_
     AUTO(char) *escaped = url_escape(text_or(selector, ""));
     AUTO(char) *query = format("?limit=%d&labelSelector=%s", limit, escaped);
     AUTO(json_t) *list = NULL;
-    if (call_for_json(kube, &(KubeCall){.ref = collection, .suffix = query}, &list, error) < 0)
+    if (kube_call_json(kube, &(KubeCall){.ref = collection, .suffix = query}, &list, error) < 0)
         return -1;
     json_t *items = json_at(list, "items");
     *ret = json_is_array(items) ? json_incref(items) : json_array();
+    return 0;
+}
+
+static bool add_to_buf(void *data, const char *bytes, size_t size)
+{
+    buf_add(data, bytes, size);
+    return !((Buf *)data)->overflowed;
+}
+
+int kube_list_all(Kube *kube, Ref collection, json_t **ret, Error *error)
+{
+    const char *plural = collection.resource->plural;
+    AUTO(json_t) *items = json_array();
+    AUTO(char) *next = xstrdup("");
+    do {
+        AUTO(char) *query = format("?limit=%d&continue=%s", PAGE_SIZE, next);
+        AUTO(Buf) text = buf_make(PAGE_BYTES_MAX);
+        AUTO(HttpReply) reply = {0};
+        KubeCall call = {"GET", collection, query, .sink = add_to_buf, .sink_data = &text};
+        if (kube_call(kube, &call, &reply, error) < 0)
+            return error->code == ERROR_NOT_FOUND
+                       ? fail(error, ERROR_NOT_FOUND,
+                              "this cluster has no %s; is lastop installed?", plural)
+                       : -1;
+
+        /* json_parse would refuse a page of large objects, for the operator's sake. */
+        AUTO(json_t) *page = json_loadb(buf_text(&text), text.size, JSON_ALLOW_NUL, NULL);
+        if (!page)
+            return fail(error, ERROR_FAILED,
+                        "the list of %s is not JSON, or a page is over %zu MiB", plural,
+                        PAGE_BYTES_MAX / MIB);
+        json_array_extend(items, json_at(page, "items"));
+        replace_string(&next, url_escape(json_text_at(page, "metadata.continue")));
+    } while (*next);
+    *ret = TAKE(items);
     return 0;
 }
 
@@ -294,7 +331,7 @@ int kube_create(Kube *kube, const Resource *resource, const json_t *object, json
                 Error *error)
 {
     KubeCall call = {"POST", {resource, namespace_of(object)}, .body = object};
-    return call_for_json(kube, &call, ret, error);
+    return kube_call_json(kube, &call, ret, error);
 }
 
 int kube_ensure(Kube *kube, const Resource *resource, const json_t *object, Error *error)

@@ -26,6 +26,7 @@ const char *kube_authority(const Kube *kube);
 
 #define MERGE_PATCH "application/merge-patch+json"
 #define JSON_PATCH "application/json-patch+json"
+#define AS_METADATA "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata"
 
 typedef struct {
     const char *method; /* default GET */
@@ -42,13 +43,16 @@ typedef struct {
 /* Succeeds on a 2xx reply. */
 MUST_CHECK int kube_call(Kube *kube, const KubeCall *call, HttpReply *reply, Error *error);
 
-/* In the rest, `ret` may be NULL. */
+/* In the rest, `ret` gets the parsed reply, and may be NULL. */
+MUST_CHECK int kube_call_json(Kube *kube, const KubeCall *call, json_t **ret, Error *error);
 MUST_CHECK int kube_get(Kube *kube, Ref ref, json_t **ret, Error *error);
 /* The same, but an object that is not there gives NULL and is no failure. */
 MUST_CHECK int kube_find(Kube *kube, Ref ref, json_t **ret, Error *error);
 /* Gives an array of at most `limit` objects. `selector` is on labels, and may be NULL. */
 MUST_CHECK int kube_list(Kube *kube, Ref collection, const char *selector, int limit, json_t **ret,
                          Error *error);
+/* Gives the whole collection, read in pages. For commands: it can take much memory. */
+MUST_CHECK int kube_list_all(Kube *kube, Ref collection, json_t **ret, Error *error);
 
 MUST_CHECK int kube_create(Kube *kube, const Resource *resource, const json_t *object, json_t **ret,
                            Error *error);
@@ -60,6 +64,5 @@ MUST_CHECK int kube_update(Kube *kube, const Resource *resource, const json_t *o
                            Error *error);
 /* An array is a JSON patch, and an object a merge patch. */
 MUST_CHECK int kube_patch(Kube *kube, Ref ref, const json_t *patch, json_t **ret, Error *error);
-/* Succeeds if it is gone already, or if the name now belongs to another `uid`, which may be NULL.
- */
+/* Succeeds if it is gone already, or if the name has another `uid` now. That may be NULL. */
 MUST_CHECK int kube_delete(Kube *kube, Ref ref, const char *uid, Error *error);

@@ -24,12 +24,6 @@ struct Credentials {
     Usec plugin_due; /* by clock_wall */
 };
 
-static Identity identity_copy(const Identity *from)
-{
-    return (Identity){xstrdup(from->token), xstrdup(from->ca), xstrdup(from->certificate),
-                      xstrdup(from->key)};
-}
-
 void identity_done(Identity *identity)
 {
     free(identity->token);
@@ -191,7 +185,8 @@ int credentials_get(Credentials *credentials, const Stop *stop, Identity *ret, E
         *error = problem;
         return -1;
     }
-    *ret = identity_copy(&c->current);
+    *ret = (Identity){xstrdup(c->current.token), xstrdup(c->current.ca),
+                      xstrdup(c->current.certificate), xstrdup(c->current.key)};
     return 0;
 }
 
@@ -203,7 +198,7 @@ void credentials_refused(Credentials *credentials, const Identity *used)
         credentials->files_due = credentials->plugin_due = 0;
 }
 
-void credentials_doubt(Credentials *credentials)
+void credentials_reread(Credentials *credentials)
 {
     LOCKED(&credentials->mutex);
     credentials->files_due = 0;

@@ -29,5 +29,5 @@ MUST_CHECK int credentials_get(Credentials *credentials, const Stop *stop, Ident
 
 /* Says that the server refused `used`, so that the next request looks for newer ones. */
 void credentials_refused(Credentials *credentials, const Identity *used);
-/* Says that no connection could be made, which a new CA or certificate may cure. */
-void credentials_doubt(Credentials *credentials);
+/* The next request reads the files again. A new CA or certificate may cure a failed connection. */
+void credentials_reread(Credentials *credentials);

@@ -5,8 +5,8 @@
 #include "base/thread.h"
 #include "watch/kube/reflector.h"
 
-/* HTTP/1.1 has no ping, so watches are short: one that outlives its time is on a dead connection,
- * which is so found within a minute. The server sends a bookmark just before it ends each. */
+/* HTTP/1.1 has no ping, so watches are short. One that outlasts its timeout is on a dead
+ * connection, which is thus noticed within a minute. The server ends each with a bookmark. */
 #define WATCH_TIME (40 * SECONDS)
 #define WATCH_JITTER 20
 #define WATCH_GRACE (5 * SECONDS)
@@ -15,25 +15,22 @@
 #define BACKOFF_MIN (200 * MILLISECONDS)
 #define BACKOFF_MAX (8 * SECONDS)
 
-#define AS_METADATA "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata"
-
 struct Informer {
     Kube *kube;
-    Watch watch;
+    Ref collection;
     Cache *cache;
     Thread *thread;
 };
 
 static int request(Informer *informer, Reflector *reflector, HttpReply *reply, Error *error)
 {
-    const Watch *watch = &informer->watch;
     Usec watch_time = random_jitter(WATCH_TIME, WATCH_JITTER);
     AUTO(char) *query = reflector_begin(reflector, (int)(watch_time / SECONDS));
     const char *as_metadata = reflector->watching ? AS_METADATA : AS_METADATA "List";
     KubeCall call = {
-        .ref = {watch->resource, watch->namespace},
+        .ref = informer->collection,
         .suffix = query,
-        .accept = watch->metadata_only ? as_metadata : NULL,
+        .accept = informer->collection.resource->metadata_only ? as_metadata : NULL,
         .timeout = reflector->watching ? watch_time + WATCH_GRACE : LIST_TIMEOUT,
         .sink = reflector_feed,
         .sink_data = reflector,
@@ -43,9 +40,9 @@ static int request(Informer *informer, Reflector *reflector, HttpReply *reply, E
 
 static void report(const Informer *informer, const Error *error)
 {
-    const char *kind = informer->watch.resource->kind;
+    const char *kind = informer->collection.resource->kind;
     if (error->code == ERROR_NOT_FOUND)
-        log_write(informer->watch.optional ? LOG_LEVEL_DEBUG : LOG_LEVEL_ERROR,
+        log_write(informer->collection.resource->optional ? LOG_LEVEL_DEBUG : LOG_LEVEL_ERROR,
                   "cannot watch: the kind is not installed; apply the CRDs", "kind", kind, NULL);
     else if (error->status == 410)
         log_info("the watch has expired; listing again", "kind", kind);
@@ -58,7 +55,7 @@ static void informer_run(void *data)
     Informer *informer = data;
     const Stop *stop = kube_stop(informer->kube);
     AUTO(Reflector) reflector;
-    reflector_init(&reflector, informer->cache, informer->watch.selector);
+    reflector_init(&reflector, informer->cache, informer->collection.resource->selector);
     Usec backoff = BACKOFF_MIN;
 
     while (!stop_requested(stop)) {
@@ -71,9 +68,9 @@ static void informer_run(void *data)
             report(informer, &error);
         if (reflector.oversized > 0)
             log_error("skipped an object that is larger than 8 MiB", "kind",
-                      informer->watch.resource->kind);
+                      informer->collection.resource->kind);
 
-        /* Only a watch that worked shows health: a list may succeed each time that one fails. */
+        /* Only a watch that worked resets the backoff: lists may succeed while watches fail. */
         bool lasted =
             error.status == 0 && error.code != ERROR_UNREACHABLE && clock_now() - start > SECONDS;
         if (was_watching && (lasted || reflector.frames > 0)) {
@@ -85,10 +82,10 @@ static void informer_run(void *data)
     }
 }
 
-Informer *informer_start(Kube *kube, const Watch *watch, Cache *cache)
+Informer *informer_start(Kube *kube, Ref collection, Cache *cache)
 {
-    Informer *informer = NEW(Informer, kube, *watch, cache);
-    informer->thread = thread_start(watch->resource->plural, informer_run, informer);
+    Informer *informer = NEW(Informer, kube, collection, cache);
+    informer->thread = thread_start(collection.resource->plural, informer_run, informer);
     return informer;
 }
 

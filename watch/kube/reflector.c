@@ -27,9 +27,9 @@ void reflector_done(Reflector *reflector)
     free(reflector->version);
 }
 
-static void reach(Reflector *r, const char *version)
+static void set_version(Reflector *r, const char *version)
 {
-    cache_reach(r->cache, version);
+    cache_set_version(r->cache, version);
     replace_string(&r->version, xstrdup(version));
 }
 
@@ -65,7 +65,7 @@ static void on_event(void *data, Span event)
 
     /* This is all that a BOOKMARK does. */
     if (*version)
-        reach(r, version);
+        set_version(r, version);
 
     if (span_is(type, "\"ADDED\"") || span_is(type, "\"MODIFIED\""))
         cache_put(r->cache, object);
@@ -122,7 +122,7 @@ static int end_page(Reflector *r, Error *error)
 
     replace_string(&r->next_page, scan_string(scan_member(metadata, "continue")));
     if (!*r->next_page) {
-        reach(r, version);
+        set_version(r, version);
         cache_commit(r->cache, &r->staged);
         r->watching = true;
     }

@@ -10,7 +10,6 @@ const Resource LEASE = {"coordination.k8s.io/v1", "Lease", "leases"};
 const Resource NAMESPACE = {"v1", "Namespace", "namespaces", .cluster_scoped = true};
 const Resource NETWORK_POLICY = {"networking.k8s.io/v1", "NetworkPolicy", "networkpolicies"};
 const Resource POD = {"v1", "Pod", "pods"};
-const Resource ROLE = {"rbac.authorization.k8s.io/v1", "Role", "roles"};
 const Resource ROLE_BINDING = {"rbac.authorization.k8s.io/v1", "RoleBinding", "rolebindings"};
 const Resource SECRET = {"v1", "Secret", "secrets"};
 const Resource SERVICE_ACCOUNT = {"v1", "ServiceAccount", "serviceaccounts"};

@@ -6,13 +6,19 @@
 
 #define LASTOP_API "lastop.dev/v1alpha1"
 
-/* Kinds are compared by address, so each is defined once. */
+/* A kind, and how much of it a watch holds. Each is defined once and compared by address, and a
+ * watched one has its own cache. So to watch another part of a kind, define another Resource. */
 typedef struct {
     const char *api_version, *kind, *plural;
     bool cluster_scoped;
+
+    /* Only a watch heeds these. */
+    const char *selector; /* on labels; NULL for every object */
+    bool metadata_only;
+    bool optional; /* the kind need not be installed */
 } Resource;
 
-extern const Resource CONFIG_MAP, EVENT, LEASE, NAMESPACE, NETWORK_POLICY, POD, ROLE, ROLE_BINDING,
+extern const Resource CONFIG_MAP, EVENT, LEASE, NAMESPACE, NETWORK_POLICY, POD, ROLE_BINDING,
     SECRET, SERVICE_ACCOUNT;
 
 /* Names an object, or without `name` a collection. The strings are borrowed. */

@@ -313,7 +313,7 @@ static void action_forget(void *data, const char *key)
 
 void salt_actions_install(Manager *manager, Salt *salt)
 {
-    cache_add_index(manager_watch(manager, &(Watch){&SALT_CLUSTER_ACTION}), &ACTIONS_BY_CLUSTER);
+    cache_add_index(manager_watch(manager, &SALT_CLUSTER_ACTION), &ACTIONS_BY_CLUSTER);
     in_use_track(manager, &USES_CLUSTER);
     in_use_track(manager, &USES_MASTER);
     manager_control(manager, &(ControllerSpec){"saltclusteraction", &SALT_CLUSTER_ACTION,

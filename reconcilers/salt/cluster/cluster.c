@@ -59,7 +59,7 @@ static Outcome cluster_reconcile(Reconcile *r)
 
 void salt_clusters_install(Manager *manager, Salt *salt)
 {
-    cache_add_index(manager_watch(manager, &(Watch){&SALT_CLUSTER}), &BY_NAMESPACE);
+    cache_add_index(manager_watch(manager, &SALT_CLUSTER), &BY_NAMESPACE);
     manager_control(manager, &(ControllerSpec){"saltcluster", &SALT_CLUSTER, cluster_reconcile});
     salt_actions_install(manager, salt);
 }

@@ -10,6 +10,7 @@
 #include "base/buf.h"
 #include "base/digest.h"
 #include "base/text.h"
+#include "controller/runtime/kinds.h"
 #include "watch/kube/resource.h"
 
 #define ROOT_VARIABLE "SERVICE_BINDING_ROOT"

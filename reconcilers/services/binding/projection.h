@@ -6,9 +6,6 @@
 
 #include "base/json.h"
 
-/* On every workload that has a projection, so that no other needs watching. */
-#define BOUND_LABEL "lastop.dev/bound"
-
 typedef struct {
     const char *binding;      /* the ServiceBinding's name */
     const char *secret;       /* the Secret's name */

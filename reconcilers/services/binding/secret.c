@@ -8,12 +8,12 @@
 /* Its value is the binding's id, which outlasts a restore as an owner's UID does not. */
 #define BINDING_LABEL "lastop.dev/binding"
 
-/* Secrets, in a cache of their own that holds only bindings'. */
-static const Resource BINDING_SECRET = {"v1", "Secret", "secrets"};
+static const Resource BINDING_SECRET = {"v1", "Secret", "secrets", .selector = BINDING_LABEL,
+                                        .metadata_only = true};
 
 void binding_secrets_watch(Manager *manager)
 {
-    manager_watch(manager, &(Watch){&BINDING_SECRET, NULL, BINDING_LABEL, .metadata_only = true});
+    manager_watch(manager, &BINDING_SECRET);
 }
 
 const char *binding_secret_name(const Reconcile *r)

@@ -9,7 +9,6 @@
 #include "reconcilers/services/binding/secret.h"
 #include "reconcilers/services/platform.h"
 
-#define AS_METADATA_LIST "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadataList"
 #define PODS_PER_PAGE 200
 
 static char *namespace_if_reads_secrets(Span object)
@@ -52,7 +51,8 @@ int users_find_pod(Reconcile *r, const char *serial, char **ret)
         AUTO(char) *token = url_escape(next);
         AUTO(char) *query =
             format("?fieldSelector=%s&limit=%d&continue=%s", selector, PODS_PER_PAGE, token);
-        KubeCall call = {.ref = {&POD, r->namespace}, .suffix = query, .accept = AS_METADATA_LIST};
+        KubeCall call = {
+            .ref = {&POD, r->namespace}, .suffix = query, .accept = AS_METADATA "List"};
         AUTO(HttpReply) reply = {0};
         if (kube_call(r->kube, &call, &reply, &r->error) < 0)
             return fail_within(&r->error, "cannot list the pods");

@@ -4,29 +4,23 @@
 #include "reconcilers/services/binding/projection.h"
 #include "reconcilers/services/binding/secret.h"
 
-static const Resource kinds[] = {
-    {"apps/v1", "Deployment", "deployments"},
-    {"apps/v1", "StatefulSet", "statefulsets"},
-    {"apps/v1", "DaemonSet", "daemonsets"},
-};
-
 void workloads_watch(Manager *manager)
 {
-    for (size_t i = 0; i < COUNT(kinds); i++)
-        manager_watch(manager, &(Watch){&kinds[i], NULL, BOUND_LABEL, .metadata_only = true});
+    for (const Kind *kind = ALL_KINDS; kind->resource; kind++)
+        if (kind->is_workload)
+            manager_watch(manager, kind->resource);
 }
 
 /* `named` is spec.workload or status.workload. */
 static int ref_of(Reconcile *r, const json_t *named, Ref *ret)
 {
     const char *kind = json_text_at(named, "kind");
-    for (size_t i = 0; i < COUNT(kinds); i++)
-        if (streq(kinds[i].kind, kind)) {
-            *ret = (Ref){&kinds[i], r->namespace, json_text_at(named, "name")};
-            return 0;
-        }
-    return fail(&r->error, ERROR_INVALID, "this release cannot bind a workload of kind \"%s\"",
-                kind);
+    const Resource *resource = workload_named(kind);
+    if (!resource)
+        return fail(&r->error, ERROR_INVALID, "this release cannot bind a workload of kind \"%s\"",
+                    kind);
+    *ret = (Ref){resource, r->namespace, json_text_at(named, "name")};
+    return 0;
 }
 
 static char *version_of(const json_t *workload)

@@ -13,15 +13,15 @@ static void control_source(Manager *manager, const Services *services, Controlle
 
 void catalog_install(Manager *manager, Services *services)
 {
-    manager_watch(manager, &(Watch){&SERVICE_BROKER});
-    manager_watch(manager, &(Watch){&SERVICE_BUNDLE});
-    Cache *offerings = manager_watch(manager, &(Watch){&SERVICE_OFFERING});
+    manager_watch(manager, &SERVICE_BROKER);
+    manager_watch(manager, &SERVICE_BUNDLE);
+    Cache *offerings = manager_watch(manager, &SERVICE_OFFERING);
     cache_add_index(offerings, &BY_CATALOG_NAME);
     if (!services->options.catalog)
         return;
 
     cache_add_index(offerings, &BY_SOURCE);
-    cache_add_index(manager_watch(manager, &(Watch){&SERVICE_INSTANCE}), &BY_OFFERING);
+    cache_add_index(manager_watch(manager, &SERVICE_INSTANCE), &BY_OFFERING);
     control_source(manager, services,
                    (ControllerSpec){"servicebundle", &SERVICE_BUNDLE, bundle_reconcile});
     control_source(manager, services,

@@ -5,8 +5,6 @@
 #include "reconcilers/services/catalog/selector.h"
 #include "reconcilers/services/parameters.h"
 
-#define AS_METADATA "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata"
-
 typedef enum {
     PRESENCE_UNKNOWN, /* the user may not read it */
     PRESENCE_ABSENT,
@@ -64,20 +62,15 @@ static int check_namespace(Kube *kube, const json_t *offering, const json_t *pla
 
 static int check_workload(Kube *kube, const json_t *binding, Error *error)
 {
-    static const Resource kinds[] = {{"apps/v1", "Deployment", "deployments"},
-                                     {"apps/v1", "StatefulSet", "statefulsets"},
-                                     {"apps/v1", "DaemonSet", "daemonsets"}};
-    for (size_t i = 0; i < COUNT(kinds); i++) {
-        if (!streq(kinds[i].kind, json_text_at(binding, "spec.workload.kind")))
-            continue;
-        Ref ref = {&kinds[i], namespace_of(binding), json_text_at(binding, "spec.workload.name")};
-        int presence = *ref.name ? look_up(kube, ref, NULL, error) : PRESENCE_ABSENT;
-        if (presence == PRESENCE_ABSENT)
-            return fail(error, ERROR_INVALID, "namespace %s has no %s \"%s\"", ref.namespace,
-                        kinds[i].kind, ref.name);
-        return presence < 0 ? -1 : 0;
-    }
-    return 0;
+    Ref ref = {workload_named(json_text_at(binding, "spec.workload.kind")), namespace_of(binding),
+               json_text_at(binding, "spec.workload.name")};
+    if (!ref.resource)
+        return 0;
+    int presence = *ref.name ? look_up(kube, ref, NULL, error) : PRESENCE_ABSENT;
+    if (presence == PRESENCE_ABSENT)
+        return fail(error, ERROR_INVALID, "namespace %s has no %s \"%s\"", ref.namespace,
+                    ref.resource->kind, ref.name);
+    return presence < 0 ? -1 : 0;
 }
 
 static int check_secret_name(Kube *kube, const json_t *binding, Error *error)

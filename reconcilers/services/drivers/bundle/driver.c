@@ -48,7 +48,7 @@ static bool has_not_ended(Span pod)
 
 void pods_install(Manager *manager, Services *services)
 {
-    Cache *pods = manager_watch(manager, &(Watch){&POD, NULL, OPERATION_LABEL});
+    Cache *pods = manager_watch(manager, &SANDBOX_POD);
     cache_listen(pods, on_pod, services);
     cache_expect_changes(pods, has_not_ended);
 }
@@ -56,7 +56,7 @@ void pods_install(Manager *manager, Services *services)
 static json_t *cached_pod(Reconcile *r, const char *operation_id)
 {
     SandboxNames names = sandbox_names(operation_id);
-    return reconcile_get(r, (Ref){&POD, names.namespace, names.name});
+    return reconcile_get(r, (Ref){&SANDBOX_POD, names.namespace, names.name});
 }
 
 static bool is_active(Reconcile *r)

@@ -87,7 +87,7 @@ static Outcome janitor_reconcile(Reconcile *r)
     if (is_ours(r, owner, &ours) < 0)
         return outcome_retry(r, "CannotClean");
 
-    Ref pod_ref = {&POD, names.namespace, names.name};
+    Ref pod_ref = {&SANDBOX_POD, names.namespace, names.name};
     if (!ours || is_dismantled(r, pod_ref) || is_left_to_on_owner(r, owner, id))
         return outcome_unchanged();
 
@@ -111,7 +111,6 @@ static Outcome janitor_reconcile(Reconcile *r)
 
 void janitor_install(Manager *manager)
 {
-    manager_watch(manager, &(Watch){&SANDBOX, NULL, OPERATION_LABEL, .metadata_only = true});
     Controller *janitor = manager_control(
         manager, &(ControllerSpec){"sandbox", &SANDBOX, janitor_reconcile, .has_no_status = true});
     cache_listen(manager_cache(manager, &SERVICE_INSTANCE), on_owner, janitor);

@@ -27,7 +27,13 @@
 static const char *const proxy_variables[][2] = {
     {"HTTP_PROXY", "http_proxy"}, {"HTTPS_PROXY", "https_proxy"}, {"NO_PROXY", "no_proxy"}};
 
-const Resource SANDBOX = {"v1", "Namespace", "namespaces", .cluster_scoped = true};
+const Resource SANDBOX = {"v1",
+                          "Namespace",
+                          "namespaces",
+                          .cluster_scoped = true,
+                          .selector = OPERATION_LABEL,
+                          .metadata_only = true};
+const Resource SANDBOX_POD = {"v1", "Pod", "pods", .selector = OPERATION_LABEL};
 
 SandboxNames sandbox_names(const char *operation_id)
 {

@@ -16,8 +16,8 @@
 #define CREDENTIALS_SIZE_MAX (32 * KIB)
 #define STATE_SIZE_MAX (256 * KIB)
 
-/* Namespaces, in a cache of their own that holds only sandboxes. */
-extern const Resource SANDBOX;
+/* The namespaces and the pods that have OPERATION_LABEL. */
+extern const Resource SANDBOX, SANDBOX_POD;
 
 typedef struct {
     char namespace[48];

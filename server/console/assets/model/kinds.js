@@ -4,6 +4,7 @@
 
 /** Those that have operations. @type {Kind[]} */
 export const KINDS = [
+  // hack/kinds: console-kinds
   { kind: "ServiceInstance", plural: "serviceinstances", noun: "Instance", path: "/instances" },
   { kind: "ServiceBinding", plural: "servicebindings", noun: "Binding", path: "/bindings" },
   {
@@ -42,13 +43,16 @@ export const KINDS = [
     path: "/orchestrations",
   },
   { kind: "SaltMaster", plural: "saltmasters", noun: "Salt master", path: "/masters" },
+  // hack/kinds: end
 ];
 
 /** @type {(Kind & {plural: "deployments" | "statefulsets" | "daemonsets"})[]} */
 export const APP_KINDS = [
+  // hack/kinds: console-workloads
   { kind: "Deployment", plural: "deployments", noun: "Deployment", path: "/deployments" },
   { kind: "StatefulSet", plural: "statefulsets", noun: "StatefulSet", path: "/statefulsets" },
   { kind: "DaemonSet", plural: "daemonsets", noun: "DaemonSet", path: "/daemonsets" },
+  // hack/kinds: end
 ];
 
 const BY_NAME = new Map([...KINDS, ...APP_KINDS].map((kind) => [kind.kind, kind]));
