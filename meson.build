@@ -85,6 +85,7 @@ endif
 
 if get_option('tests')
   subdir('test/unit')
+  subdir('test/conformance')
 endif
 if get_option('tests') or get_option('fuzz')
   subdir('test/fuzz')

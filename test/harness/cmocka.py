@@ -1,4 +1,4 @@
-"""Presents each case of test/unit/test_*.c as a pytest test."""
+"""Presents each case of a cmocka program, test_*.c, as a pytest test."""
 
 import functools
 import re
@@ -12,6 +12,7 @@ import pytest
 from harness import sanitizers
 from harness.checkout import ROOT
 
+_FOLDERS = (ROOT / "test/unit", ROOT / "test/conformance")
 _CASE = re.compile(r"\b(?:CASE|cmocka_unit_test\w*)\(\s*(\w+)")
 _DEFINE = re.compile(r"^#\s*define(?:.*\\\n)*.*", re.MULTILINE)
 
@@ -72,6 +73,6 @@ class CleanExit(_Item):
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> Program | None:
-    if file_path.is_relative_to(ROOT / "test/unit") and file_path.match("test_*.c"):
+    if file_path.parent in _FOLDERS and file_path.match("test_*.c"):
         return Program.from_parent(parent, path=file_path)
     return None
