@@ -1,12 +1,12 @@
 /* `lastop bind` and `lastop unbind`. */
 
-#include <strings.h>
-
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/follow.h"
 #include "cli/order.h"
-#include "reconcilers/services/services.h"
+#include "controller/runtime/kinds.h"
+#include "reconcilers/services/tenant/marketplace.h"
+#include "reconcilers/services/tenant/orders.h"
 
 typedef struct {
     Client client;
@@ -18,48 +18,13 @@ typedef struct {
 /* "web", "deployment/web" or "sts/web", as a spec's workload. */
 static int parse_app(const char *text, json_t **ret, Error *error)
 {
-    static const char *const kinds[][2] = {
-        {"Deployment", "deploy"}, {"StatefulSet", "sts"}, {"DaemonSet", "ds"}};
     const char *slash = strchr(text, '/');
-    AUTO(char) *word = slash ? xstrndup(text, strcspn(text, "./")) : xstrdup("deploy");
-
-    for (size_t i = 0; i < COUNT(kinds); i++) {
-        AUTO(char) *plural = format("%ss", kinds[i][0]);
-        if (!strcasecmp(word, kinds[i][0]) || !strcasecmp(word, plural) ||
-            streq(word, kinds[i][1])) {
-            *ret = json_pack("{ss ss}", "kind", kinds[i][0], "name", slash ? slash + 1 : text);
-            return 0;
-        }
-    }
-    return fail(error, ERROR_INVALID, "--app must name a Deployment, StatefulSet or DaemonSet");
-}
-
-/* The plan is borrowed from the offering. */
-static int find_plan(const Client *client, json_t **ret_offering, const json_t **ret_plan,
-                     Error *error)
-{
-    AUTO(json_t) *instance = NULL;
-    AUTO(json_t) *offering = NULL;
-    if (kube_get(client->kube, (Ref){&SERVICE_INSTANCE, client->namespace, client->name}, &instance,
-                 error) < 0 ||
-        instance_check_can_bind(instance, error) < 0 ||
-        client_offering(client,
-                        text_or(json_text_at(instance, "status.offering.name"),
-                                json_text_at(instance, "spec.offering")),
-                        &offering, error) < 0)
-        return -1;
-
-    /* After a plan change that failed or was refused, bindings still get the old plan. */
-    const char *pinned = json_text_at(instance, "status.plan.id");
-    const char *wanted =
-        is_stalled(instance) ? pinned : text_or(json_text_at(instance, "spec.plan"), pinned);
-    JSON_EACH(plan, json_at(offering, "spec.plans"))
-        if (*wanted ? plan_answers_to(plan, wanted) : !json_bool_at(plan, "removed")) {
-            *ret_plan = plan;
-            *ret_offering = TAKE(offering);
-            return 0;
-        }
-    return fail(error, ERROR_NOT_FOUND, "the plan of %s is not in the catalog", client->name);
+    AUTO(char) *word = slash ? xstrndup(text, strcspn(text, "./")) : xstrdup("Deployment");
+    const Resource *workload = workload_named(word);
+    if (!workload)
+        return fail(error, ERROR_INVALID, "--app must name a Deployment, StatefulSet or DaemonSet");
+    *ret = json_pack("{ss ss}", "kind", workload->kind, "name", slash ? slash + 1 : text);
+    return 0;
 }
 
 static int bind_instance(void *options, Error *error)
@@ -67,10 +32,13 @@ static int bind_instance(void *options, Error *error)
     const Options *o = options;
     const Client *client = &o->client;
     AUTO(json_t) *workload = NULL;
-    AUTO(json_t) *offering = NULL;
+    AUTO(json_t) *instance = NULL, *offering = NULL;
     const json_t *plan = NULL;
     if ((o->app && parse_app(o->app, &workload, error) < 0) ||
-        find_plan(client, &offering, &plan, error) < 0)
+        kube_get(client->kube, (Ref){&SERVICE_INSTANCE, client->namespace, client->name}, &instance,
+                 error) < 0 ||
+        orders_check_can_bind(instance, error) < 0 ||
+        marketplace_plan_of(client->kube, instance, &offering, &plan, error) < 0)
         return -1;
 
     AUTO(char) *usual = workload ? format("%s-%s", client->name, json_text_at(workload, "name"))
@@ -132,7 +100,7 @@ static int unbind_instance(void *options, Error *error)
     AUTO(json_t) *workload = NULL;
     AUTO(json_t) *bindings = NULL;
     if ((o->app && parse_app(o->app, &workload, error) < 0) ||
-        client_bindings(client, client->name, &bindings, error) < 0)
+        orders_bindings_of(client->kube, client->namespace, client->name, &bindings, error) < 0)
         return -1;
 
     const json_t *meant = NULL;

@@ -1,5 +1,4 @@
-/* What the commands that talk to a cluster share: kubectl's flags, and the user's own credentials.
- */
+/* What the commands that talk to a cluster share: kubectl's flags, and the user's credentials. */
 #pragma once
 
 #include "cli/command.h"
@@ -13,6 +12,7 @@ typedef struct {
     const char *name;   /* the operand */
 
     Stop *stop;
+    const KubeConfig *config;
     Kube *kube;
 } Client;
 
@@ -35,19 +35,8 @@ typedef struct {
  * command's options, which is what `act` gets. */
 int client_run(Client *client, const Usage *usage, int (*act)(void *options, Error *error));
 
-/* The whole collection, as a new array. */
-MUST_CHECK int client_list(const Client *client, const Resource *resource, json_t **ret,
-                           Error *error);
-
-/* The ServiceOffering of that name, or the only one with that name in its catalog. */
-MUST_CHECK int client_offering(const Client *client, const char *name, json_t **ret, Error *error);
-
-/* Its plans that can still be chosen, as a new array. */
-json_t *client_plans(const json_t *offering);
-
-/* The ServiceBindings of an instance, as a new array. */
-MUST_CHECK int client_bindings(const Client *client, const char *instance, json_t **ret,
-                               Error *error);
+/* "serviceinstance/db", as a new string. */
+char *title_of(const json_t *object);
 
 /* Tells what was done: as "serviceinstance/db created", or as the object in the -o format. */
 void client_report(const Client *client, const json_t *object, const char *what);

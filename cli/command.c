@@ -7,10 +7,11 @@
 #include "base/buf.h"
 #include "base/text.h"
 
+/* Set during command_visit_all. */
 static struct {
     void (*visit)(void *data, const Usage *usage);
     void *data;
-} survey;
+} visitor;
 
 static bool is_help(const char *argument)
 {
@@ -19,10 +20,7 @@ static bool is_help(const char *argument)
 
 int command_misused(const char *path, const char *pattern, ...)
 {
-    va_list arguments;
-    va_start(arguments, pattern);
-    AUTO(char) *message = vformat(pattern, arguments);
-    va_end(arguments);
+    AUTO(char) *message = FORMAT_ARGUMENTS(pattern);
     fprintf(stderr, "%s: %s\nSee '%s --help'.\n", path, message, path);
     return EXIT_USAGE;
 }
@@ -44,7 +42,7 @@ static void list_commands(FILE *out, const char *path, const Command *commands)
 
 int command_dispatch(const char *path, const Command *commands, int argc, char **argv)
 {
-    if (survey.visit) {
+    if (visitor.visit) {
         for (; commands->name; commands++)
             commands->run(1, argv);
         return EXIT_SUCCESS;
@@ -63,13 +61,13 @@ int command_dispatch(const char *path, const Command *commands, int argc, char *
     return command_misused(path, "unknown command '%s'", argv[1]);
 }
 
-void command_survey(const Command *commands, void (*visit)(void *data, const Usage *usage),
-                    void *data)
+void command_visit_all(const Command *commands, void (*visit)(void *data, const Usage *usage),
+                       void *data)
 {
-    survey.visit = visit;
-    survey.data = data;
+    visitor.visit = visit;
+    visitor.data = data;
     command_dispatch("", commands, 1, (char *[]){NULL, NULL});
-    survey.visit = NULL;
+    visitor.visit = NULL;
 }
 
 void values_done(Values *values)
@@ -89,14 +87,10 @@ char *flag_default(const Flag *flag)
     return xstrdup("");
 }
 
-static void print_flag(const Flag *flag)
+char *flag_synopsis(const Flag *flag)
 {
-    AUTO(char) *fallback = flag_default(flag);
-    printf("  ");
-    if (flag->letter)
-        printf("-%c, ", flag->letter);
-    printf("--%s%s%s\n      %s%s\n", flag->name, flag->placeholder ? " " : "",
-           text_or(flag->placeholder, ""), flag->help, fallback);
+    AUTO(char) *letter = flag->letter ? format("-%c, ", flag->letter) : xstrdup("");
+    return text_trim(format("%s--%s %s", letter, flag->name, text_or(flag->placeholder, "")));
 }
 
 static void print_help(const Usage *usage)
@@ -105,8 +99,10 @@ static void print_help(const Usage *usage)
     printf("Usage: %s%s%s%s\n\n%s\n%s", usage->path, usage->operand ? " " : "",
            text_or(usage->operand_name, ""), has_flags ? " [FLAGS]" : "", usage->summary,
            has_flags ? "\nFlags:\n" : "");
-    for (const Flag *flag = usage->flags; flag && flag->name; flag++)
-        print_flag(flag);
+    for (const Flag *flag = usage->flags; flag && flag->name; flag++) {
+        AUTO(char) *synopsis = flag_synopsis(flag), *fallback = flag_default(flag);
+        printf("  %s\n      %s%s\n", synopsis, flag->help, fallback);
+    }
     if (usage->examples) {
         AUTO(char) *indented = text_replace(usage->examples, "\n", "\n  ");
         printf("\nExamples:\n  %s\n", indented);
@@ -204,8 +200,8 @@ static int parse(const Usage *usage, int argc, char **argv)
 bool command_parse(const Usage *usage, int argc, char **argv, int *ret_status)
 {
     *ret_status = EXIT_SUCCESS;
-    if (survey.visit) {
-        survey.visit(survey.data, usage);
+    if (visitor.visit) {
+        visitor.visit(visitor.data, usage);
         return false;
     }
     for (int i = 1; i < argc && !streq(argv[i], "--"); i++)

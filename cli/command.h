@@ -55,10 +55,11 @@ MUST_CHECK bool command_parse(const Usage *usage, int argc, char **argv, int *re
 
 /* Shows `visit` the Usage of each command and subcommand, and runs none. So a command must do
  * nothing before its command_parse. */
-void command_survey(const Command *commands, void (*visit)(void *data, const Usage *usage),
-                    void *data);
+void command_visit_all(const Command *commands, void (*visit)(void *data, const Usage *usage),
+                       void *data);
 
-/* " (default 30s)" or "", as a new string. */
+/* New strings: "-n, --namespace NAME", and " (default 30s)" or "". */
+char *flag_synopsis(const Flag *flag);
 char *flag_default(const Flag *flag);
 
 /* These print to standard error and return the exit status. */

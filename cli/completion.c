@@ -1,11 +1,11 @@
-#include "cli/completion.h"
+/* Completion, for the shells' scripts and for kubectl. */
 
 #include <stdio.h>
 
 #include "base/text.h"
 #include "cli/client.h"
 #include "cli/commands.h"
-#include "reconcilers/services/catalog/catalog.h"
+#include "controller/runtime/kinds.h"
 
 static const char *const SCRIPTS[][2] = {
     {"bash", "_lastop() {\n"
@@ -32,14 +32,14 @@ typedef struct {
     json_t *offered;  /* a set */
 
     const Resource *names_of; /* what to ask the cluster for, if anything */
-} Question;
+} Completion;
 
-static void offer(Question *q, const char *candidate)
+static void offer(Completion *c, const char *candidate)
 {
-    if (*candidate && starts_with(candidate, q->part) &&
+    if (*candidate && starts_with(candidate, c->part) &&
         !candidate[strspn(candidate,
                           "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.")])
-        json_object_set_new(q->offered, candidate, json_true());
+        json_set_add(c->offered, candidate);
 }
 
 static const Flag *flag_with_value(const Usage *usage, const char *word)
@@ -65,72 +65,70 @@ static const Resource *named_by(const Usage *usage, const Flag *flag)
                : NULL;
 }
 
-static void complete_arguments(Question *q, const Usage *usage)
+static void complete_arguments(Completion *c, const Usage *usage)
 {
-    const Flag *open = flag_with_value(usage, q->words[q->count - 1]);
-    if (open || q->part[0] != '-') {
-        q->names_of = named_by(usage, open);
+    const Flag *open = flag_with_value(usage, c->words[c->count - 1]);
+    if (open || c->part[0] != '-') {
+        c->names_of = named_by(usage, open);
         return;
     }
-    offer(q, "--help");
+    offer(c, "--help");
     for (const Flag *flag = usage->flags; flag && flag->name; flag++) {
         AUTO(char) *spelt = format("--%s", flag->name);
-        offer(q, spelt);
+        offer(c, spelt);
     }
 }
 
-static void consider(void *data, const Usage *usage)
+static void complete_command(void *data, const Usage *usage)
 {
-    Question *q = data;
+    Completion *c = data;
     AUTO(char) *path = xstrdup(usage->path);
     char *rest = path;
     strsep(&rest, " ");
     for (int i = 0; rest; i++) {
         const char *word = strsep(&rest, " ");
-        if (i == q->count)
-            offer(q, word);
-        if (i == q->count || !streq(word, q->words[i]))
+        if (i == c->count)
+            offer(c, word);
+        if (i == c->count || !streq(word, c->words[i]))
             return;
     }
-    complete_arguments(q, usage);
+    complete_arguments(c, usage);
 }
 
 static int offer_names(void *options, Error *error)
 {
-    Question *q = options;
+    Completion *c = options;
     AUTO(json_t) *items = NULL;
-    if (client_list(&q->client, q->names_of, &items, error) == 0)
+    if (kube_list_all(c->client.kube, (Ref){c->names_of, c->client.namespace}, &items, error) == 0)
         JSON_EACH(item, items)
-            offer(q, q->names_of == &SERVICE_OFFERING ? json_text_at(item, "spec.name")
+            offer(c, c->names_of == &SERVICE_OFFERING ? json_text_at(item, "spec.name")
                                                       : name_of(item));
     return 0;
 }
 
-static const char *given(const Question *q, const char *flags)
+static const char *flag_value(const Completion *c, const char *flags)
 {
-    for (int i = 0; i + 1 < q->count; i++)
-        if (list_contains(flags, q->words[i]))
-            return q->words[i + 1];
+    for (int i = 0; i + 1 < c->count; i++)
+        if (list_contains(flags, c->words[i]))
+            return c->words[i + 1];
     return NULL;
 }
 
-int completion_answer(int count, char **words)
+int completion_answer(const Command *commands, int count, char **words)
 {
     AUTO(json_t) *offered = json_object();
-    Question q = {.words = words,
-                  .count = MAX(count - 1, 0),
-                  .part = count ? words[count - 1] : "",
-                  .offered = offered};
-    command_survey(COMMANDS, consider, &q);
-    if (q.names_of) {
-        q.client = (Client){given(&q, "--kubeconfig"), given(&q, "--context"),
-                            given(&q, "-n,--namespace")};
-        client_run(&q.client, &(Usage){"lastop"}, offer_names);
+    Completion c = {.words = words,
+                    .count = MAX(count - 1, 0),
+                    .part = count ? words[count - 1] : "",
+                    .offered = offered};
+    command_visit_all(commands, complete_command, &c);
+    if (c.names_of) {
+        c.client = (Client){flag_value(&c, "--kubeconfig"), flag_value(&c, "--context"),
+                            flag_value(&c, "-n,--namespace")};
+        client_run(&c.client, &(Usage){"lastop"}, offer_names);
     }
 
-    const char *candidate;
-    json_t *member;
-    json_object_foreach(offered, candidate, member)
+    JSON_EACH_MEMBER(candidate, member, offered)
         puts(candidate);
     puts(json_object_size(offered) > 0 ? ":4" : ":0"); /* 4: no file names */
     return EXIT_SUCCESS;

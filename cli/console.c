@@ -5,27 +5,24 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "base/url.h"
+#include "cli/client.h"
 #include "cli/commands.h"
 #include "server/console/console.h"
 
-#define CONSOLE_PATH "lastop console"
-
 typedef struct {
-    const char *kubeconfig, *context, *namespace;
+    Client client;
+    const char *namespace;
     int port;
 } Options;
 
-static int serve(const Options *o, Error *error)
+static int serve(void *options, Error *error)
 {
-    Stop *stop = command_stop_on_signals();
-    AUTO(KubeConfig) config = {0};
-    if (kubeconfig_load(o->kubeconfig, o->context, &config, error) < 0)
-        return -1;
-
+    const Options *o = options;
     Uuid token = random_uuid();
     AUTO(char) *address = format("127.0.0.1:%d", o->port);
     AUTO(Server) *server = server_new();
-    int port = console_serve(server, address, &(ConsoleOptions){&config, token.text}, error);
+    int port =
+        console_serve(server, address, &(ConsoleOptions){o->client.config, {token.text}}, error);
     if (port < 0)
         return -1;
     server_start(server);
@@ -37,7 +34,7 @@ static int serve(const Options *o, Error *error)
     fflush(stdout);
     fputs("Open this address. It carries your rights, so keep it to yourself. Ctrl-C stops.\n",
           stderr);
-    (void)stop_sleep(stop, NEVER);
+    (void)stop_sleep(o->client.stop, NEVER);
     return 0;
 }
 
@@ -45,13 +42,13 @@ int command_console(int argc, char **argv)
 {
     Options o = {0};
     const Flag flags[] = {
-        {"kubeconfig", "FILE", "Else KUBECONFIG, or ~/.kube/config", .text = &o.kubeconfig},
-        {"context", "NAME", "The kubeconfig's context to use", .text = &o.context},
+        {"kubeconfig", "FILE", "Else KUBECONFIG, or ~/.kube/config", .text = &o.client.kubeconfig},
+        {"context", "NAME", "The kubeconfig's context to use", .text = &o.client.context},
         {"namespace", "NAME", "The namespace to open on", 'n', .text = &o.namespace},
         {"port", "PORT", "The port on 127.0.0.1; else any free one", .number = &o.port},
         {0},
     };
-    Usage usage = {CONSOLE_PATH, "Serve the web console on this machine, with your own rights.",
+    Usage usage = {"lastop console", "Serve the web console on this machine, with your own rights.",
                    .flags = flags,
                    .examples = "# Print an address to open in a browser\n"
                                "lastop console\n"
@@ -61,8 +58,6 @@ int command_console(int argc, char **argv)
     if (!command_parse(&usage, argc, argv, &status))
         return status;
     if (o.port > UINT16_MAX)
-        return command_misused(CONSOLE_PATH, "--port takes a number up to %d", UINT16_MAX);
-
-    Error error;
-    return serve(&o, &error) < 0 ? command_failed(&error) : EXIT_SUCCESS;
+        return command_misused(usage.path, "--port takes a number up to %d", UINT16_MAX);
+    return client_run(&o.client, &usage, serve);
 }

@@ -1,10 +1,7 @@
-/* How a resource stands, in a few words, and --wait. */
+/* A resource's state in a few words, and --wait. */
 #pragma once
 
 #include "cli/client.h"
-
-/* "serviceinstance/db", as a new string. */
-char *title_of(const json_t *object);
 
 /* Its strings are borrowed from the object. */
 typedef struct {
@@ -12,15 +9,9 @@ typedef struct {
     int progress;      /* or NO_PROGRESS */
     const char *message;
     bool running;
-} Standing;
+} DisplayState;
 
-Standing standing_of(const json_t *object);
-
-/* Whether its operation has failed, and goes on only to remove what a broker may have left. */
-bool is_cleaning_up(const json_t *object);
-
-/* Fails if a binding would wait for this instance until someone intervenes. */
-MUST_CHECK int instance_check_can_bind(const json_t *instance, Error *error);
+DisplayState display_state_of(const json_t *object);
 
 typedef struct {
     bool wanted;

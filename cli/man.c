@@ -20,12 +20,10 @@ static void print_escaped(const char *text)
 
 static void print_flag(const Flag *flag)
 {
-    AUTO(char) *fallback = flag_default(flag);
-    AUTO(char) *letter = flag->letter ? format("-%c, ", flag->letter) : xstrdup("");
-    AUTO(char) *head = format("%s--%s %s", letter, flag->name, text_or(flag->placeholder, ""));
+    AUTO(char) *head = flag_synopsis(flag), *fallback = flag_default(flag);
     AUTO(char) *help = format("%s%s.", flag->help, fallback);
     fputs(".TP\n.B ", stdout);
-    print_escaped(text_trim(head));
+    print_escaped(head);
     print_escaped(help);
 }
 
@@ -44,7 +42,7 @@ static void print_command(UNUSED void *data, const Usage *usage)
     }
 }
 
-int command_man(int argc, char **argv)
+int man_print(const Command *commands, int argc, char **argv)
 {
     int status;
     Usage usage = {"lastop man", "Print the manual page.", .examples = "lastop man | man -l -"};
@@ -58,7 +56,7 @@ int command_man(int argc, char **argv)
          ".B lastop\n.IR COMMAND \" [\" FLAGS ]\n.br\n"
          ".B kubectl lastop\n.IR COMMAND \" [\" FLAGS ]\n"
          ".SH COMMANDS");
-    command_survey(COMMANDS, print_command, NULL);
+    command_visit_all(commands, print_command, NULL);
     puts(".SH ENVIRONMENT\n"
          ".TP\n.B KUBECONFIG\nThe kubeconfig files to merge, as for kubectl.\n"
          ".TP\n.B NO_COLOR\nIf it is set and not empty, no colour is used.\n"

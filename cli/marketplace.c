@@ -7,34 +7,17 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
-#include "reconcilers/services/catalog/catalog.h"
-
-static char *plan_names(const json_t *offering)
-{
-    AUTO(Buf) names = buf_make(BUF_UNLIMITED);
-    AUTO(json_t) *plans = client_plans(offering);
-    JSON_EACH(plan, plans)
-        buf_add_item(&names, json_text_at(plan, "name"));
-    return buf_steal(&names);
-}
-
-/* What `provision --offering` takes: the catalog's name, unless another offering has it too. */
-static const char *handle_of(const json_t *offering, const json_t *all)
-{
-    const char *name = json_text_at(offering, "spec.name");
-    JSON_EACH(other, all)
-        if (other != offering && streq(json_text_at(other, "spec.name"), name))
-            return name_of(offering);
-    return name;
-}
+#include "controller/runtime/kinds.h"
+#include "reconcilers/services/tenant/marketplace.h"
 
 static void print_offerings(const json_t *offerings)
 {
     AUTO(json_t) *table = json_array();
     TABLE_ADD(table, "OFFERING", "PLANS", "BINDABLE", "DESCRIPTION");
     JSON_EACH(offering, offerings) {
-        AUTO(char) *plans = plan_names(offering);
-        TABLE_ADD(table, handle_of(offering, offerings), plans,
+        AUTO(json_t) *plans = marketplace_plans(offering);
+        AUTO(char) *plan_names = json_join(plans, "name", BUF_UNLIMITED);
+        TABLE_ADD(table, marketplace_name(offering, offerings), plan_names,
                   json_bool_at(offering, "spec.bindable") ? "yes" : "no",
                   json_text_at(offering, "spec.description"));
     }
@@ -49,9 +32,7 @@ static void print_parameters(const char *heading, const json_t *schema)
 {
     AUTO(json_t) *table = json_array();
     TABLE_ADD(table, heading, "TYPE", "DEFAULT", "DESCRIPTION");
-    const char *name;
-    json_t *property;
-    json_object_foreach(json_at(schema, "properties"), name, property) {
+    JSON_EACH_MEMBER(name, property, json_at(schema, "properties")) {
         const json_t *choices = json_at(property, "enum"), *fallback = json_at(property, "default");
         AUTO(char) *type = choices ? json_print(choices)
                                    : xstrdup(text_or(json_text_at(property, "format"),
@@ -73,7 +54,7 @@ static void print_plans(const json_t *offering)
 {
     terminal_print("%s: %s\n", json_text_at(offering, "spec.name"),
                    json_text_at(offering, "spec.description"));
-    AUTO(json_t) *plans = client_plans(offering);
+    AUTO(json_t) *plans = marketplace_plans(offering);
     JSON_EACH(plan, plans) {
         terminal_print("\nPlan %s%s: %s\n", json_text_at(plan, "name"),
                        json_is_false(json_at(plan, "free")) ? " (paid)" : "",
@@ -87,8 +68,8 @@ static int show(void *options, Error *error)
 {
     const Client *client = options;
     AUTO(json_t) *found = NULL;
-    if ((client->name ? client_offering(client, client->name, &found, error)
-                      : client_list(client, &SERVICE_OFFERING, &found, error)) < 0)
+    if ((client->name ? marketplace_find(client->kube, client->name, &found, error)
+                      : kube_list_all(client->kube, (Ref){&SERVICE_OFFERING}, &found, error)) < 0)
         return -1;
     for (size_t i = json_array_size(found); i-- > 0;)
         if (json_bool_at(json_array_get(found, i), "spec.removed"))

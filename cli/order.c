@@ -3,14 +3,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/random.h"
 #include "base/text.h"
 #include "base/yaml.h"
-#include "controller/runtime/secret.h"
-#include "reconcilers/services/catalog/preflight.h"
-#include "reconcilers/services/services.h"
-
-#define SECRET_KEY "parameters"
+#include "controller/runtime/kinds.h"
+#include "reconcilers/services/tenant/orders.h"
 
 void parameter_flags_done(ParameterFlags *flags)
 {
@@ -41,14 +37,13 @@ static int add_file(json_t *values, const json_t *schema, const char *path, Erro
         return json_object_update(values, json);
 
     AUTO(Yaml) *yaml = NULL;
-    json_t *mapping = NULL, *value;
-    const char *name;
+    json_t *mapping = NULL;
     if (yaml_parse(buf_text(&text), text.size, YAML_KUBECTL, &yaml, error) < 0 ||
         yaml_mapping(yaml, &mapping, error) < 0)
         return fail_within(error, "%s:%d", path, MAX(error->line, 1));
 
     /* Where the plan wants text, `version: 1.10` is the text that was written. */
-    json_object_foreach(mapping, name, value) {
+    JSON_EACH_MEMBER(name, value, mapping) {
         bool as_written =
             property_of(schema, name) && takes_text(schema, name) && yaml_text(yaml, mapping, name);
         json_object_set_new(values, name,
@@ -73,14 +68,6 @@ static int add_pair(json_t *values, const json_t *schema, const char *pair, Erro
     return 0;
 }
 
-static void add_source(json_t *object, const char *secret, const char *key)
-{
-    if (!json_at(object, "spec.parametersFrom"))
-        json_put(object, "spec.parametersFrom", json_array());
-    json_array_append_new(json_at(object, "spec.parametersFrom"),
-                          json_pack("{s{ss ss}}", "secretKeyRef", "name", secret, "key", key));
-}
-
 static int gather(const ParameterFlags *flags, const json_t *schema, json_t *object, json_t *values,
                   Error *error)
 {
@@ -95,50 +82,8 @@ static int gather(const ParameterFlags *flags, const json_t *schema, json_t *obj
         strsep(&key, "/");
         if (is_empty(key))
             return fail(error, ERROR_INVALID, "--params-from takes SECRET/KEY");
-        add_source(object, secret, key);
+        orders_add_source(object, secret, key);
     }
-    return 0;
-}
-
-/* Takes them out of `values`, and returns them as a new object. */
-static json_t *take_secrets(json_t *values, const json_t *plan, PlanSchema which)
-{
-    json_t *secrets = json_object();
-    AUTO(json_t) *names = preflight_secret_names(plan, which, values);
-    JSON_EACH(name, names) {
-        json_object_set(secrets, json_text(name), json_object_get(values, json_text(name)));
-        json_object_del(values, json_text(name));
-    }
-    return secrets;
-}
-
-static int create_with_secret(Kube *kube, const Resource *resource, json_t *object,
-                              const json_t *secrets, json_t **ret, Error *error)
-{
-    AUTO(char) *name = format("%.200s-parameters-%.8s", name_of(object), random_uuid().text);
-    AUTO(char) *text = json_print(secrets);
-    Ref ref = {&SECRET, namespace_of(object), name};
-    AUTO(json_t) *secret = object_make(ref);
-    secret_set(secret, SECRET_KEY, text);
-    add_source(object, name, SECRET_KEY);
-    if (kube_create(kube, &SECRET, secret, NULL, error) < 0)
-        return fail_within(error, "cannot store the secret parameters");
-
-    AUTO(json_t) *created = NULL;
-    if (kube_create(kube, resource, object, &created, error) < 0) {
-        Error problem;
-        bool may_exist = error->code == ERROR_NO_REPLY || error->status >= 500;
-        if (!may_exist && kube_delete(kube, ref, NULL, &problem) < 0)
-            return fail_within(error, "Secret %s is left over", name);
-        return -1;
-    }
-
-    AUTO(json_t) *ownership = json_object();
-    set_owner(ownership, resource, created);
-    if (kube_patch(kube, ref, ownership, NULL, error) < 0)
-        return fail_within(error, "%s was created, but Secret %s will outlive it", name_of(object),
-                           name);
-    *ret = TAKE(created);
     return 0;
 }
 
@@ -149,14 +94,7 @@ int order_create(const Client *client, const ParameterFlags *flags, const json_t
     PlanSchema which = resource == &SERVICE_BINDING ? PLAN_BIND : PLAN_CREATE;
     json_t *values = json_object();
     json_put(object, "spec.parameters", values);
-    if (gather(flags, plan_schema(plan, which), object, values, error) < 0 ||
-        preflight_check(client->kube, offering, plan, object, error) < 0)
+    if (gather(flags, plan_schema(plan, which), object, values, error) < 0)
         return -1;
-
-    AUTO(json_t) *secrets = take_secrets(values, plan, which);
-    if (json_object_size(values) == 0)
-        json_put(object, "spec.parameters", NULL);
-    if (json_object_size(secrets) > 0)
-        return create_with_secret(client->kube, resource, object, secrets, ret, error);
-    return kube_create(client->kube, resource, object, ret, error);
+    return orders_submit(client->kube, offering, plan, resource, object, ret, error);
 }

@@ -21,8 +21,7 @@ void parameter_flags_done(ParameterFlags *flags);
             .values = &(flags).from_secret                                                         \
     }
 
-/* Adds the parameters to `object`'s spec, typed as the plan says, and creates it unless the
- * operator would refuse it. Secret parameters go into a Secret that the new object owns. */
+/* Adds the parameters to `object`'s spec, typed as the plan says, and calls orders_submit. */
 MUST_CHECK int order_create(const Client *client, const ParameterFlags *flags,
                             const json_t *offering, const json_t *plan, const Resource *resource,
                             json_t *object, json_t **ret, Error *error);

@@ -4,7 +4,8 @@
 #include "cli/commands.h"
 #include "cli/follow.h"
 #include "cli/order.h"
-#include "reconcilers/services/services.h"
+#include "controller/runtime/kinds.h"
+#include "reconcilers/services/tenant/marketplace.h"
 
 typedef struct {
     Client client;
@@ -15,7 +16,7 @@ typedef struct {
 
 static int choose_plan(const Options *o, const json_t *offering, const json_t **ret, Error *error)
 {
-    AUTO(json_t) *plans = client_plans(offering);
+    AUTO(json_t) *plans = marketplace_plans(offering);
     if (json_bool_at(offering, "spec.removed") || json_array_size(plans) == 0)
         return fail(error, ERROR_INVALID, "%s is no longer offered", o->offering);
     *ret = !o->plan && json_array_size(plans) == 1 ? json_array_get(plans, 0)
@@ -35,7 +36,7 @@ static int provision(void *options, Error *error)
     const Client *client = &o->client;
     AUTO(json_t) *offering = NULL;
     const json_t *plan = NULL;
-    if (client_offering(client, o->offering, &offering, error) < 0 ||
+    if (marketplace_find(client->kube, o->offering, &offering, error) < 0 ||
         choose_plan(o, offering, &plan, error) < 0)
         return -1;
 

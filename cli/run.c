@@ -6,42 +6,36 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/run.h"
 #include "controller/runtime/runner.h"
+#include "reconcilers/osm/osm.h"
+#include "reconcilers/salt/salt.h"
+#include "reconcilers/services/services.h"
+#include "server/broker/broker.h"
+#include "server/console/console.h"
 #include "server/probes.h"
+#include "server/webhook.h"
 
+#define RUN_PATH "lastop run"
 #define ALL_CONTROLLERS "catalog,osm,salt,services"
 #define OBJECT_NAME_MAX 253
 
-static const Part *const PARTS[] = {&OSM_PART,    &WEBHOOK_PART, &SERVICES_PART,
-                                    &BROKER_PART, &SALT_PART,    &CONSOLE_PART};
-
 typedef struct {
     const char *kubeconfig, *context, *namespace, *namespace_selector, *controllers, *lease;
-    const char *metrics_address, *probe_address, *log_level, *log_encoding;
+    const char *metrics_address, *probe_address, *webhook_address, *console_address;
+    const char *log_level, *log_encoding;
     bool leader_elect;
     int concurrency;
+    Values source_roots, console_hosts;
+
+    SourceRoots roots; /* parsed from source_roots */
+    ServicesOptions services;
+    BrokerApiOptions broker;
+    ConsoleOptions console;
 } Options;
-
-DEFINE_AUTO(Flag, free)
-
-/* `own` and then each part's flags, as a new array. */
-static Flag *all_flags(const Flag *own)
-{
-    Flag *all = NULL;
-    size_t count = 0;
-    for (; own->name; own++)
-        APPEND(all, count, *own);
-    for (size_t i = 0; i < COUNT(PARTS); i++)
-        for (const Flag *flag = PARTS[i]->flags; flag && flag->name; flag++)
-            APPEND(all, count, *flag);
-    APPEND(all, count, (Flag){0});
-    return all;
-}
 
 static bool parse(Options *o, int argc, char **argv, int *ret_status)
 {
-    const Flag own[] = {
+    const Flag flags[] = {
         {"kubeconfig", "FILE", "Else KUBECONFIG, the pod's service account, or ~/.kube/config",
          .text = &o->kubeconfig},
         {"context", "NAME", "The kubeconfig's context to use", .text = &o->context},
@@ -63,9 +57,43 @@ static bool parse(Options *o, int argc, char **argv, int *ret_status)
          .text = &o->probe_address},
         {"log-level", "LEVEL", "debug, info, warn or error", .text = &o->log_level},
         {"log-encoding", "FORMAT", "text or json", .text = &o->log_encoding},
+
+        {"source-root", "NAMESPACE=DIR",
+         "Lets the OsmRepositories of a namespace read below a directory; repeats",
+         .values = &o->source_roots},
+        {"webhook-bind-address", "ADDRESS", "Take git servers' push webhooks here, such as :9292",
+         .text = &o->webhook_address},
+
+        {"bundle-roles", "LIST", "The ClusterRoles that a bundle may ask for",
+         .text = &o->services.bundle_roles},
+        {"broker-namespace", "NAME", "Where the broker API keeps its instances and bindings",
+         .text = &o->services.broker_namespace},
+        {"broker-bind-address", "ADDRESS", "Serve the Open Service Broker API here, such as :8443",
+         .text = &o->broker.address},
+        {"broker-credentials", "DIR",
+         "Holds the files username and password, which platforms must give",
+         .text = &o->broker.credentials_directory},
+        {"broker-cert-dir", "DIR",
+         "Holds tls.crt and tls.key; without it the broker API is plain HTTP",
+         .text = &o->broker.certificate_directory},
+        {"broker-bundle-selector", "SELECTOR", "Offer only the ServiceBundles with these labels",
+         .text = &o->broker.bundle_selector},
+        {"broker-target-selector", "SELECTOR",
+         "Let platforms name the namespaces with these labels", .text = &o->broker.target_selector},
+        {"broker-idle-timeout", "DURATION",
+         "Close a platform's connection that is idle for this long",
+         .duration = &o->broker.idle_timeout},
+
+        {"console-bind-address", "ADDRESS", "Serve the web console here, such as :8082",
+         .text = &o->console_address},
+        {"console-host", "NAME",
+         "A name that the console is reached by, besides localhost; repeats",
+         .values = &o->console_hosts},
+        {"console-tls-cert-file", "FILE", "Serve the console over TLS with this PEM certificate",
+         .text = &o->console.certificate_file},
+        {"console-tls-key-file", "FILE", "That certificate's key", .text = &o->console.key_file},
         {0},
     };
-    AUTO(Flag) *flags = all_flags(own);
     Usage usage = {RUN_PATH, "Run the operator.", .flags = flags,
                    .examples = "lastop run --leader-elect --health-probe-bind-address=:8081"};
     return command_parse(&usage, argc, argv, ret_status);
@@ -81,7 +109,29 @@ static bool is_object_name(const char *name)
     return strlen(name) <= OBJECT_NAME_MAX;
 }
 
-static int check(const Options *o)
+/* "0" is how controller-runtime turns a listener off. */
+static bool is_address(const char *address)
+{
+    return !is_empty(address) && !streq(address, "0");
+}
+
+static int check_servers(const Options *o)
+{
+    if (is_address(o->broker.address) && is_empty(o->broker.credentials_directory))
+        return command_misused(RUN_PATH, "--broker-bind-address needs --broker-credentials");
+    if (is_address(o->broker.address) && is_empty(o->services.broker_namespace))
+        return command_misused(RUN_PATH, "--broker-bind-address needs --broker-namespace");
+    if (is_empty(o->console.certificate_file) != is_empty(o->console.key_file))
+        return command_misused(RUN_PATH,
+                               "--console-tls-cert-file and --console-tls-key-file go together");
+    ARRAY_EACH(host, o->console_hosts.items, o->console_hosts.count)
+        if (!**host || strpbrk(*host, ":/*, "))
+            return command_misused(RUN_PATH, "--console-host takes one host name alone, not '%s'",
+                                   *host);
+    return EXIT_SUCCESS;
+}
+
+static int check(Options *o)
 {
     if (!log_set_level(o->log_level))
         return command_misused(RUN_PATH, "--log-level takes debug, info, warn or error");
@@ -97,10 +147,11 @@ static int check(const Options *o)
             return command_misused(RUN_PATH, "--controllers takes some of %s, not '%s'",
                                    ALL_CONTROLLERS, name);
 
-    int status = EXIT_SUCCESS;
-    for (size_t i = 0; i < COUNT(PARTS) && status == EXIT_SUCCESS; i++)
-        status = PARTS[i]->check ? PARTS[i]->check() : EXIT_SUCCESS;
-    return status;
+    Error error;
+    ARRAY_EACH(root, o->source_roots.items, o->source_roots.count)
+        if (source_roots_add(&o->roots, *root, &error) < 0)
+            return command_misused(RUN_PATH, "--source-root: %s", error.message);
+    return check_servers(o);
 }
 
 /* Each shard elects a leader of its own. */
@@ -115,26 +166,39 @@ static char *lease_name(const Options *o)
     return format("lastop-%.8s", digest_of(DIGEST_SHA256, shard).hex);
 }
 
-/* "0" is how controller-runtime turns a listener off. */
-bool run_is_address(const char *address)
+static void install_controllers(Manager *manager, Options *o)
 {
-    return !is_empty(address) && !streq(address, "0");
+    if (list_contains(o->controllers, "osm"))
+        osm_install(manager, &o->roots);
+    o->services.catalog = list_contains(o->controllers, "catalog");
+    o->services.instances = list_contains(o->controllers, "services");
+    services_install(manager, &o->services);
+    if (list_contains(o->controllers, "salt"))
+        salt_install(manager);
 }
 
-static int serve(const Operator *op, const char *address, const Route *routes, Error *error)
+static int install_servers(Manager *manager, Server *server, Options *o, Error *error)
 {
-    return run_is_address(address) ? server_listen(op->server, address, routes, op->manager, error)
-                                   : 0;
-}
+    o->broker.namespace = o->services.broker_namespace;
+    o->console.access.hosts = o->console_hosts.items;
+    o->console.access.host_count = o->console_hosts.count;
+    if (is_address(o->broker.address) && is_empty(o->broker.certificate_directory))
+        log_warn("the broker API has no TLS; see --broker-cert-dir", "address", o->broker.address);
 
-static int install(const Operator *op, const Options *o, Error *error)
-{
-    for (size_t i = 0; i < COUNT(PARTS); i++)
-        if (PARTS[i]->install && PARTS[i]->install(op, error) < 0)
-            return -1;
-    if (serve(op, o->probe_address, PROBE_ROUTES, error) < 0)
+    if (is_address(o->webhook_address) &&
+        webhook_serve(server, o->webhook_address, manager, error) < 0)
         return -1;
-    return serve(op, o->metrics_address, METRICS_ROUTES, error);
+    if (is_address(o->broker.address) && broker_api_serve(manager, server, &o->broker, error) < 0)
+        return -1;
+    if (is_address(o->console_address) &&
+        console_serve(server, o->console_address, &o->console, error) < 0)
+        return -1;
+    if (is_address(o->probe_address) &&
+        server_listen(server, o->probe_address, PROBE_ROUTES, manager, error) < 0)
+        return -1;
+    if (is_address(o->metrics_address))
+        return server_listen(server, o->metrics_address, METRICS_ROUTES, manager, error);
+    return 0;
 }
 
 /* Each request to a silent peer holds three descriptors, and the usual soft limit is 1,024. */
@@ -147,7 +211,7 @@ static void raise_descriptor_limit(void)
     }
 }
 
-static int run(const Options *o, Error *error)
+static int run(Options *o, Error *error)
 {
     raise_descriptor_limit();
     Stop *stop = command_stop_on_signals();
@@ -161,7 +225,9 @@ static int run(const Options *o, Error *error)
     AUTO(Manager) *manager = manager_new(&(ManagerOptions){
         &config, namespace, lease, o->namespace_selector, o->concurrency, reconcile_run});
     AUTO(Server) *server = server_new();
-    if (install(&(Operator){manager, server, &config, o->controllers}, o, error) < 0)
+    o->console.config = &config;
+    install_controllers(manager, o);
+    if (install_servers(manager, server, o, error) < 0)
         return -1;
 
     log_info("starting", "version", LASTOP_VERSION, "namespace", namespace, "controllers",
@@ -172,11 +238,14 @@ static int run(const Options *o, Error *error)
 
 int command_run(int argc, char **argv)
 {
-    Options options = {
+    /* What it comes to own lasts as long as the process. */
+    static Options options = {
         .controllers = ALL_CONTROLLERS,
         .concurrency = 8,
         .log_level = "info",
         .log_encoding = "text",
+        .services = {.bundle_roles = "edit", .broker_namespace = ""},
+        .broker = {.idle_timeout = SERVER_IDLE_TIMEOUT},
     };
     int status;
     if (!parse(&options, argc, argv, &status) || (status = check(&options)) != EXIT_SUCCESS)

@@ -7,7 +7,8 @@
 #include "cli/follow.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
-#include "reconcilers/services/catalog/catalog.h"
+#include "controller/runtime/kinds.h"
+#include "reconcilers/services/tenant/orders.h"
 
 #define INDENT "  "
 
@@ -19,10 +20,8 @@ static void add_fact(json_t *table, const char *label, const char *value)
 
 static void print_identity(const json_t *instance, const json_t *offering)
 {
-    AUTO(Buf) tags = buf_make(BUF_UNLIMITED);
-    JSON_EACH(tag, json_at(offering, "spec.tags"))
-        buf_add_item(&tags, json_text(tag));
-    Standing standing = standing_of(instance);
+    AUTO(char) *tags = json_join(json_at(offering, "spec.tags"), NULL, BUF_UNLIMITED);
+    DisplayState display = display_state_of(instance);
 
     AUTO(json_t) *table = json_array();
     add_fact(table, "Name:", name_of(instance));
@@ -38,15 +37,15 @@ static void print_identity(const json_t *instance, const json_t *offering)
         text_or(json_text_at(instance, "status.plan.name"), json_text_at(instance, "spec.plan")));
     add_fact(table, "Broker:", json_text_at(offering, "spec.brokerRef.name"));
     add_fact(table, "Bundle:", json_text_at(offering, "spec.bundleRef.name"));
-    add_fact(table, "Tags:", buf_text(&tags));
+    add_fact(table, "Tags:", tags);
     add_fact(table, "Dashboard:", json_text_at(instance, "status.dashboardURL"));
-    add_fact(table, "Status:", standing.state);
-    if (!streq(standing.message, json_text_at(instance, "status.lastOperation.description")))
-        add_fact(table, "Message:", standing.message);
+    add_fact(table, "Status:", display.state);
+    if (!streq(display.message, json_text_at(instance, "status.lastOperation.description")))
+        add_fact(table, "Message:", display.message);
     table_print(table, "", 0);
 }
 
-/* `heads` is how many of the rows are not data. */
+/* `heads` is the number of heading rows. */
 static void print_section(const char *title, json_t *owned_table, size_t heads)
 {
     AUTO(json_t) *table = owned_table;
@@ -71,9 +70,9 @@ static json_t *binding_table(const json_t *bindings)
     json_t *table = json_array();
     TABLE_ADD(table, "NAME", "BINDING NAME", "STATUS", "MESSAGE");
     JSON_EACH(binding, bindings) {
-        Standing standing = standing_of(binding);
+        DisplayState display = display_state_of(binding);
         TABLE_ADD(table, text_or(json_text_at(binding, "spec.workload.name"), "-"),
-                  name_of(binding), standing.state, standing.message);
+                  name_of(binding), display.state, display.message);
     }
     return table;
 }
@@ -101,7 +100,7 @@ static int print_page(const Client *client, const json_t *instance, Error *error
     AUTO(json_t) *offering = NULL;
     AUTO(json_t) *bindings = NULL;
     if ((kube_find(client->kube, pinned, &offering, error) < 0 && error->code != ERROR_DENIED) ||
-        client_bindings(client, client->name, &bindings, error) < 0)
+        orders_bindings_of(client->kube, client->namespace, client->name, &bindings, error) < 0)
         return -1;
 
     print_identity(instance, offering);
@@ -119,10 +118,10 @@ static void print_list(const Client *client, const json_t *instances)
     TABLE_ADD(table, "NAME", "OFFERING", "PLAN", "STATUS", "MESSAGE");
     JSON_EACH(instance, instances) {
         AUTO(char) *key = ref_key(ref_to(&SERVICE_INSTANCE, instance));
-        Standing standing = standing_of(instance);
+        DisplayState display = display_state_of(instance);
         TABLE_ADD(table, client->all_namespaces ? key : name_of(instance),
                   json_text_at(instance, "spec.offering"),
-                  json_text_at(instance, "status.plan.name"), standing.state, standing.message);
+                  json_text_at(instance, "status.plan.name"), display.state, display.message);
     }
     if (json_array_size(instances) > 0)
         table_print(table, "", terminal_screen().columns);
@@ -137,7 +136,7 @@ static int show(void *options, Error *error)
     Ref ref = {&SERVICE_INSTANCE, client->namespace, client->name};
     AUTO(json_t) *found = NULL;
     if ((client->name ? kube_get(client->kube, ref, &found, error)
-                      : client_list(client, &SERVICE_INSTANCE, &found, error)) < 0)
+                      : kube_list_all(client->kube, ref, &found, error)) < 0)
         return -1;
 
     if (client->output)

@@ -53,10 +53,7 @@ char *terminal_line(const char *text, int columns)
 
 void terminal_print(const char *pattern, ...)
 {
-    va_list arguments;
-    va_start(arguments, pattern);
-    AUTO(char) *text = vformat(pattern, arguments);
-    va_end(arguments);
+    AUTO(char) *text = FORMAT_ARGUMENTS(pattern);
     AUTO(char) *clean = text_clean(text, BUF_UNLIMITED);
     fputs(clean, stdout);
 }

@@ -326,9 +326,7 @@ static void wake_waiting(Controller *c, const Resource *resource, const Index *i
                          const char *value)
 {
     AUTO(char) *topic = topic_of(resource, index, value);
-    const char *key;
-    json_t *member;
-    json_object_foreach(waits_for(&c->waits, topic), key, member)
+    JSON_EACH_MEMBER(key, member, waits_for(&c->waits, topic))
         enqueue(c, key, LEVEL_LIVE);
 }
 

@@ -66,18 +66,9 @@ int reconcile_save(Reconcile *r)
     return status_save(&r->status, &r->error);
 }
 
-#define FORMATTED(pattern)                                                                         \
-    ({                                                                                             \
-        va_list arguments;                                                                         \
-        va_start(arguments, pattern);                                                              \
-        char *text = vformat(pattern, arguments);                                                  \
-        va_end(arguments);                                                                         \
-        text;                                                                                      \
-    })
-
 void reconcile_event(Reconcile *r, EventType type, const char *reason, const char *pattern, ...)
 {
-    AUTO(char) *message = FORMATTED(pattern);
+    AUTO(char) *message = FORMAT_ARGUMENTS(pattern);
     events_record(manager_events(r->manager), r->resource, r->object, type, reason, message);
 }
 
@@ -91,19 +82,19 @@ static Outcome conclude(Reconcile *r, Health health, const char *reason, const c
 
 Outcome outcome_ready(Reconcile *r, const char *reason, const char *pattern, ...)
 {
-    AUTO(char) *message = FORMATTED(pattern);
+    AUTO(char) *message = FORMAT_ARGUMENTS(pattern);
     return conclude(r, HEALTH_READY, reason, message);
 }
 
 Outcome outcome_waiting(Reconcile *r, const char *reason, const char *pattern, ...)
 {
-    AUTO(char) *message = FORMATTED(pattern);
+    AUTO(char) *message = FORMAT_ARGUMENTS(pattern);
     return conclude(r, HEALTH_RECONCILING, reason, message);
 }
 
 Outcome outcome_stalled(Reconcile *r, const char *reason, const char *pattern, ...)
 {
-    AUTO(char) *message = FORMATTED(pattern);
+    AUTO(char) *message = FORMAT_ARGUMENTS(pattern);
     return conclude(r, HEALTH_STALLED, reason, message);
 }
 

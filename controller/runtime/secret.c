@@ -6,9 +6,8 @@
 
 json_t *secret_data(const json_t *secret)
 {
-    json_t *data = json_object(), *encoded;
-    const char *key;
-    json_object_foreach(json_at(secret, "data"), key, encoded) {
+    json_t *data = json_object();
+    JSON_EACH_MEMBER(key, encoded, json_at(secret, "data")) {
         size_t size = 0;
         AUTO(char) *value = base64_decode(json_text(encoded), &size);
         if (value)

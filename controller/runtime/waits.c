@@ -15,7 +15,7 @@ static void add_to_set(json_t *map, const char *name, const char *member)
 {
     if (!json_object_get(map, name))
         json_object_set_new_nocheck(map, name, json_object());
-    json_object_set_new_nocheck(json_object_get(map, name), member, json_true());
+    json_set_add(json_object_get(map, name), member);
 }
 
 void waits_add(Waits *waits, const char *key, const char *topic)
@@ -26,9 +26,7 @@ void waits_add(Waits *waits, const char *key, const char *topic)
 
 void waits_forget(Waits *waits, const char *key)
 {
-    const char *topic;
-    json_t *member;
-    json_object_foreach(json_object_get(waits->by_key, key), topic, member) {
+    JSON_EACH_MEMBER(topic, member, json_object_get(waits->by_key, key)) {
         json_t *keys = waits_for(waits, topic);
         json_object_del(keys, key);
         if (json_object_size(keys) == 0)

@@ -2,6 +2,7 @@ subdir('binding')
 subdir('catalog')
 subdir('drivers')
 subdir('instance')
+subdir('tenant')
 
 sources += files(
   'deletion.c',

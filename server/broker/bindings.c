@@ -83,7 +83,7 @@ static int create_binding(Call *call, const json_t *instance, const json_t *offe
         json_put(spec, "context", json_incref(json_at(call->body, "context")));
 
     AUTO(json_t) *binding = NULL;
-    if (store_create(call, spec, parameters, &binding) < 0 || call_accept(call, binding) < 0)
+    if (store_create(call, spec, parameters, &binding) < 0 || route_accept(call, binding) < 0)
         return -1;
     return answer_new_credentials(call);
 }

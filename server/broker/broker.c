@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "reconcilers/services/catalog/catalog.h"
 #include "reconcilers/services/catalog/selector.h"
 #include "server/broker/offers.h"
 #include "server/broker/routes.h"
@@ -10,11 +9,6 @@
 /* Ids are opaque, and may hold a slash. */
 #define INSTANCE "/v2/service_instances/{instance...}"
 #define BINDING INSTANCE "/service_bindings/{binding...}"
-
-typedef struct {
-    BrokerApi api; /* first, so that this is its BrokerApi */
-    char *certificate_file, *key_file;
-} Installation;
 
 static void get_catalog(void *api, const Request *request, Response *response)
 {
@@ -93,14 +87,14 @@ static bool admit(void *data, const Request *request, Response *response)
 
 static void release(void *data)
 {
-    Installation *it = data;
-    departed_done(&it->api.departed_instances);
-    departed_done(&it->api.departed_bindings);
-    json_decref(it->api.bundle_selector);
-    json_decref(it->api.target_selector);
-    free(it->certificate_file);
-    free(it->key_file);
-    free(it);
+    BrokerApi *api = data;
+    tombstones_done(&api->deleted_instances);
+    tombstones_done(&api->deleted_bindings);
+    json_decref(api->bundle_selector);
+    json_decref(api->target_selector);
+    free(api->certificate_file);
+    free(api->key_file);
+    free(api);
 }
 
 static int configure(BrokerApi *api, const BrokerApiOptions *options, Error *error)
@@ -108,8 +102,7 @@ static int configure(BrokerApi *api, const BrokerApiOptions *options, Error *err
     if (streq(options->namespace, manager_namespace(api->manager)) ||
         starts_with(options->namespace, "kube-"))
         return fail(error, ERROR_INVALID,
-                    "bundles never run against namespace %s, so the broker "
-                    "API needs another",
+                    "bundles never run against namespace %s, so the broker API needs another",
                     options->namespace);
     if (!is_empty(options->bundle_selector) &&
         selector_parse(options->bundle_selector, &api->bundle_selector, error) < 0)
@@ -124,10 +117,10 @@ static void watch(BrokerApi *api)
 {
     manager_watch(api->manager, &SERVICE_BUNDLE);
     manager_watch(api->manager, &SERVICE_OFFERING);
-    departed_watch(&api->departed_instances, manager_watch(api->manager, &SERVICE_INSTANCE),
-                   api->namespace);
-    departed_watch(&api->departed_bindings, manager_watch(api->manager, &SERVICE_BINDING),
-                   api->namespace);
+    tombstones_watch(&api->deleted_instances, manager_watch(api->manager, &SERVICE_INSTANCE),
+                     api->namespace);
+    tombstones_watch(&api->deleted_bindings, manager_watch(api->manager, &SERVICE_BINDING),
+                     api->namespace);
 }
 
 int broker_api_serve(Manager *manager, Server *server, const BrokerApiOptions *options,
@@ -135,26 +128,25 @@ int broker_api_serve(Manager *manager, Server *server, const BrokerApiOptions *o
 {
     static const char *const headers[] = {VERSION_HEADER, REQUEST_IDENTITY_HEADER,
                                           ORIGINATING_IDENTITY_HEADER, NULL};
-    Installation *it =
-        NEW(Installation, .api = {manager, options->namespace,
-                                  .login.directory = options->credentials_directory});
-    manager_on_exit(manager, release, it);
-    if (configure(&it->api, options, error) < 0)
+    BrokerApi *api = NEW(BrokerApi, manager, options->namespace,
+                         .login.directory = options->credentials_directory);
+    manager_on_exit(manager, release, api);
+    if (configure(api, options, error) < 0)
         return -1;
-    watch(&it->api);
+    watch(api);
 
     if (!is_empty(options->certificate_directory)) {
-        it->certificate_file = path_join(options->certificate_directory, "tls.crt");
-        it->key_file = path_join(options->certificate_directory, "tls.key");
+        api->certificate_file = path_join(options->certificate_directory, "tls.crt");
+        api->key_file = path_join(options->certificate_directory, "tls.key");
     }
     Site site = {ROUTES,
-                 it,
+                 api,
                  headers,
                  BROKER_API_BODY_MAX,
                  admit,
                  refuse,
-                 .certificate_file = it->certificate_file,
-                 .key_file = it->key_file,
+                 .certificate_file = api->certificate_file,
+                 .key_file = api->key_file,
                  .idle_timeout = options->idle_timeout};
     return server_serve(server, options->address, &site, error) < 0 ? -1 : 0;
 }

@@ -6,19 +6,14 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "controller/status/last_operation.h"
-#include "reconcilers/services/services.h"
-#include "server/broker/poll.h"
-#include "server/broker/store.h"
 
 #define ATTEMPTS_MAX 5
 #define ID_MAX 1024
 #define REQUESTER_MAX 256
 
-/* Before 2.14 a bind or unbind cannot be asynchronous, so its call waits. Platforms give up after a
- * minute, and other calls need workers too. */
+/* Before 2.14 a bind or unbind cannot be asynchronous, so its call waits. Other calls need workers
+ * too. */
 #define ASYNC_BINDINGS_SINCE 14
-#define WAIT_TIMEOUT (55 * SECONDS)
-#define WAIT_INTERVAL (250 * MILLISECONDS)
 #define WAITING_CALLS_MAX (SERVER_WORKERS / 2)
 
 const Resource *call_resource(const Request *request)
@@ -67,10 +62,7 @@ int call_answer(Call *call, int status, json_t *owned)
 
 void call_set_refusal(Call *call, int status, const char *code, const char *pattern, ...)
 {
-    va_list arguments;
-    va_start(arguments, pattern);
-    AUTO(char) *description = vformat(pattern, arguments);
-    va_end(arguments);
+    AUTO(char) *description = FORMAT_ARGUMENTS(pattern);
     call_write_error(call->response, status, code, description);
     call->answered = true;
 }
@@ -97,14 +89,14 @@ json_t *call_parameters(const Call *call)
     return json_is_object(given) ? json_incref(given) : json_object();
 }
 
-static bool will_poll(const Call *call)
+bool call_will_poll(const Call *call)
 {
     return streq(request_query(call->request, "accepts_incomplete"), "true");
 }
 
 int call_require_async(Call *call)
 {
-    if (will_poll(call))
+    if (call_will_poll(call))
         return 0;
     if (call->resource != &SERVICE_BINDING ||
         call_minor_version(call->request) >= ASYNC_BINDINGS_SINCE)
@@ -114,36 +106,6 @@ int call_require_async(Call *call)
     if (call->api->waiting_calls > WAITING_CALLS_MAX)
         return call_refuse_busy(call, "too many synchronous bindings are under way");
     return 0;
-}
-
-static int wait_for_end(Call *call, const char *name, Ticket ticket)
-{
-    for (Usec deadline = clock_now() + WAIT_TIMEOUT; clock_now() < deadline;) {
-        AUTO(Buf) text = {0};
-        stop_sleep(kube_stop(call->kube), WAIT_INTERVAL);
-        if (store_read_text(call, name, &text) < 0)
-            return -1;
-        Span object = {text.data, text.size};
-        if (!text.size || ticket_is_outlived(ticket, object))
-            return ticket.deletes ? 0 : call_refuse(call, 500, NULL, "it was deleted meanwhile");
-
-        Poll poll = poll_of(object, ticket);
-        AUTO(char) *description = scan_string(poll.description);
-        if (poll.state == POLL_FAILED)
-            return call_refuse(call, 500, NULL, "%s", description);
-        if (poll.state == POLL_SUCCEEDED)
-            return 0;
-    }
-    return call_refuse(call, 504, NULL, "it is still running after %s",
-                       duration_text(WAIT_TIMEOUT).text);
-}
-
-int call_accept(Call *call, const json_t *object)
-{
-    AUTO(char) *ticket = ticket_print(object);
-    if (will_poll(call))
-        return call_answer(call, 202, json_pack("{ss}", "operation", ticket));
-    return wait_for_end(call, name_of(object), ticket_parse(ticket));
 }
 
 /* A member that is null counts as absent. */
@@ -198,16 +160,17 @@ static void answer_failure(Call *call)
         call_set_refusal(call, 422, "ConcurrencyError", "%s; try again", call->error.message);
         return;
     }
-    bool passing = code == ERROR_UNREACHABLE || code == ERROR_NO_REPLY || code == ERROR_CANCELLED;
+    bool is_temporary =
+        code == ERROR_UNREACHABLE || code == ERROR_NO_REPLY || code == ERROR_CANCELLED;
     log_warn("a broker API request failed", "method", call->request->method, "path",
              call->request->path, "error", call->error.message);
-    call_set_refusal(call, passing ? 503 : 500, NULL, "%s", call->error.message);
+    call_set_refusal(call, is_temporary ? 503 : 500, NULL, "%s", call->error.message);
 }
 
 void call_run(BrokerApi *api, CallStep step, const Request *request, Response *response)
 {
     Call call = {api, manager_kube(api->manager), request, response, call_resource(request)};
-    bool may_wait = call.resource == &SERVICE_BINDING && !will_poll(&call) &&
+    bool may_wait = call.resource == &SERVICE_BINDING && !call_will_poll(&call) &&
                     list_contains("PUT,DELETE", request->method);
     api->waiting_calls += may_wait;
 

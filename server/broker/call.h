@@ -6,9 +6,10 @@
 
 #include <stdatomic.h>
 
-#include "server/broker/broker.h"
+#include "controller/runtime/manager.h"
 #include "server/broker/login.h"
 #include "server/broker/tombstones.h"
+#include "server/http/server.h"
 
 #define VERSION_HEADER "X-Broker-API-Version"
 #define REQUEST_IDENTITY_HEADER "X-Broker-API-Request-Identity"
@@ -18,8 +19,9 @@ typedef struct {
     Manager *manager;
     const char *namespace;
     json_t *bundle_selector, *target_selector; /* NULL if not given */
+    char *certificate_file, *key_file;
     Login login;
-    Departed departed_instances, departed_bindings;
+    Tombstones deleted_instances, deleted_bindings;
     atomic_int waiting_calls;
 } BrokerApi;
 
@@ -35,7 +37,7 @@ typedef struct {
     Error error;
 } Call;
 
-/* A route on a worker. It is run again if a write finds that someone else came first. */
+/* A route on a worker. It is run again after a conflicting write. */
 typedef int (*CallStep)(Call *call);
 void call_run(BrokerApi *api, CallStep step, const Request *request, Response *response);
 
@@ -65,9 +67,7 @@ MUST_CHECK int call_require_query(Call *call, const char *const *names);
 /* The body's parameters, or an empty object, as a new reference. */
 json_t *call_parameters(const Call *call);
 
-/* Refuses unless the client will poll, or predates asynchronous bindings and can be kept waiting.
- */
+/* Whether the query has accepts_incomplete=true. */
+bool call_will_poll(const Call *call);
+/* Refuses unless it has, or the client predates asynchronous bindings and can be kept waiting. */
 MUST_CHECK int call_require_async(Call *call);
-/* Answers that the work for this version of a resource is under way. For a client that cannot poll,
- * it waits for the end instead, and returns 0 without an answer if that was a success. */
-MUST_CHECK int call_accept(Call *call, const json_t *object);

@@ -1,8 +1,6 @@
 /* Provision, update and fetch. */
 
 #include "base/text.h"
-#include "controller/status/status.h"
-#include "reconcilers/services/catalog/catalog.h"
 #include "reconcilers/services/catalog/plan.h"
 #include "reconcilers/services/catalog/selector.h"
 #include "reconcilers/services/instance/applied.h"
@@ -107,20 +105,14 @@ static int create_instance(Call *call, const json_t *parameters)
     AUTO(json_t) *instance = NULL;
     if (call_require_async(call) < 0 || store_create(call, spec, parameters, &instance) < 0)
         return -1;
-    return call_accept(call, instance);
-}
-
-static json_t *own_offering(const Call *call, const json_t *instance)
-{
-    return cache_get_json(manager_cache(call->api->manager, &SERVICE_OFFERING),
-                          json_text_at(instance, "spec.offering"));
+    return route_accept(call, instance);
 }
 
 /* The first attribute in which the body differs from the instance, or NULL. */
 static const char *difference(const Call *call, const json_t *instance, const json_t *had,
                               const json_t *parameters)
 {
-    AUTO(json_t) *offering = own_offering(call, instance);
+    AUTO(json_t) *offering = offers_of_instance(call, instance);
     AUTO(json_t) *context = asked_context(call);
     const json_t *plan = plan_named(offering, json_text_at(instance, "spec.plan"));
     if (!streq(json_text_at(call->body, "service_id"), json_text_at(offering, "spec.id")))
@@ -166,7 +158,7 @@ int route_provision(Call *call)
     return call_answer(call, 200, dashboard_of(instance));
 }
 
-/* A PATCH, laid over what holds now. */
+/* A PATCH, merged with the instance's applied spec. */
 typedef struct {
     json_t *offering, *applied;
     const json_t *old_plan, *plan; /* of `offering` */
@@ -185,9 +177,8 @@ DEFINE_AUTO_VALUE(Update, update_done)
 /* A parameter that is given replaces the old value, and null takes it back to its default. */
 static json_t *merge_parameters(const json_t *old, json_t *given)
 {
-    json_t *merged = json_deep_copy(old), *value;
-    const char *name;
-    json_object_foreach(given, name, value)
+    json_t *merged = json_deep_copy(old);
+    JSON_EACH_MEMBER(name, value, given)
         if (json_is_null(value))
             json_object_del(merged, name);
         else
@@ -195,7 +186,8 @@ static json_t *merge_parameters(const json_t *old, json_t *given)
     return merged;
 }
 
-/* The one that it was last given, since its image's tag may have become a digest on the way. */
+/* The version that the platform last sent wins: the image's tag may since have been resolved to a
+ * digest, which would give another. */
 static MaintenanceVersion version_of(const json_t *instance, const json_t *applied)
 {
     MaintenanceVersion version = offers_version(json_text_at(instance, "status.revision"));
@@ -253,7 +245,7 @@ static int check_new_parameters(Call *call, const Update *u)
     AUTO(json_t) *values = json_deep_copy(u->parameters);
     if (offers_check_templates(call, u->offering, json_at(call->body, "parameters")) < 0)
         return -1;
-    /* If the old values no longer fit the plan, only the reconciler knows what they came to. */
+    /* If the old values no longer fit the plan, the check is left to the reconciler. */
     if (plan_conform(u->old_plan, PLAN_CREATE, before, &call->error) == 0 &&
         plan_conform_update(u->offering, u->plan, before, values, &call->error) < 0)
         return call_refuse(call, 400, NULL, "%s", call->error.message);
@@ -276,7 +268,7 @@ static int begin_update(Call *call, const json_t *instance, const Update *u)
     AUTO(json_t) *changed = NULL;
     if (store_change(call, instance, changes, u->parameters, &changed) < 0)
         return -1;
-    return call_accept(call, changed);
+    return route_accept(call, changed);
 }
 
 int route_update(Call *call)
@@ -308,9 +300,8 @@ int route_update(Call *call)
 /* All but the passwords. */
 static json_t *shown_parameters(const json_t *schema, const json_t *parameters)
 {
-    json_t *shown = json_object(), *value;
-    const char *name;
-    json_object_foreach((json_t *)parameters, name, value) {
+    json_t *shown = json_object();
+    JSON_EACH_MEMBER(name, value, parameters) {
         const json_t *declared = json_object_get(json_at(schema, "properties"), name);
         if (declared && !streq(json_text_at(declared, "format"), "password"))
             json_object_set(shown, name, value);
@@ -330,7 +321,7 @@ int route_get_instance(Call *call)
     if (applied_to_instance(call->api->manager, instance, &applied, &call->error) < 0)
         return -1;
 
-    AUTO(json_t) *offering = own_offering(call, instance);
+    AUTO(json_t) *offering = offers_of_instance(call, instance);
     const json_t *plan = plan_named(offering, json_text_at(applied, "plan.name"));
     json_t *reply = dashboard_of(instance);
     json_put_text(reply, "service_id", json_text_at(instance, "status.offering.id"));

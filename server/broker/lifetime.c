@@ -1,18 +1,49 @@
-/* What instances and bindings do alike: being resumed, deleted and polled. */
+/* What instances and bindings do alike: being accepted, resumed, deleted and polled. */
 
 #include "base/metrics.h"
 #include "base/text.h"
-#include "controller/status/last_operation.h"
-#include "reconcilers/services/services.h"
 #include "server/broker/poll.h"
 #include "server/broker/routes.h"
 #include "server/broker/store.h"
 
+/* For a client that cannot poll. Platforms give up after a minute. */
+#define WAIT_TIMEOUT (55 * SECONDS)
+#define WAIT_INTERVAL (250 * MILLISECONDS)
 #define POLL_AGAIN_SECONDS "2"
 #define BINDINGS_LOOKED_AT 100
 
 static Metric polls = {METRIC_COUNTER, "lastop_broker_api_polls_total",
                        "Requests for last_operation, by where the answer came from."};
+
+static int wait_for_end(Call *call, const char *name, Ticket ticket)
+{
+    for (Usec deadline = clock_now() + WAIT_TIMEOUT; clock_now() < deadline;) {
+        AUTO(Buf) text = {0};
+        stop_sleep(kube_stop(call->kube), WAIT_INTERVAL);
+        if (store_read_text(call, name, &text) < 0)
+            return -1;
+        Span object = {text.data, text.size};
+        if (!text.size || ticket_is_outlived(ticket, object))
+            return ticket.deletes ? 0 : call_refuse(call, 500, NULL, "it was deleted meanwhile");
+
+        Poll poll = poll_of(object, ticket);
+        AUTO(char) *description = scan_string(poll.description);
+        if (poll.state == POLL_FAILED)
+            return call_refuse(call, 500, NULL, "%s", description);
+        if (poll.state == POLL_SUCCEEDED)
+            return 0;
+    }
+    return call_refuse(call, 504, NULL, "it is still running after %s",
+                       duration_text(WAIT_TIMEOUT).text);
+}
+
+int route_accept(Call *call, const json_t *object)
+{
+    AUTO(char) *ticket = ticket_print(object);
+    if (call_will_poll(call))
+        return call_answer(call, 202, json_pack("{ss}", "operation", ticket));
+    return wait_for_end(call, name_of(object), ticket_parse(ticket));
+}
 
 int route_resume(Call *call, const json_t *object)
 {
@@ -20,7 +51,7 @@ int route_resume(Call *call, const json_t *object)
     if (call_require_async(call) < 0 ||
         (is_stalled(object) && store_change(call, object, NULL, NULL, &retried) < 0))
         return -1;
-    return call_accept(call, retried ?: object);
+    return route_accept(call, retried ?: object);
 }
 
 int route_refuse_deleting(Call *call, const json_t *object)
@@ -34,15 +65,15 @@ int route_refuse_deleting(Call *call, const json_t *object)
     return call_refuse_busy(call, what);
 }
 
-/* What merely waits, say for an offering that is gone, must stay deletable. */
-static bool is_at_work(const json_t *object)
+/* One that only waits, as for an offering that is gone, does not count: it must stay deletable. */
+static bool is_busy(const json_t *object)
 {
     return operation_in(json_at(object, "status")).running ||
            json_int_at(object, "status.observedGeneration") !=
                json_int_at(object, "metadata.generation");
 }
 
-/* A deletion cannot be taken back, and this one would wait for ever. */
+/* The deletion would wait for the bindings for ever, and cannot be undone. */
 static int refuse_if_bound(Call *call, const json_t *instance)
 {
     AUTO(char) *selector = format(BOUND_INSTANCE_LABEL "=%s", name_of(instance));
@@ -61,7 +92,7 @@ static int begin_deletion(Call *call, const json_t *object)
 {
     if (call_require_async(call) < 0)
         return -1;
-    if (is_at_work(object))
+    if (is_busy(object))
         return call_refuse_busy(call, "another operation is running");
     if (json_bool_at(object, "spec.deletionProtection"))
         return call_refuse(call, 422, NULL, "an administrator has protected it from deletion");
@@ -71,7 +102,7 @@ static int begin_deletion(Call *call, const json_t *object)
     AUTO(json_t) *deleting = NULL;
     if (store_delete(call, object, &deleting) < 0 || store_sweep(call) < 0)
         return -1;
-    return deleting ? call_accept(call, deleting) : 0;
+    return deleting ? route_accept(call, deleting) : 0;
 }
 
 int route_delete(Call *call)
@@ -125,9 +156,9 @@ static bool was_deleted(Call *call, Ticket ticket)
     AUTO(char) *key = key_of(api, call->request);
     if (ticket.generation > 0)
         return ticket.deletes;
-    return departed_has(call->resource == &SERVICE_INSTANCE ? &api->departed_instances
-                                                            : &api->departed_bindings,
-                        key);
+    return tombstones_has(call->resource == &SERVICE_INSTANCE ? &api->deleted_instances
+                                                              : &api->deleted_bindings,
+                          key);
 }
 
 int route_poll(Call *call)

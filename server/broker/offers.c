@@ -3,10 +3,10 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "reconcilers/services/catalog/catalog.h"
 #include "reconcilers/services/catalog/plan.h"
 #include "reconcilers/services/catalog/selector.h"
 #include "reconcilers/services/parameters.h"
+#include "reconcilers/services/tenant/marketplace.h"
 
 /* Where each of a plan's schemas goes in a catalog. */
 static const struct {
@@ -70,26 +70,26 @@ static json_t *describe_plan(const json_t *offering, const json_t *plan)
     return entry;
 }
 
-json_t *offers_describe(const json_t *offering)
+/* NULL if it has no plan on offer. */
+static json_t *describe_offering(const json_t *offering, const char *name)
 {
     const json_t *spec = json_at(offering, "spec");
-    AUTO(json_t) *plans = json_array();
+    AUTO(json_t) *on_offer = marketplace_plans(offering), *plans = json_array();
     bool updateable = false;
-    JSON_EACH(plan, json_at(spec, "plans")) {
-        if (json_bool_at(plan, "removed"))
-            continue;
+    JSON_EACH(plan, on_offer) {
         json_array_append_new(plans, describe_plan(offering, plan));
         updateable |= json_array_size(json_at(plan, "updatesTo")) > 0;
     }
     if (json_array_size(plans) == 0)
         return NULL;
 
-    const char *name = json_text_at(spec, "name");
+    const char *description =
+        text_or(json_text_at(spec, "description"), json_text_at(spec, "name"));
     return json_pack("{ss ss ss sb sb sb sb sO* sO* sO}", "id", json_text_at(spec, "id"), "name",
-                     name, "description", text_or(json_text_at(spec, "description"), name),
-                     "bindable", json_bool_at(spec, "bindable"), "plan_updateable", updateable,
-                     "instances_retrievable", true, "bindings_retrievable", true, "tags",
-                     json_at(spec, "tags"), "metadata", json_at(spec, "metadata"), "plans", plans);
+                     name, "description", description, "bindable", json_bool_at(spec, "bindable"),
+                     "plan_updateable", updateable, "instances_retrievable", true,
+                     "bindings_retrievable", true, "tags", json_at(spec, "tags"), "metadata",
+                     json_at(spec, "metadata"), "plans", plans);
 }
 
 static json_t *bundle_of(const BrokerApi *api, const json_t *offering)
@@ -98,10 +98,10 @@ static json_t *bundle_of(const BrokerApi *api, const json_t *offering)
                           json_text_at(offering, "spec.bundleRef.name"));
 }
 
-/* The offerings in the catalog, by their resources' names; with `id`, only that one. */
+/* The offerings in the catalog, as a new array; with `id`, only that one. */
 static json_t *select_offerings(const BrokerApi *api, const char *id)
 {
-    json_t *selected = json_object();
+    json_t *selected = json_array();
     AUTO(Objects) all = cache_select(manager_cache(api->manager, &SERVICE_OFFERING), NULL, NULL);
     for (size_t i = 0; i < all.count; i++) {
         AUTO(char) *text = object_text(all.items[i]);
@@ -110,7 +110,7 @@ static json_t *select_offerings(const BrokerApi *api, const char *id)
         AUTO(json_t) *bundle = bundle_of(api, offering);
         if (bundle && !json_bool_at(offering, "spec.removed") &&
             selector_matches(api->bundle_selector, bundle))
-            json_object_set(selected, name_of(offering), offering);
+            json_array_append(selected, offering);
     }
     return selected;
 }
@@ -121,27 +121,14 @@ static int by_name(const void *a, const void *b)
                   json_text_at(*(json_t *const *)b, "name"));
 }
 
-static size_t count_named(json_t *offerings, const char *name)
-{
-    size_t count = 0;
-    const char *key;
-    json_t *offering;
-    json_object_foreach(offerings, key, offering)
-        count += streq(json_text_at(offering, "spec.name"), name);
-    return count;
-}
-
 json_t *offers_catalog(const BrokerApi *api)
 {
     AUTO(json_t) *offerings = select_offerings(api, NULL);
-    json_t **entries = xcalloc(json_object_size(offerings) + 1, sizeof *entries), *offering;
+    json_t **entries = xcalloc(json_array_size(offerings) + 1, sizeof *entries);
     size_t count = 0;
-    const char *resource_name;
-    json_object_foreach(offerings, resource_name, offering) {
-        json_t *entry = offers_describe(offering);
+    JSON_EACH(offering, offerings) {
         /* A platform refuses a whole catalog in which a name is repeated. */
-        if (entry && count_named(offerings, json_text_at(entry, "name")) > 1)
-            json_put_text(entry, "name", resource_name);
+        json_t *entry = describe_offering(offering, marketplace_name(offering, offerings));
         if (entry)
             entries[count++] = entry;
     }
@@ -158,16 +145,21 @@ int offers_find(Call *call, json_t **ret)
 {
     const char *id = json_text_at(call->body, "service_id");
     AUTO(json_t) *found = select_offerings(call->api, id);
-    if (json_object_size(found) == 0)
+    if (json_array_size(found) == 0)
         return call_refuse(call, 400, NULL, "service_id \"%s\" is not in the catalog", id);
-    *ret = json_incref(json_object_iter_value(json_object_iter(found)));
+    *ret = json_incref(json_array_get(found, 0));
     return 0;
+}
+
+json_t *offers_of_instance(const Call *call, const json_t *instance)
+{
+    return cache_get_json(manager_cache(call->api->manager, &SERVICE_OFFERING),
+                          json_text_at(instance, "spec.offering"));
 }
 
 int offers_find_own(Call *call, const json_t *instance, json_t **ret)
 {
-    AUTO(json_t) *offering = cache_get_json(manager_cache(call->api->manager, &SERVICE_OFFERING),
-                                            json_text_at(instance, "spec.offering"));
+    AUTO(json_t) *offering = offers_of_instance(call, instance);
     const char *id = json_text_at(call->body, "service_id");
     if (!streq(id, json_text_at(offering, "spec.id")))
         return call_refuse(call, 400, NULL, "service_id \"%s\" is not that of the instance", id);

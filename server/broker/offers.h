@@ -12,17 +12,17 @@ typedef struct {
 /* The maintenance_info.version that stands for an image. */
 MaintenanceVersion offers_version(const char *image);
 
-/* A ServiceOffering as a catalog's entry, or NULL if it has no plan on offer. */
-json_t *offers_describe(const json_t *offering);
-
 /* The body of GET /v2/catalog. */
 json_t *offers_catalog(const BrokerApi *api);
+
+/* An instance's own offering, which may have left the catalog, as a new object or NULL. */
+json_t *offers_of_instance(const Call *call, const json_t *instance);
 
 /* In the rest, what the body names wrongly is refused. */
 
 /* The offering in the catalog with the body's service_id. */
 MUST_CHECK int offers_find(Call *call, json_t **ret);
-/* An instance's own offering, which may have left the catalog. */
+/* offers_of_instance, which must have that service_id. */
 MUST_CHECK int offers_find_own(Call *call, const json_t *instance, json_t **ret);
 /* The plan with the body's plan_id, even a removed one. */
 MUST_CHECK int offers_find_plan(Call *call, const json_t *offering, const json_t **ret);

@@ -6,9 +6,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "controller/runtime/secret.h"
-#include "controller/status/last_operation.h"
 #include "reconcilers/services/instance/applied.h"
-#include "reconcilers/services/services.h"
 
 StoreName store_name(const char *id)
 {
@@ -90,7 +88,8 @@ static void drop_secret(Call *call, const char *name)
         log_warn("cannot delete unused parameters", "secret", name, "error", error.message);
 }
 
-/* A write that failed may yet land if it got no reply, and may have landed if it was sent twice. */
+/* Deletes the Secret of a write that failed, but only if it is sure that nothing names it: a write
+ * with no reply may still take effect, and one that was sent twice may have already. */
 static int abandon_write(Call *call, const json_t *written)
 {
     Error cause = call->error;
@@ -198,23 +197,19 @@ int store_delete(Call *call, const json_t *object, json_t **ret)
     Ref ref = ref_to(call->resource, object);
     AUTO(char) *requester = call_requester(call);
     AUTO(json_t) *patch = guarded_patch(object, requester);
-    AUTO(json_t) *signed_for = NULL;
+    AUTO(json_t) *annotated = NULL;
     if (!streq(requester, annotation_of(object, REQUESTER_ANNOTATION)) &&
-        kube_patch(call->kube, ref, patch, &signed_for, &call->error) < 0)
+        kube_patch(call->kube, ref, patch, &annotated, &call->error) < 0)
         return -1;
 
     AUTO(json_t) *options =
         json_pack("{s{ss ss}}", "preconditions", "uid", uid_of(object), "resourceVersion",
-                  json_text_at(signed_for ?: object, "metadata.resourceVersion"));
-    AUTO(HttpReply) reply = {0};
+                  json_text_at(annotated ?: object, "metadata.resourceVersion"));
     AUTO(json_t) *left = NULL;
-    if (kube_call(call->kube, &(KubeCall){"DELETE", ref, .body = options}, &reply, &call->error) <
-        0) {
-        if (call->error.code != ERROR_NOT_FOUND)
-            return -1;
-    } else if (json_parse(buf_text(&reply.body), reply.body.size, &left, &call->error) < 0) {
+    KubeCall request = {"DELETE", ref, .body = options};
+    if (kube_call_json(call->kube, &request, &left, &call->error) < 0 &&
+        call->error.code != ERROR_NOT_FOUND)
         return -1;
-    }
     log_request(call, ref.name, requester);
     *ret = is_deleting(left) ? TAKE(left) : NULL;
     return 0;

@@ -16,8 +16,7 @@ typedef struct {
 /* The name of the resource for an instance's or a binding's id. */
 StoreName store_name(const char *id);
 
-/* Whether a resource came through this API and, if it is a binding, belongs to the path's instance.
- */
+/* Whether a resource came through this API and, if it is a binding, has the path's instance. */
 bool store_is_addressed(const Request *request, Span object);
 
 /* The call's own kind by name. `text` stays empty if there is none, or not store_is_addressed. */

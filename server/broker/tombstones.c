@@ -1,38 +1,35 @@
 #include "server/broker/tombstones.h"
 
 #include "base/file.h"
-#include "base/text.h"
 
 static void on_change(void *data, const Change *change)
 {
-    Departed *departed = data;
-    if (change->after || !path_below(object_key(change->before), departed->namespace))
+    Tombstones *tombstones = data;
+    if (change->after || !path_below(object_key(change->before), tombstones->namespace))
         return;
-    LOCKED(&departed->mutex);
-    replace_string(&departed->keys[departed->total++ % DEPARTED_MAX],
-                   xstrdup(object_key(change->before)));
+    LOCKED(&tombstones->mutex);
+    json_t *keys = tombstones->keys;
+    json_object_del(keys, object_key(change->before));
+    json_set_add(keys, object_key(change->before));
+    if (json_object_size(keys) > TOMBSTONES_MAX)
+        json_object_del(keys, json_object_iter_key(json_object_iter(keys)));
 }
 
-void departed_watch(Departed *departed, Cache *cache, const char *namespace)
+void tombstones_watch(Tombstones *tombstones, Cache *cache, const char *namespace)
 {
-    *departed = (Departed){cache, namespace, MUTEX_INIT, xcalloc(DEPARTED_MAX, sizeof(char *))};
-    cache_listen(cache, on_change, departed);
+    *tombstones = (Tombstones){cache, namespace, MUTEX_INIT, json_object()};
+    cache_listen(cache, on_change, tombstones);
 }
 
-void departed_done(Departed *departed)
+void tombstones_done(Tombstones *tombstones)
 {
-    for (size_t i = 0; i < MIN(departed->total, DEPARTED_MAX); i++)
-        free(departed->keys[i]);
-    free(departed->keys);
+    json_decref(tombstones->keys);
 }
 
-bool departed_has(Departed *departed, const char *key)
+bool tombstones_has(Tombstones *tombstones, const char *key)
 {
-    if (cache_has(departed->cache, key))
+    if (cache_has(tombstones->cache, key))
         return true;
-    LOCKED(&departed->mutex);
-    for (size_t i = 0; i < MIN(departed->total, DEPARTED_MAX); i++)
-        if (streq(departed->keys[i], key))
-            return true;
-    return false;
+    LOCKED(&tombstones->mutex);
+    return json_object_get(tombstones->keys, key);
 }

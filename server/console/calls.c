@@ -210,7 +210,7 @@ static int check_room(const Calls *calls, const Call *wanted, Error *error)
     return -1;
 }
 
-/* This thread cannot wait for room, and a call that got no answer would hang its page. */
+/* This thread must not block, so a full socket is closed: with no answer the page would hang. */
 static void refuse(const Call *call, const Error *error)
 {
     AUTO(char) *json = print_error(error);

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "server/console/assets.h"
 #include "server/console/calls.h"
-#include "server/console/guard.h"
 
 #define CLOSE_MALFORMED 4400
 #define CLOSE_UNAUTHORIZED 4401
@@ -36,9 +35,9 @@ static bool admit(void *data, const Request *request, Response *response)
     response_header(response, "Referrer-Policy", "same-origin");
     response_header(response, "X-Content-Type-Options", "nosniff");
 
-    if (!console_accepts_host(&console->options, host))
+    if (!console_accepts_host(&console->options.access, host))
         response_text(response, 403, "the console is not served under this host name; %s\n",
-                      console->options.run_token ? "use localhost" : "see --console-host");
+                      console->options.access.run_token ? "use localhost" : "see --console-host");
     else if (*origin && !console_is_own_origin(origin, host))
         response_text(response, 403, "the console takes no requests from other sites\n");
     return response->status == 200;
@@ -86,7 +85,7 @@ static void get_page(UNUSED void *data, const Request *request, Response *respon
 static void get_settings(void *data, UNUSED const Request *request, Response *response)
 {
     const Console *console = data;
-    AUTO(json_t) *settings = json_pack("{sb}", "local", console->options.run_token != NULL);
+    AUTO(json_t) *settings = json_pack("{sb}", "local", console->options.access.run_token != NULL);
     response_header(response, "Cache-Control", "no-store");
     response_json(response, 200, settings);
 }
@@ -105,14 +104,14 @@ static void *on_opened(void *data, UNUSED const Request *request, WebSocket *soc
 static void greet(Session *session, const char *token)
 {
     const ConsoleOptions *options = &session->console->options;
-    if (!console_accepts_token(options, token)) {
+    if (!console_accepts_token(&options->access, token)) {
         websocket_close(session->socket, CLOSE_UNAUTHORIZED);
         return;
     }
     session->token = xstrdup(token);
 
     AUTO(json_t) *welcome = json_pack("{s{}}", "welcome");
-    if (options->run_token)
+    if (options->access.run_token)
         json_put_text(welcome, "welcome.namespace", text_or(options->config->namespace, "default"));
     AUTO(char) *text = json_print(welcome);
     (void)websocket_send(session->socket, text);
@@ -168,7 +167,7 @@ int console_serve(Server *server, const char *address, const ConsoleOptions *opt
         {"GET", "/", get_page},
         {0},
     };
-    Calls *calls = calls_new(options->config, options->run_token != NULL);
+    Calls *calls = calls_new(options->config, options->access.run_token != NULL);
     Site site = {
         .routes = routes,
         .data = NEW(Console, *options, calls),

@@ -4,20 +4,13 @@
  * message on a socket is {"token": …}; query.h describes the others, and calls.h the replies. */
 #pragma once
 
+#include "server/console/guard.h"
 #include "server/http/server.h"
 #include "watch/kube/kubeconfig.h"
 
 typedef struct {
     const KubeConfig *config;
-
-    /* If set, a browser that knows this acts as the user of `config`. Otherwise only the cluster of
-     * `config` is used, and each browser acts with the Kubernetes token that it gives. */
-    const char *run_token;
-
-    /* The names that it is served under, besides localhost and IP addresses. */
-    const char *const *hosts;
-    size_t host_count;
-
+    ConsoleAccess access;
     const char *certificate_file, *key_file; /* optional */
 } ConsoleOptions;
 

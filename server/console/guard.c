@@ -23,16 +23,16 @@ static char *name_in(const char *host)
     return xstrndup(name, end - name);
 }
 
-bool console_accepts_host(const ConsoleOptions *options, const char *host)
+bool console_accepts_host(const ConsoleAccess *access, const char *host)
 {
     AUTO(char) *name = name_in(host);
     if (strcasecmp(name, "localhost") == 0 || streq(name, "127.0.0.1") || streq(name, "::1"))
         return true;
-    if (options->run_token || !*name)
+    if (access->run_token || !*name)
         return false;
 
-    for (size_t i = 0; i < options->host_count; i++)
-        if (strcasecmp(name, options->hosts[i]) == 0)
+    for (size_t i = 0; i < access->host_count; i++)
+        if (strcasecmp(name, access->hosts[i]) == 0)
             return true;
     return url_is_address(name); /* only a name can be rebound */
 }
@@ -44,12 +44,12 @@ bool console_is_own_origin(const char *origin, const char *host)
     return *host && strcasecmp(strstr(origin, "://") + strlen("://"), host) == 0;
 }
 
-bool console_accepts_token(const ConsoleOptions *options, const char *token)
+bool console_accepts_token(const ConsoleAccess *access, const char *token)
 {
     size_t size = strlen(token);
-    if (options->run_token)
-        return size == strlen(options->run_token) &&
-               CRYPTO_memcmp(token, options->run_token, size) == 0;
+    if (access->run_token)
+        return size == strlen(access->run_token) &&
+               CRYPTO_memcmp(token, access->run_token, size) == 0;
 
     /* A blank one would be sent as no token at all, and so as the anonymous user. */
     for (size_t i = 0; i < size; i++)

@@ -17,9 +17,8 @@ int console_describe_parameters(Kube *kube, Ref secret, const json_t *body, json
         secret_mapping(object, json_text_at(body, "key"), &parameters, error) < 0)
         return -1;
 
-    json_t *names = json_array(), *value;
-    const char *name;
-    json_object_foreach(parameters, name, value)
+    json_t *names = json_array();
+    JSON_EACH_MEMBER(name, value, parameters)
         json_array_append_new(names, json_string(name));
     *ret = json_pack("{so ss}", "names", names, "owner", owner_of(object));
     return 0;
@@ -44,9 +43,7 @@ int console_store_parameters(Kube *kube, Ref secret, const json_t *body, Error *
     if (base && read_base(kube, secret.namespace, base, &parameters, error) < 0)
         return -1;
 
-    const char *name;
-    json_t *value;
-    json_object_foreach(json_at(body, "values"), name, value)
+    JSON_EACH_MEMBER(name, value, json_at(body, "values"))
         if (json_is_null(value))
             json_object_del(parameters, name);
         else

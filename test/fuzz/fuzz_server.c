@@ -29,7 +29,7 @@ static void judge_request(Request *request)
     require(storable);
 
     const char *host = request_header(request, "Host");
-    ConsoleOptions options = {.hosts = (const char *[]){"console.example"}, .host_count = 1};
+    ConsoleAccess options = {.hosts = (const char *[]){"console.example"}, .host_count = 1};
     (void)console_accepts_host(&options, host);
     (void)console_is_own_origin(request_header(request, "Origin"), host);
     (void)console_accepts_token(&options, request_header(request, "Cookie"));

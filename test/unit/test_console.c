@@ -3,8 +3,8 @@
 #include "test/unit/unit.h"
 
 static const char *const HOSTS[] = {"console.example"};
-static const ConsoleOptions LOCAL = {.run_token = "the-token"};
-static const ConsoleOptions IN_CLUSTER = {.hosts = HOSTS, .host_count = 1};
+static const ConsoleAccess LOCAL = {.run_token = "the-token"};
+static const ConsoleAccess IN_CLUSTER = {.hosts = HOSTS, .host_count = 1};
 
 TEST(a_local_console_answers_only_to_loopback_names)
 {

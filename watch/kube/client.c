@@ -41,9 +41,7 @@ static json_t *impersonation_of(const json_t *user)
     JSON_EACH(group, json_at(user, "as-groups"))
         add_header(headers, "Impersonate-Group", group);
 
-    const char *key;
-    json_t *values;
-    json_object_foreach(json_at(user, "as-user-extra"), key, values) {
+    JSON_EACH_MEMBER(key, values, json_at(user, "as-user-extra")) {
         AUTO(char) *escaped = url_escape(key);
         AUTO(char) *name = format("Impersonate-Extra-%s", escaped);
         JSON_EACH(value, values)

@@ -29,9 +29,7 @@ static void anchor_path(json_t *entry, const char *field, const char *file)
 static json_t *read_entry(const Yaml *yaml, json_t *source, const char *file)
 {
     json_t *entry = json_is_object(source) ? json_deep_copy(source) : json_object();
-    const char *key;
-    json_t *value;
-    json_object_foreach(source, key, value)
+    JSON_EACH_MEMBER(key, value, source)
         if (yaml_text(yaml, source, key) && !starts_with(key, "insecure-"))
             json_object_set_new(entry, key, json_string(yaml_text(yaml, source, key)));
 

@@ -2,6 +2,7 @@ sources += files(
   'driver.c',
   'extra_vars.c',
   'janitor.c',
+  'live_log.c',
   'pod_report.c',
   'pod_template.c',
   'sandbox.c',

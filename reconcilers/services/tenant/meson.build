@@ -1,0 +1,4 @@
+sources += files(
+  'marketplace.c',
+  'orders.c',
+)
