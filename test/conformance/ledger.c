@@ -38,6 +38,8 @@ int job_begin(const char *type)
         violation("a second effect");
     if (is_effect && !ledger.intent_was_stored)
         violation("an effect before its intent was stored");
+    if (is_effect && trial.restored && !trial.subject->converges)
+        violation("an effect after a restore");
     APPEND(jobs, job_count, (PeerJob){PEER_JOB_RUNNING, JOB_TICKS, is_effect});
     return (int)job_count - 1;
 }
@@ -143,8 +145,7 @@ const char *ledger_ending(void)
 
 bool ledger_has_running_operation(void)
 {
-    /* One whose resource has gone without a word is over too. */
-    return (!trial.path || api_get(trial.path)) && json_find(ledger.operations, "ending", "");
+    return json_find(ledger.operations, "ending", "");
 }
 
 bool ledger_has_intent(void)

@@ -106,7 +106,8 @@ static Reply deliver_write(const Packet *packet)
 static Reply send_write(Packet *owned)
 {
     AUTO(Packet) *packet = owned;
-    packet->had_intent = ledger_has_intent();
+    /* A second effect is a violation anyway. */
+    packet->had_intent = ledger.effects > 0 || ledger_has_intent();
     Fault fault = ++trial.writes == trial.chosen_write ? trial.scenario->fault : NO_FAULT;
     if (fault == NO_FAULT)
         return deliver_write(packet);

@@ -64,7 +64,8 @@ typedef struct {
     void (*install)(Manager *manager);
     const char *manifest; /* of the resource, as tree() takes it */
     bool deletes;         /* the operation is that of the resource's deletion */
-    bool stops_by_spec;   /* the kind has spec.cancel and spec.timeout */
+    bool converges;     /* after a restore it asks the peer what is missing, and may send its job */
+    bool stops_by_spec; /* the kind has spec.cancel and spec.timeout */
 } Subject;
 
 extern const Program OPERATOR;

@@ -5,8 +5,17 @@
  *     network.c    where a write meets its fault      verdict.c  what must hold at the end
  */
 
+#include <sanitizer/asan_interface.h>
+
 #include "test/conformance/ledger.h"
 #include "test/conformance/scenarios.h"
+
+/* Recording a stack for each allocation takes a fifth of the time. To see where a reported block
+ * came from, set ASAN_OPTIONS=malloc_context_size=30. */
+__attribute__((visibility("default"))) const char *__asan_default_options(void)
+{
+    return "malloc_context_size=2:quarantine_size_mb=8";
+}
 
 #define assert_conforms(subject) assert_int_equal(scenarios_run_all(&(subject)), 0)
 

@@ -13,7 +13,6 @@
 
 Trial trial;
 
-static json_t *backup;
 static Usec last_write_at;
 
 void trial_log(const char *pattern, ...)
@@ -60,14 +59,6 @@ static void stop_operation(void)
     edit_resource(tree("{'metadata': {'annotations': {'stop': 'now'}}}"));
 }
 
-/* Without its finalizer a resource goes at once, and nothing is left to end its operation. */
-static void delete_resource(void)
-{
-    if (!has_finalizer(api_get(trial.path), FINALIZER))
-        ledger.observer_may_miss = true;
-    api_delete(trial.path);
-}
-
 static void cause_incident(void)
 {
     switch (trial.scenario->incident) {
@@ -78,14 +69,14 @@ static void cause_incident(void)
         stop_operation();
         break;
     case BACKUP:
-        backup = api_back_up();
+        trial.backup = api_back_up();
         break;
     case ORPHAN:
         edit_resource(tree("{'spec': {'deletionPolicy': 'Orphan'}}"));
-        delete_resource();
+        api_delete(trial.path);
         break;
     case DELETE:
-        delete_resource();
+        api_delete(trial.path);
         break;
     }
     trial_log("the incident");
@@ -135,8 +126,9 @@ bool trial_goes_on(void)
 static void restore(bool keeps_sandboxes)
 {
     trial_log("restored");
+    trial.restored = true;
     ledger_forget_operations();
-    api_restore(TAKE(backup), keeps_sandboxes);
+    api_restore(TAKE(trial.backup), keeps_sandboxes);
     last_write_at = clock_now();
 }
 
@@ -145,7 +137,7 @@ static void recover_from_crash(void)
     trial_log("crashed");
     for (Usec waited = 0; waited < trial.scenario->downtime; waited += SECONDS)
         trial_tick();
-    if (backup)
+    if (trial.backup)
         restore(true);
     trial.crashed = false;
     last_write_at = clock_now();
@@ -189,7 +181,7 @@ void trial_run(const Subject *subject, const Scenario *scenario, int chosen_writ
         recover_from_crash();
         run_program();
     }
-    if (backup) {
+    if (trial.backup) {
         restore(false);
         run_program();
     }

@@ -69,7 +69,9 @@ typedef struct {
     json_t *peer_state; /* an object, for the peer to keep what it likes in */
     int writes;         /* so far */
     Milestones milestones;
-    bool crashed; /* nothing leaves the process any more */
+    bool crashed;   /* nothing leaves the process any more */
+    json_t *backup; /* until it is restored */
+    bool restored;
 
     const char *stop_reason; /* these two are for the engine, unless the kind stops by its spec */
     Usec deadline;

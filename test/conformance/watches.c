@@ -57,9 +57,17 @@ void watches_publish(json_t *object, bool is_gone)
 
 static void feed(const Watcher *watcher, const WatchEvent *event)
 {
+    const char *version = json_text_at(event->object, "metadata.resourceVersion");
+    bool is_in = !event->is_gone && is_selected(watcher->resource, event->object);
+    AUTO(char) *key = ref_key(ref_to(watcher->resource, event->object));
+    AUTO(Object) *cached = cache_get(watcher->cache, key);
+    cache_set_version(watcher->cache, version);
+    /* Most events change nothing, and printing them would be slow. */
+    if (is_in ? cached && streq(object_version(cached), version) : !cached)
+        return;
+
     AUTO(char) *text = json_dumps(event->object, JSON_COMPACT);
-    cache_set_version(watcher->cache, json_text_at(event->object, "metadata.resourceVersion"));
-    if (!event->is_gone && is_selected(watcher->resource, event->object))
+    if (is_in)
         cache_put(watcher->cache, span_of(text));
     else
         cache_remove(watcher->cache, span_of(text));

@@ -37,6 +37,7 @@ const Subject OSM_INSTANTIATE = {
     .has_intent = osm_has_intent,
     .install = install,
     .manifest = SERVICE("", ""),
+    .converges = true,
 };
 
 const Subject OSM_UPGRADE = {
@@ -48,6 +49,7 @@ const Subject OSM_UPGRADE = {
     .has_intent = osm_has_intent,
     .install = install,
     .manifest = SERVICE("", ""),
+    .converges = true,
 };
 
 const Subject OSM_TERMINATE = {
