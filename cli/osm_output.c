@@ -8,6 +8,7 @@
 #include "cli/terminal.h"
 
 #define NEEDS_SHOWN_MAX 4096
+#define CLEAR_LINE "\r\033[K"
 
 static void add_row(json_t *table, const json_t *entry, const char *kind, const char *id,
                     const char *place, const char *needs)
@@ -105,4 +106,40 @@ void plan_print_annotations(const json_t *plan, const char *directory)
         annotate("error", problem, below ?: directory);
     JSON_EACH(problem, json_at(plan, "warnings"))
         annotate("warning", problem, below ?: directory);
+}
+
+void print_problems(const Problems *problems)
+{
+    fflush(stdout);
+    ARRAY_EACH(problem, problems->items, problems->count) {
+        AUTO(char) *text = problem_text(problem);
+        fprintf(stderr, "%s: %s\n", problem->severity == PROBLEM_ERROR ? "error" : "warning", text);
+    }
+}
+
+bool live_show(int progress, const char *text)
+{
+    int columns = terminal_screen().columns;
+    if (columns == 0)
+        return false;
+    AUTO(char) *bar = terminal_bar(progress);
+    AUTO(char) *whole = format("%s  %s", bar, text);
+    AUTO(char) *line = terminal_line(whole, MAX(columns - 1, 1));
+    printf(CLEAR_LINE "%s", line);
+    fflush(stdout);
+    return true;
+}
+
+void live_print(LogLevel level, const char *pattern, ...)
+{
+    AUTO(char) *text = FORMAT_ARGUMENTS(pattern);
+    AUTO(char) *line = terminal_line(text, 0);
+    if (terminal_screen().columns)
+        fputs(CLEAR_LINE, stdout);
+    fflush(stdout);
+    if (level >= LOG_LEVEL_WARN)
+        fprintf(stderr, "%s: %s\n", level == LOG_LEVEL_WARN ? "warning" : "error", line);
+    else
+        puts(line);
+    fflush(stdout);
 }

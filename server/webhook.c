@@ -9,7 +9,7 @@
 #include "base/unicode.h"
 #include "controller/runtime/secret.h"
 #include "controller/status/status.h"
-#include "reconcilers/osm/osm.h"
+#include "reconcilers/osm/family.h"
 
 #define GITHUB_SIGNATURE "X-Hub-Signature-256"
 #define BITBUCKET_SIGNATURE "X-Hub-Signature"

@@ -3,16 +3,20 @@
 
 #include "base/thread.h"
 #include "controller/runtime/in_use.h"
+#include "reconcilers/osm/client/owner.h"
 #include "reconcilers/osm/fetcher.h"
-#include "reconcilers/osm/osm.h"
 #include "reconcilers/osm/sessions.h"
-#include "reconcilers/osm/sync/step.h"
+#include "watch/source/directory.h"
 #include "watch/source/notifier.h"
 
 /* Secrets are not watched, so one that is wrong is read again this often. */
 #define SECRET_INTERVAL (1 * MINUTES)
 
-/* Their `data`. */
+/* Starts a reconcile-at value that a push set. Such a request syncs, but repeats nothing that OSM
+ * has refused: five pushes would otherwise lock an account whose password is wrong. */
+#define OSM_PUSH_REQUEST "push "
+
+/* The `data` of both reconcilers. */
 typedef struct {
     const SourceRoots *roots;
     Sessions *sessions;
@@ -21,7 +25,7 @@ typedef struct {
     Controller *repositories;
 
     Mutex mutex;
-    json_t *names_in_hand; /* a set of "peer nsName", each of which a reconcile is working on */
+    json_t *locked_names; /* a set of "peer nsName": one reconcile at a time works on each */
 } OsmFamily;
 
 /* OsmPackages by "namespace/kind/id", and OsmNetworkServices by their instance's id and name. */
@@ -29,8 +33,12 @@ extern const Index BY_PACKAGE_ID, BY_OSM_INSTANCE, BY_NS_NAME;
 /* The connection's Secret, while deleting its user would need that. */
 extern const Use REPOSITORY_CONNECTION, NETWORK_SERVICE_CONNECTION;
 
-Outcome osmrepository_reconcile(Reconcile *r);
-Outcome osmnetworkservice_reconcile(Reconcile *r);
+/* The value of the reconcile-at annotation, or "" if a push set it. */
+const char *osm_manual_request(const json_t *object);
+
+/* Gives the session of the Secret that `spec.connectionRef` names. A rejected login is tried again
+ * once the Secret has changed, or on a manual request. Errors go to r->error. */
+MUST_CHECK int osm_connect(Reconcile *r, Nbi **ret);
 
 /* Call before osm_owner_of. Without `spec.owner`, a resource's mark is NAMESPACE/NAME@UID, by the
  * UID of kube-system. This stores it in an annotation, so that it survives a restore into another
@@ -44,8 +52,11 @@ Owner osm_owner_of(const Reconcile *r);
 Usec osm_interval_of(const Reconcile *r);
 bool osm_deletes(const json_t *object);
 
-/* Creates an object that a repository owns, or updates it if it is `known`. */
-MUST_CHECK int osm_child_write(const Reconcile *r, Ref ref, const json_t *known, json_t *owned_spec,
+/* An object that a repository owns, from the cache, as a new tree or NULL. This does not ask to be
+ * woken when it changes. */
+json_t *osm_child_cached(const Reconcile *r, Ref ref);
+/* Creates it, or updates it if it is `known` and differs. */
+MUST_CHECK int osm_child_write(const Reconcile *r, Ref ref, json_t *known, json_t *owned_spec,
                                json_t **ret, Error *error);
 /* Whether a write of one failed because it was based on a stale cache. */
 bool osm_cache_was_behind(const Error *error);

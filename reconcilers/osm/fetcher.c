@@ -17,7 +17,7 @@
 /* Secrets are not watched, so one that is wrong is read again this often. */
 #define SECRET_INTERVAL (1 * MINUTES)
 /* A revision that was refused is not downloaded again for this long, unless someone asks. */
-#define REFUSAL_MEMORY (10 * MINUTES)
+#define REFUSAL_LIFETIME (10 * MINUTES)
 
 #define UNAVAILABLE "SourceUnavailable"
 
@@ -28,7 +28,7 @@ static const Resource FLUX_REPOSITORY = {"source.toolkit.fluxcd.io/v1", "GitRepo
 /* What is remembered of one OsmRepository. Only the run that holds its key touches it. */
 typedef struct {
     char *key;
-    char *epoch; /* the spec and the request that the rest was learnt under */
+    char *epoch; /* the generation and request that the rest is valid for */
 
     Usec asked_at; /* when git last answered, or 0 */
     bool unread;   /* no sync has followed that answer yet */
@@ -39,13 +39,13 @@ typedef struct {
     const char *refusal_reason;
     Usec refused_at;
     UT_hash_handle hh;
-} Memo;
+} SourceState;
 
 struct Fetcher {
     Snapshots *snapshots;
 
     Mutex mutex;
-    Memo *memos;
+    SourceState *states;
     Controller *controller;
     Cache *flux_cache;
     Informer *flux_informer;
@@ -55,18 +55,18 @@ struct Fetcher {
 typedef struct {
     Fetcher *fetcher;
     Reconcile *r;
-    Memo *memo;
+    SourceState *known;
     const char *reason; /* of a failure */
 } Refresh;
 
-static void memo_free(Memo *memo)
+static void state_free(SourceState *known)
 {
-    free(memo->key);
-    free(memo->epoch);
-    free(memo->directory);
-    free(memo->revision);
-    free(memo->refusal);
-    free(memo);
+    free(known->key);
+    free(known->epoch);
+    free(known->directory);
+    free(known->revision);
+    free(known->refusal);
+    free(known);
 }
 
 Fetcher *fetcher_new(void)
@@ -77,39 +77,39 @@ Fetcher *fetcher_new(void)
 
 void fetcher_free(Fetcher *fetcher)
 {
-    HASH_FREE_ALL(fetcher->memos, memo_free);
+    HASH_FREE_ALL(fetcher->states, state_free);
     informer_free(fetcher->flux_informer);
     cache_free(fetcher->flux_cache);
     snapshots_free(fetcher->snapshots);
     free(fetcher);
 }
 
-static Memo *memo_of(Fetcher *fetcher, const char *key)
+static SourceState *state_of(Fetcher *fetcher, const char *key)
 {
     LOCKED(&fetcher->mutex);
-    Memo *memo = NULL;
-    HASH_FIND_STR(fetcher->memos, key, memo);
-    if (!memo) {
-        memo = NEW(Memo, xstrdup(key), xstrdup(""));
-        HASH_ADD_STR(fetcher->memos, key, memo);
+    SourceState *known = NULL;
+    HASH_FIND_STR(fetcher->states, key, known);
+    if (!known) {
+        known = NEW(SourceState, xstrdup(key), xstrdup(""));
+        HASH_ADD_STR(fetcher->states, key, known);
     }
-    return memo;
+    return known;
 }
 
 void fetcher_forget(Fetcher *fetcher, const char *key)
 {
     snapshots_drop(fetcher->snapshots, key);
-    Memo *memo = memo_of(fetcher, key);
+    SourceState *known = state_of(fetcher, key);
     LOCKED(&fetcher->mutex);
-    HASH_DEL(fetcher->memos, memo);
-    memo_free(memo);
+    HASH_DEL(fetcher->states, known);
+    state_free(known);
 }
 
 FetchedFiles fetcher_files(Fetcher *fetcher, const char *key)
 {
-    Memo *memo = memo_of(fetcher, key);
-    memo->unread = false;
-    return (FetchedFiles){memo->directory, memo->revision};
+    SourceState *known = state_of(fetcher, key);
+    known->unread = false;
+    return (FetchedFiles){known->directory, known->revision};
 }
 
 bool fetcher_is_intact(Fetcher *fetcher, const char *key)
@@ -117,48 +117,48 @@ bool fetcher_is_intact(Fetcher *fetcher, const char *key)
     return snapshots_check(fetcher->snapshots, key);
 }
 
-/* Whether a download of this identity is at hand, either as files or as a refusal. */
+/* Whether this was downloaded already, and its files or its refusal are still kept. */
 static bool is_known(const Refresh *f, Digest identity)
 {
-    const Memo *memo = f->memo;
-    if (!streq(memo->identity.hex, identity.hex))
+    const SourceState *known = f->known;
+    if (!streq(known->identity.hex, identity.hex))
         return false;
-    return memo->refusal ? clock_now() < memo->refused_at + REFUSAL_MEMORY
-                         : fetcher_is_intact(f->fetcher, memo->key);
+    return known->refusal ? clock_now() < known->refused_at + REFUSAL_LIFETIME
+                          : fetcher_is_intact(f->fetcher, known->key);
 }
 
-static int recall(Refresh *f)
+static int repeat_refusal(Refresh *f)
 {
-    if (!f->memo->refusal)
+    if (!f->known->refusal)
         return 0;
-    f->reason = f->memo->refusal_reason;
-    return fail(&f->r->error, ERROR_INVALID, "%s", f->memo->refusal);
+    f->reason = f->known->refusal_reason;
+    return fail(&f->r->error, ERROR_INVALID, "%s", f->known->refusal);
 }
 
 /* The last revision goes first: it will not be read again, and the disk may need the room. */
 static int begin_download(Refresh *f, Digest identity, SnapshotDraft *draft)
 {
-    f->memo->identity = identity;
-    replace_string(&f->memo->refusal, NULL);
-    snapshots_drop(f->fetcher->snapshots, f->memo->key);
+    f->known->identity = identity;
+    replace_string(&f->known->refusal, NULL);
+    snapshots_drop(f->fetcher->snapshots, f->known->key);
     return snapshots_draft(f->fetcher->snapshots, draft, &f->r->error);
 }
 
 static int download_failed(Refresh *f)
 {
     if (f->r->error.code == ERROR_INVALID) {
-        f->memo->refusal = xstrdup(f->r->error.message);
-        f->memo->refusal_reason = f->reason;
-        f->memo->refused_at = clock_now();
+        f->known->refusal = xstrdup(f->r->error.message);
+        f->known->refusal_reason = f->reason;
+        f->known->refused_at = clock_now();
     }
     return -1;
 }
 
 static int keep_download(Refresh *f, SnapshotDraft *draft, const char *revision)
 {
-    replace_string(&f->memo->directory, xstrdup(draft->files));
-    replace_string(&f->memo->revision, xstrdup(revision));
-    return snapshots_keep(f->fetcher->snapshots, f->memo->key, draft, &f->r->error);
+    replace_string(&f->known->directory, xstrdup(draft->files));
+    replace_string(&f->known->revision, xstrdup(revision));
+    return snapshots_keep(f->fetcher->snapshots, f->known->key, draft, &f->r->error);
 }
 
 /* Gives the peer's slot up at once, so that a slow OSM never holds one of a source's server. */
@@ -180,9 +180,7 @@ static int read_secret(Reconcile *r, const char *path, json_t **ret)
 
 static void hash_secret(Hasher *hasher, const json_t *data)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach((json_t *)data, key, value) {
+    JSON_EACH_MEMBER(key, value, data) {
         AUTO(char) *head = format("%s %zu ", key, json_string_length(value));
         hasher_add(hasher, head, strlen(head));
         hasher_add(hasher, json_text(value), json_string_length(value));
@@ -210,7 +208,7 @@ static int download_git(Refresh *f, const GitSource *source)
         return -1;
     Digest identity = git_identity(f->r, source, &wanted);
     if (is_known(f, identity))
-        return recall(f);
+        return repeat_refusal(f);
 
     AUTO(SnapshotDraft) draft = {0};
     GitResult result;
@@ -248,25 +246,26 @@ static int ask_git(Refresh *f, const json_t *git, const GitUrl *url)
     };
     if (download_git(f, &source) < 0)
         return -1;
-    f->memo->asked_at = clock_now();
-    f->memo->unread = true;
+    f->known->asked_at = clock_now();
+    f->known->unread = true;
     return 0;
 }
 
-/* An answer lasts until it has been used: asking again would cost the place in OSM's line. */
-static bool answer_holds(const Refresh *f, Usec interval)
+/* git's answer stays valid until a sync has used it, since claiming git's server again would give
+ * up the reconciler's place in the queue for OSM. */
+static bool answer_is_valid(const Refresh *f, Usec interval)
 {
-    const Memo *memo = f->memo;
-    return memo->asked_at && (memo->unread || clock_now() < memo->asked_at + interval) &&
-           fetcher_is_intact(f->fetcher, memo->key);
+    const SourceState *known = f->known;
+    return known->asked_at && (known->unread || clock_now() < known->asked_at + interval) &&
+           fetcher_is_intact(f->fetcher, known->key);
 }
 
 static FetchState refresh_git(Refresh *f, const json_t *git, Usec interval)
 {
     Reconcile *r = f->r;
-    if (answer_holds(f, interval))
+    if (answer_is_valid(f, interval))
         return FETCH_READY;
-    f->memo->asked_at = 0;
+    f->known->asked_at = 0;
 
     AUTO(GitUrl) url = {0};
     if (git_url_parse(json_text_at(git, "url"), &url, &r->error) < 0)
@@ -274,7 +273,7 @@ static FetchState refresh_git(Refresh *f, const json_t *git, Usec interval)
     /* Submodules may be anywhere, and a hung one must not use up the slots of this server. */
     bool apart = json_bool_at(git, "recurseSubmodules") && !throttle_of(url.origin).until;
     if (!reconcile_claim_peer(r, apart ? url.text : url.origin))
-        return FETCH_IN_LINE;
+        return FETCH_QUEUED;
     return leave_peer(r, ask_git(f, git, &url));
 }
 
@@ -317,13 +316,13 @@ static FetchState refresh_artifact(Refresh *f, const json_t *artifact)
     AUTO(char) *text = format("%s %s", uid_of(r->object), json_text_at(artifact, "digest"));
     Digest identity = digest_of(DIGEST_SHA256, text);
     if (is_known(f, identity))
-        return recall(f) < 0 ? FETCH_FAILED : FETCH_READY;
+        return repeat_refusal(f) < 0 ? FETCH_FAILED : FETCH_READY;
 
     AUTO(Url) url = {0};
     if (url_parse(json_text_at(artifact, "url"), &url, &r->error) < 0)
         return FETCH_FAILED;
     if (!reconcile_claim_peer(r, url.authority))
-        return FETCH_IN_LINE;
+        return FETCH_QUEUED;
     return leave_peer(r, download_artifact(f, artifact, identity));
 }
 
@@ -360,20 +359,20 @@ static FetchState refresh_flux(Refresh *f, const char *name)
     if (state == FETCH_FAILED)
         error_prefix(&r->error, "GitRepository %s", name);
     if (state == FETCH_READY && *revision)
-        replace_string(&f->memo->revision, text_clean(revision, TIMELINE_ENTRY_MAX));
+        replace_string(&f->known->revision, text_clean(revision, TIMELINE_ENTRY_MAX));
     return state;
 }
 
-static void note_epoch(Memo *memo, const Reconcile *r)
+static void note_epoch(SourceState *known, const Reconcile *r)
 {
     AUTO(char) *epoch = format("%s %" PRId64 " %s", uid_of(r->object),
                                json_int_at(r->object, "metadata.generation"),
                                annotation_of(r->object, RECONCILE_AT_ANNOTATION));
-    if (streq(epoch, memo->epoch))
+    if (streq(epoch, known->epoch))
         return;
-    replace_string(&memo->epoch, TAKE(epoch));
-    replace_string(&memo->refusal, NULL);
-    memo->asked_at = 0;
+    replace_string(&known->epoch, TAKE(epoch));
+    replace_string(&known->refusal, NULL);
+    known->asked_at = 0;
 }
 
 Fetched fetcher_refresh(Fetcher *fetcher, Reconcile *r, Usec interval)
@@ -385,11 +384,11 @@ Fetched fetcher_refresh(Fetcher *fetcher, Reconcile *r, Usec interval)
         return (Fetched){FETCH_READY, .next = interval};
     }
 
-    Refresh f = {fetcher, r, memo_of(fetcher, r->key), UNAVAILABLE};
-    note_epoch(f.memo, r);
+    Refresh f = {fetcher, r, state_of(fetcher, r->key), UNAVAILABLE};
+    note_epoch(f.known, r);
     FetchState state = git ? refresh_git(&f, git, interval) : refresh_flux(&f, flux);
     if (state == FETCH_READY && git)
-        return (Fetched){state, .next = f.memo->asked_at + interval - clock_now()};
+        return (Fetched){state, .next = f.known->asked_at + interval - clock_now()};
     if (state != FETCH_FAILED || r->error.code != ERROR_DENIED)
         return (Fetched){state, f.reason, interval};
 

@@ -14,7 +14,7 @@ void fetcher_forget(Fetcher *fetcher, const char *key);
 
 typedef enum {
     FETCH_READY,   /* the source can be read */
-    FETCH_IN_LINE, /* as when reconcile_claim_peer says no */
+    FETCH_QUEUED,  /* as when reconcile_claim_peer says no */
     FETCH_WAITING, /* for what r->error names, which will wake the reconciler */
     FETCH_FAILED,  /* with r->error, which is ERROR_INVALID if trying again at once cannot help */
 } FetchState;

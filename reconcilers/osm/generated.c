@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "controller/runtime/names.h"
 #include "reconcilers/osm/family.h"
-#include "reconcilers/osm/instance/values.h"
 
 static json_t *spec_for(const Reconcile *r, const OpsService *service, const json_t *known)
 {
@@ -17,19 +16,14 @@ static json_t *spec_for(const Reconcile *r, const OpsService *service, const jso
     return spec;
 }
 
-static int store(Reconcile *r, Ref ref, const json_t *known, const OpsService *service,
-                 Error *error)
+static int store(Reconcile *r, Ref ref, json_t *known, const OpsService *service, Error *error)
 {
     if (is_deleting(known)) {
-        json_decref(reconcile_get(r, ref));
+        json_decref(reconcile_get(r, ref)); /* to be woken once it is gone */
         return 0;
     }
-    AUTO(json_t) *spec = spec_for(r, service, known);
-    if (values_equal(json_at(known, "spec"), spec) && streq(owner_of(known), uid_of(r->object)))
-        return 0;
-
     AUTO(json_t) *stored = NULL;
-    return osm_child_write(r, ref, known, TAKE(spec), &stored, error);
+    return osm_child_write(r, ref, known, spec_for(r, service, known), &stored, error);
 }
 
 /* The cache is read without asking to be woken, since a service's status changes all the time. */
@@ -37,8 +31,7 @@ static int apply_one(Reconcile *r, const OpsService *service, Error *error)
 {
     AUTO(char) *name = name_generate(r->name, service->name);
     Ref ref = {&OSM_NETWORK_SERVICE, r->namespace, name};
-    AUTO(char) *key = ref_key(ref);
-    AUTO(json_t) *cached = cache_get_json(manager_cache(r->manager, ref.resource), key);
+    AUTO(json_t) *cached = osm_child_cached(r, ref);
     if (store(r, ref, cached, service, error) == 0)
         return 0;
 
@@ -50,9 +43,8 @@ static int apply_one(Reconcile *r, const OpsService *service, Error *error)
 
 int generated_apply(Reconcile *r, Repository *repository)
 {
-    for (size_t i = 0; i < repository->services.count; i++) {
+    ARRAY_EACH(service, repository->services.items, repository->services.count) {
         Error error;
-        OpsService *service = &repository->services.items[i];
         if (service->invalid || apply_one(r, service, &error) == 0)
             continue;
         if (error.code != ERROR_INVALID) {
@@ -103,7 +95,7 @@ bool generated_is_pruning(Reconcile *r)
     return json_find(services, "spec.deletionPolicy", "Delete");
 }
 
-int generated_spare(Reconcile *r, const Repository *repository)
+int generated_cancel_pruning(Reconcile *r, const Repository *repository)
 {
     AUTO(json_t) *services = list_generated(r);
     JSON_EACH(service, services) {
@@ -138,16 +130,16 @@ static bool asks_for(const Reconcile *r, const json_t *other)
 
 static bool is_wanted_elsewhere(Reconcile *r, const json_t *service)
 {
-    AUTO(json_t) *namesakes = cache_select_json(manager_cache(r->manager, &OSM_NETWORK_SERVICE),
+    AUTO(json_t) *same_name = cache_select_json(manager_cache(r->manager, &OSM_NETWORK_SERVICE),
                                                 &BY_NS_NAME, json_text_at(service, "spec.nsName"));
-    JSON_EACH(other, namesakes)
+    JSON_EACH(other, same_name)
         if (asks_for(r, other))
             return true;
     return false;
 }
 
 /* The patch is guarded by the version that was judged, so a `suspend` set since then stops it.
- * After a crash between the two writes, generated_spare undoes the first. */
+ * After a crash between the two writes, generated_cancel_pruning undoes the first. */
 static int remove_one(Reconcile *r, const json_t *service)
 {
     Ref ref = ref_to(&OSM_NETWORK_SERVICE, service);

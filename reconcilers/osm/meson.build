@@ -1,11 +1,14 @@
 subdir('client')
+subdir('helm')
 subdir('instance')
 subdir('package')
 subdir('repository')
 subdir('sync')
+subdir('workspace')
 
 sources += files(
   'baseline.c',
+  'family.c',
   'fetcher.c',
   'generated.c',
   'osm.c',

@@ -1,6 +1,8 @@
 /* OsmNetworkService: keeps one NS instance in line with a spec. ns_step.c decides from OSM's own
  * records; this file remembers what those cannot tell, and gives each request to the engine. */
 
+#include "reconcilers/osm/osmnetworkservice.h"
+
 #include <inttypes.h>
 
 #include "base/redact.h"
@@ -21,8 +23,8 @@
 typedef struct {
     Reconcile *r;
     Nbi *nbi;
-    NsOrder order; /* for a deletion only its secrets count, and it may lack some */
-    Buf versions;  /* of what was asked for beside the spec: a re-creation, and its Secrets */
+    NsDesired desired; /* for a deletion only its secrets count, and it may lack some */
+    Buf versions;      /* of what was asked for beside the spec: a re-creation, and its Secrets */
     NsFacts facts;
     NsStep step;
 } Run;
@@ -32,7 +34,7 @@ static void run_done(Run *run)
     ns_step_done(&run->step);
     ns_facts_done(&run->facts);
     buf_done(&run->versions);
-    ns_order_done(&run->order);
+    ns_desired_done(&run->desired);
     nbi_unref(run->nbi);
 }
 DEFINE_AUTO_VALUE(Run, run_done)
@@ -59,7 +61,7 @@ static int read_secret(void *data, const char *name, const char *key, json_t **r
 static Outcome osm_failed(const Run *run)
 {
     Reconcile *r = run->r;
-    AUTO(char) *text = redact(r->error.message, run->order.secrets);
+    AUTO(char) *text = redact(r->error.message, run->desired.secrets);
     error_set(&r->error, r->error.code, "%s", text);
     if (r->error.code == ERROR_DENIED)
         return outcome_after(outcome_stalled(r, "AccessDenied", "%s", text), SECRET_INTERVAL);
@@ -72,7 +74,7 @@ static NsJob job_for(const Run *run)
     return (NsJob){&r->status,
                    &r->error,
                    run->nbi,
-                   run->order.secrets,
+                   run->desired.secrets,
                    &run->facts,
                    &run->step,
                    .is_cleanup = is_deleting(r->object)};
@@ -99,13 +101,13 @@ static void decide(Run *run, bool requested)
 {
     Reconcile *r = run->r;
     NsIntent intent = {
-        .order = is_deleting(r->object) ? NULL : &run->order,
+        .desired = is_deleting(r->object) ? NULL : &run->desired,
         .owner = osm_owner_of(r),
         .known_id = remembered(run, "instanceId"),
         .kept = json_at(r->status.draft, "keptValues"),
         .recreate_id = annotation_of(r->object, RECREATE_ANNOTATION),
-        .forgiven_id = retry_marker(run, requested),
-        .holds_resends = !requested,
+        .retry_marker = retry_marker(run, requested),
+        .resend_needs_request = !requested,
         .wall = clock_wall(),
     };
     run->step = ns_step_next(&intent, &run->facts);
@@ -197,7 +199,7 @@ static Outcome stall(const Run *run)
     Reconcile *r = run->r;
     const char *reason = run->step.reason;
     Operation last = operation_in(r->status.draft);
-    AUTO(char) *masked = redact(run->step.message, run->order.secrets);
+    AUTO(char) *masked = redact(run->step.message, run->desired.secrets);
     /* What was said when it failed was masked with the Secrets of that time. */
     bool said = last.state == OPERATION_FAILED && streq(reason, NS_BROKEN) &&
                 streq(remembered(run, "osmOperationId"), ns_id(ns_newest(&run->facts)));
@@ -218,13 +220,13 @@ static Outcome take_step(const Run *run)
 {
     Reconcile *r = run->r;
     const NsStep *step = &run->step;
-    bool would_create = !is_deleting(r->object) && json_array_size(run->facts.namesakes) == 0;
-    AUTO(char) *awaited = would_create ? osmpackage_awaited(r, run->order.nsd) : NULL;
+    bool would_create = !is_deleting(r->object) && json_array_size(run->facts.same_name) == 0;
+    AUTO(char) *awaited = would_create ? osmpackage_awaited(r, run->desired.nsd) : NULL;
     if (awaited)
         return outcome_after(outcome_waiting(r, "WaitingForPackage", "%s", awaited), WAIT_INTERVAL);
 
     if (step->action == NS_PAUSE || step->action == NS_WAIT) {
-        AUTO(char) *masked = redact(step->message, run->order.secrets);
+        AUTO(char) *masked = redact(step->message, run->desired.secrets);
         return outcome_after(outcome_waiting(r, step->reason, "%s", masked),
                              step->action == NS_PAUSE ? SECONDS : WAIT_INTERVAL);
     }
@@ -260,8 +262,8 @@ static Outcome stall_unconfirmed(Reconcile *r)
 static Outcome act(const Run *run, const char *rival)
 {
     Reconcile *r = run->r;
-    if (run->step.draft)
-        return ns_discard(run->nbi, ns_id(run->step.draft), &r->error) < 0
+    if (run->step.undeployed)
+        return ns_discard(run->nbi, ns_id(run->step.undeployed), &r->error) < 0
                    ? osm_failed(run)
                    : outcome_after(outcome_unchanged(), 0);
     if (rival) {
@@ -272,7 +274,7 @@ static Outcome act(const Run *run, const char *rival)
                                      "the OsmNetworkService %s has this instance", rival);
     }
     if (run->step.takes_over &&
-        ns_set_heir(run->nbi, run->facts.instance, osm_owner_of(r).name, &r->error) < 0)
+        ns_set_new_owner(run->nbi, run->facts.instance, osm_owner_of(r).name, &r->error) < 0)
         return osm_failed(run);
 
     ns_status_resolve(&r->status);
@@ -291,7 +293,7 @@ static Outcome survey_and_act(Run *run)
 {
     Reconcile *r = run->r;
     if (ns_gather(&run->facts, run->nbi, json_text_at(r->spec, "nsName"),
-                  remembered(run, "instanceId"), is_deleting(r->object) ? NULL : run->order.nsd,
+                  remembered(run, "instanceId"), is_deleting(r->object) ? NULL : run->desired.nsd,
                   &r->error) < 0)
         return osm_failed(run);
     bool requested = status_has_request(&r->status);
@@ -333,13 +335,13 @@ static Outcome advance(Run *run)
 }
 
 /* Returns whether that changed anything. */
-static bool set_in_hand(OsmFamily *family, const char *name, bool in_hand)
+static bool set_name_locked(OsmFamily *family, const char *name, bool locked)
 {
     LOCKED(&family->mutex);
-    if (!in_hand)
-        return json_object_del(family->names_in_hand, name) == 0;
-    return !json_object_get(family->names_in_hand, name) &&
-           json_object_set_new(family->names_in_hand, name, json_true()) == 0;
+    if (!locked)
+        return json_object_del(family->locked_names, name) == 0;
+    return !json_object_get(family->locked_names, name) &&
+           json_object_set_new(family->locked_names, name, json_true()) == 0;
 }
 
 /* Two resources with one nsName take turns, so that the second sees what the first has claimed. */
@@ -348,10 +350,10 @@ static Outcome advance_alone(Run *run)
     Reconcile *r = run->r;
     AUTO(char) *name =
         format("%s %s", nbi_connection(run->nbi)->peer, json_text_at(r->spec, "nsName"));
-    if (!set_in_hand(r->data, name, true))
+    if (!set_name_locked(r->data, name, true))
         return outcome_after(outcome_unchanged(), NAME_RECHECK);
     Outcome outcome = advance(run);
-    set_in_hand(r->data, name, false);
+    set_name_locked(r->data, name, false);
     return outcome;
 }
 
@@ -387,17 +389,16 @@ static int has_cleanup(Reconcile *r, bool *ret)
 
 static Outcome connect_and_advance(Reconcile *r)
 {
-    const OsmFamily *family = r->data;
     AUTO(Run) run = {r, .versions = buf_make(BUF_UNLIMITED)};
     buf_add_text(&run.versions, annotation_of(r->object, RECREATE_ANNOTATION));
-    if (sessions_open(family->sessions, r, &run.nbi) < 0)
+    if (osm_connect(r, &run.nbi) < 0)
         return outcome_after(outcome_from_error(r, "InvalidConnection"), SECRET_INTERVAL);
 
     bool stays = !is_deleting(r->object);
     if (osm_owner_claim(r) < 0 ||
         (stays && (in_use_hold(r, &NETWORK_SERVICE_CONNECTION) < 0 || finalizer_claim(r) < 0)))
         return outcome_retry(r, "CannotClaim");
-    if (ns_order_make(&run.order, r->spec, read_secret, &run, &r->error) < 0 && stays)
+    if (ns_desired_make(&run.desired, r->spec, read_secret, &run, &r->error) < 0 && stays)
         return outcome_after(outcome_from_error(r, "InvalidValues"), SECRET_INTERVAL);
     if (!reconcile_claim_peer(r, nbi_connection(run.nbi)->peer))
         return outcome_unchanged();

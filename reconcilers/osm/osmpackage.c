@@ -16,25 +16,19 @@ static char *name_for(const Reconcile *r, const Package *package)
     return name_generate(r->name, identity);
 }
 
-static json_t *find_cached(Reconcile *r, const char *name)
-{
-    AUTO(char) *key = ref_key((Ref){&OSM_PACKAGE, r->namespace, name});
-    return cache_get_json(manager_cache(r->manager, &OSM_PACKAGE), key);
-}
-
 json_t *osmpackage_find(Reconcile *r, const Package *package)
 {
     AUTO(char) *name = name_for(r, package);
-    AUTO(json_t) *report = find_cached(r, name);
+    AUTO(json_t) *report = osm_child_cached(r, (Ref){&OSM_PACKAGE, r->namespace, name});
     return streq(owner_of(report), uid_of(r->object)) ? TAKE(report) : NULL;
 }
 
-Memory osmpackage_memory(const json_t *report)
+LastSync osmpackage_last_sync(const json_t *report)
 {
     const json_t *ready = json_find(json_at(report, "status.conditions"), "type", "Ready");
-    return (Memory){json_text_at(report, "status.refusal"), json_text_at(ready, "reason"),
-                    json_text_at(ready, "message"), json_text_at(report, "status.osmId"),
-                    json_text_at(report, "status.osmModifiedAt")};
+    return (LastSync){json_text_at(report, "status.refusal"), json_text_at(ready, "reason"),
+                      json_text_at(ready, "message"), json_text_at(report, "status.osmId"),
+                      json_text_at(report, "status.osmModifiedAt")};
 }
 
 static json_t *spec_for(const Reconcile *r, const Package *package)
@@ -55,18 +49,6 @@ static json_t *spec_for(const Reconcile *r, const Package *package)
     return spec;
 }
 
-/* Creates or updates the object, given what is known of it, which may be NULL. */
-static int store_spec(Reconcile *r, Ref ref, json_t *known, const Package *package, json_t **ret,
-                      Error *error)
-{
-    AUTO(json_t) *spec = spec_for(r, package);
-    if (json_equal(json_at(known, "spec"), spec) && streq(owner_of(known), uid_of(r->object))) {
-        *ret = json_incref(known);
-        return 0;
-    }
-    return osm_child_write(r, ref, known, TAKE(spec), ret, error);
-}
-
 static void draft_status(Status *status, const SyncItem *item)
 {
     Operation last = operation_in(status->draft);
@@ -80,7 +62,7 @@ static void draft_status(Status *status, const SyncItem *item)
         (item->state == ITEM_UPLOADING || refused_anew ||
          (item->state == ITEM_WRITTEN &&
           !streq(json_text_at(status->draft, "osmModifiedAt"), live->modified.text))))
-        operation_begin(status, step_name(item->step), sync_item_activity(item));
+        operation_begin(status, sync_action_name(item->action), sync_item_activity(item));
     json_put_text(status->draft, "refusal", item->refusal.hex);
     if (item->state == ITEM_UPLOADING)
         return;
@@ -102,7 +84,7 @@ static void draft_status(Status *status, const SyncItem *item)
 static int write_report(Reconcile *r, Ref ref, json_t *known, const SyncItem *item, Error *error)
 {
     AUTO(json_t) *report = NULL;
-    if (store_spec(r, ref, known, item->package, &report, error) < 0)
+    if (osm_child_write(r, ref, known, spec_for(r, item->package), &report, error) < 0)
         return -1;
     AUTO(Status) status = manager_open_status(r->manager, &OSM_PACKAGE, report);
     draft_status(&status, item);
@@ -115,7 +97,7 @@ int osmpackage_report(Reconcile *r, const SyncItem *item, Error *error)
     Ref ref = {&OSM_PACKAGE, r->namespace, name};
 
     for (int attempt = 1;; attempt++) {
-        AUTO(json_t) *known = attempt == 1 ? find_cached(r, name) : NULL;
+        AUTO(json_t) *known = attempt == 1 ? osm_child_cached(r, ref) : NULL;
         if (attempt > 1 && kube_find(r->kube, ref, &known, error) < 0)
             return -1;
         if (write_report(r, ref, known, item, error) == 0)

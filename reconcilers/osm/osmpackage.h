@@ -16,7 +16,7 @@ MUST_CHECK int osmpackage_report_all(Reconcile *r, const Sync *sync, Error *erro
 /* The package's report from the cache, as a new object, or NULL. */
 json_t *osmpackage_find(Reconcile *r, const Package *package);
 /* What a report, which may be NULL, records. */
-Memory osmpackage_memory(const json_t *report);
+LastSync osmpackage_last_sync(const json_t *report);
 
 /* For an OsmNetworkService's `r`, which is woken when the answer changes: what keeps the NSD, or
  * one of its VNFDs, from being in OSM as the service's repository has it. A new string, or NULL. */

@@ -1,9 +1,11 @@
 /* OsmRepository: keeps OSM's packages, and the OsmNetworkServices of ops files, in line with a
  * source.
  *
- * Every run reads the source and OSM's lists, and decides afresh. What OSM holds is in OSM's own
- * marks, so status is a report but for the baseline of pruning, and a run that finds nothing to do
- * writes nothing. */
+ * Every run reads the source and OSM's lists, and decides afresh. Marks on OSM's packages say
+ * what was uploaded, so status is only a report, except for the baseline of pruning. A run that
+ * finds nothing to do writes nothing. */
+
+#include "reconcilers/osm/osmrepository.h"
 
 #include <inttypes.h>
 
@@ -14,6 +16,8 @@
 #include "reconcilers/osm/generated.h"
 #include "reconcilers/osm/osmpackage.h"
 #include "reconcilers/osm/removal.h"
+#include "reconcilers/osm/sync/plan.h"
+#include "reconcilers/osm/sync/run.h"
 #include "reconcilers/osm/sync_status.h"
 
 #define WARNINGS_MAX 20
@@ -24,7 +28,7 @@ typedef struct {
     Source source;
     char *epoch;
     Sync *sync;
-    json_t *recalled; /* the report that the last Memory is borrowed from */
+    json_t *last_report; /* the report that the last Memory is borrowed from */
 
     const SyncItem **changed; /* during the uploads; the first `reported` have been written */
     size_t changes, reported;
@@ -35,7 +39,7 @@ static void run_done(Run *run)
     sync_free(run->sync);
     source_done(&run->source);
     free(run->epoch);
-    json_decref(run->recalled);
+    json_decref(run->last_report);
     free(run->changed);
 }
 DEFINE_AUTO_VALUE(Run, run_done)
@@ -48,12 +52,12 @@ static Outcome source_failed(Reconcile *r, const char *reason)
     return sync_status_fail(r, reason);
 }
 
-static Memory recall(void *data, const Package *package)
+static LastSync last_sync(void *data, const Package *package)
 {
     Run *run = data;
-    json_decref(run->recalled);
-    run->recalled = osmpackage_find(run->r, package);
-    return osmpackage_memory(run->recalled);
+    json_decref(run->last_report);
+    run->last_report = osmpackage_find(run->r, package);
+    return osmpackage_last_sync(run->last_report);
 }
 
 static void describe_upload(Reconcile *r, const Sync *sync, const SyncItem *item)
@@ -67,7 +71,7 @@ static void note_change(void *data, const SyncItem *item)
 {
     Run *run = data;
     APPEND(run->changed, run->changes, item);
-    if (item->state == ITEM_WRITTEN && item->step == STEP_RESTORE)
+    if (item->state == ITEM_WRITTEN && item->action == SYNC_RESTORE)
         reconcile_event(run->r, EVENT_WARNING, "Restored",
                         "the %s %s was changed or deleted in OSM, and has been restored",
                         package_kind_name(item->package->kind), item->package->id);
@@ -104,7 +108,7 @@ static int plan(Run *run, Nbi *nbi)
                         osm_manual_request(r->object), connection->url, connection->project,
                         connection->user);
 
-    SyncOptions options = {osm_owner_of(r), run->epoch, recall, note_change, report_some, run};
+    SyncOptions options = {osm_owner_of(r), run->epoch, last_sync, note_change, report_some, run};
     return sync_plan(run->source.repository, nbi, &options, &run->sync, &r->error);
 }
 
@@ -185,7 +189,7 @@ static Outcome retry_upload(Reconcile *r, const Sync *sync, const SyncItem *item
     return sync_status_fail(r, item->reason);
 }
 
-/* A refused package does not hold pruning back: what is in its way may be what goes. */
+/* A refused package does not stop the prune, which may remove the cause of the refusal. */
 static Outcome conclude(const Run *run)
 {
     Reconcile *r = run->r;
@@ -212,7 +216,7 @@ static Outcome conclude(const Run *run)
     if (!text)
         return succeed(run);
     outcome = sync_status_end(r, OPERATION_FAILED, bad ? bad->reason : "InvalidOpsFile", text);
-    return waits_for_osm(sync) ? sync_status_look_again(r, outcome) : outcome;
+    return waits_for_osm(sync) ? sync_status_recheck(r, outcome) : outcome;
 }
 
 static Outcome sync_source(Reconcile *r, Nbi *nbi)
@@ -226,8 +230,8 @@ static Outcome sync_source(Reconcile *r, Nbi *nbi)
         AUTO(char) *text = problem_text(problems_first(&repository->problems, PROBLEM_ERROR));
         return sync_status_end(r, OPERATION_FAILED, "InvalidSource", text);
     }
-    /* Before any call to OSM, since it is during an outage that deletions are left pending. */
-    if (generated_spare(r, repository) < 0)
+    /* Before any call to OSM, since deletions stay pending while OSM is down. */
+    if (generated_cancel_pruning(r, repository) < 0)
         return sync_status_fail(r, "CannotReport");
     baseline_start(r, &run.source);
     if (plan(&run, nbi) < 0)
@@ -254,14 +258,15 @@ static Outcome sync_source(Reconcile *r, Nbi *nbi)
     return conclude(&run);
 }
 
-/* When OSM comes back, a service that is being pruned may get its turn before the repository does.
+/* When OSM comes back, a service that is being pruned may reach it before the repository does. So
+ * pruning that is no longer wanted is cancelled while the repository waits for a slot.
  */
-static Outcome spare_while_in_line(Reconcile *r)
+static Outcome cancel_pruning_while_queued(Reconcile *r)
 {
     AUTO(Source) source = {0};
     if (source_read(&source, r) < 0)
         return source_failed(r, "SourceUnavailable");
-    if (generated_spare(r, source.repository) < 0)
+    if (generated_cancel_pruning(r, source.repository) < 0)
         return sync_status_fail(r, "CannotReport");
     return outcome_unchanged();
 }
@@ -274,7 +279,7 @@ static Outcome suspend(Reconcile *r)
     return outcome_waiting(r, "Suspended", "suspended");
 }
 
-/* One that leaves OSM alone when it goes needs no finalizer. */
+/* A repository whose deletion leaves OSM alone needs no finalizer. */
 static int claim(Reconcile *r)
 {
     if (osm_owner_claim(r) < 0)
@@ -293,7 +298,7 @@ Outcome osmrepository_reconcile(Reconcile *r)
         return claim(r) < 0 ? outcome_retry(r, "CannotClaim") : suspend(r);
 
     AUTO(Nbi) *nbi = NULL;
-    if (sessions_open(family->sessions, r, &nbi) < 0)
+    if (osm_connect(r, &nbi) < 0)
         return outcome_after(sync_status_fail(r, "InvalidConnection"),
                              MIN(osm_interval_of(r), SECRET_INTERVAL));
     AUTO(char) *known_owner = xstrdup(osm_owner_of(r).name);
@@ -309,10 +314,10 @@ Outcome osmrepository_reconcile(Reconcile *r)
                              fetched.next);
     if (fetched.state == FETCH_FAILED)
         return outcome_after(sync_status_fail(r, fetched.reason), fetched.next);
-    if (fetched.state == FETCH_IN_LINE)
+    if (fetched.state == FETCH_QUEUED)
         return outcome_unchanged();
     if (!reconcile_claim_peer(r, nbi_connection(nbi)->peer))
-        return generated_is_pruning(r) ? outcome_after(spare_while_in_line(r), fetched.next)
+        return generated_is_pruning(r) ? outcome_after(cancel_pruning_while_queued(r), fetched.next)
                                        : outcome_unchanged();
     return outcome_after(sync_source(r, nbi), fetched.next);
 }

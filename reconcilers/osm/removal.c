@@ -4,9 +4,10 @@
 #include "controller/runtime/finalizer.h"
 #include "reconcilers/osm/baseline.h"
 #include "reconcilers/osm/generated.h"
+#include "reconcilers/osm/sync/plan.h"
 #include "reconcilers/osm/sync_status.h"
 
-/* Nothing marks the end of a copy into a plain directory, but for this much quiet. */
+/* A copy into a plain directory counts as complete once nothing has changed for this long. */
 #define SETTLE_TIME (10 * SECONDS)
 
 static Outcome await_services(Reconcile *r, const json_t *services)
@@ -38,7 +39,8 @@ static Outcome blocked(Reconcile *r, const char *text)
     return sync_status_end(r, OPERATION_FAILED, "PruneBlocked", text);
 }
 
-/* Returns false once all is gone. `suspended` is a service that has to stay, or NULL. */
+/* Returns false if nothing is left, and otherwise gives the outcome. `suspended` is a service that
+ * has to stay, or NULL. */
 static bool remove_all(Reconcile *r, const json_t *services, const json_t *suspended, Prune *prune,
                        Outcome *ret)
 {
@@ -47,7 +49,7 @@ static bool remove_all(Reconcile *r, const json_t *services, const json_t *suspe
         return true;
     }
 
-    bool failed = prune_check(prune, NULL, &r->error) < 0 || prune_run(prune, &r->error) < 0;
+    bool failed = prune_run(prune, &r->error) < 0;
     const Leftover *stuck = prune_first_obstacle(prune);
     announce_deletions(r, prune);
     if (failed) {
@@ -62,7 +64,7 @@ static bool remove_all(Reconcile *r, const json_t *services, const json_t *suspe
             format("cannot delete the %s %s: %s%s", package_kind_name(stuck->record->kind),
                    stuck->record->id, stuck->obstacle,
                    is_deleting(r->object) ? "; set spec.deletionPolicy to Orphan to leave it" : "");
-        *ret = sync_status_look_again(r, blocked(r, text));
+        *ret = sync_status_recheck(r, blocked(r, text));
     }
     return failed || suspended || stuck;
 }
@@ -110,18 +112,17 @@ bool removal_prune(Reconcile *r, const Source *source, const Sync *sync, Outcome
 
     AUTO(char) *approval =
         format("annotate with " APPROVE_PRUNE_ANNOTATION "=%s", source->revision);
-    AUTO(Objection) objection = safeguard_check(&request, approval);
+    AUTO(Veto) veto = safeguard_check(&request, approval);
     Usec unsettled = time_to_settle(source);
-    if (objection.message) {
-        AUTO(char) *text = format("nothing is pruned: %s", objection.message);
-        *ret = sync_status_end(r, OPERATION_FAILED, objection.held ? "PruneHeld" : "PruneRefused",
-                               text);
+    if (veto.message) {
+        AUTO(char) *text = format("nothing is pruned: %s", veto.message);
+        *ret = sync_status_end(r, OPERATION_FAILED, veto.held ? "PruneHeld" : "PruneRefused", text);
     } else if (unsettled > 0) {
         sync_status_describe(r, "SourceChanging", NO_PROGRESS,
                              "waiting for the directory to rest before pruning");
         *ret = outcome_after(outcome_of_operation(r), unsettled);
     }
-    return objection.message || unsettled > 0 || remove_unless_suspended(r, services, &prune, ret);
+    return veto.message || unsettled > 0 || remove_unless_suspended(r, services, &prune, ret);
 }
 
 /* As a prune of a source that holds nothing. */
@@ -140,7 +141,6 @@ static Outcome remove_everything(Reconcile *r, Nbi *nbi)
 
 Outcome removal_finalize(Reconcile *r)
 {
-    const OsmFamily *family = r->data;
     if (!has_finalizer(r->object, FINALIZER))
         return outcome_unchanged();
     if (!osm_deletes(r->object))
@@ -149,7 +149,7 @@ Outcome removal_finalize(Reconcile *r)
     if (osm_owner_claim(r) < 0)
         return outcome_retry(r, "CannotClaim");
     AUTO(Nbi) *nbi = NULL;
-    if (sessions_open(family->sessions, r, &nbi) < 0)
+    if (osm_connect(r, &nbi) < 0)
         return outcome_after(sync_status_fail(r, "InvalidConnection"), SECRET_INTERVAL);
     if (!reconcile_claim_peer(r, nbi_connection(nbi)->peer))
         return outcome_unchanged();

@@ -2,7 +2,6 @@
  * token, and also a rejected login, so that together they cannot lock the account. Thread-safe. */
 #pragma once
 
-#include "controller/runtime/reconcile.h"
 #include "reconcilers/osm/client/nbi.h"
 
 typedef struct Sessions Sessions;
@@ -10,7 +9,7 @@ typedef struct Sessions Sessions;
 Sessions *sessions_new(void);
 void sessions_free(Sessions *sessions);
 
-/* Reads the Secret that `spec.connectionRef` names, and gives its session. A rejected login is
- * tried again once the Secret has changed, or on a request by annotation. The error is in r->error.
- */
-MUST_CHECK int sessions_open(Sessions *sessions, Reconcile *r, Nbi **ret);
+/* Gives a new reference to the session of `secret`, which is "namespace/name". It starts another if
+ * the connection has changed, or with `retry_login` if the login was rejected. */
+Nbi *sessions_get(Sessions *sessions, const char *secret, Http *http,
+                  const OsmConnection *connection, bool retry_login);

@@ -1,5 +1,7 @@
 #include "reconcilers/osm/source.h"
 
+#include "reconcilers/osm/repository/read.h"
+
 void source_done(Source *source)
 {
     free(source->revision);
@@ -18,7 +20,8 @@ static void read_repository(Source *source, const Reconcile *r)
 }
 
 /* git-sync deletes a worktree only after it has swapped the link, and the link is among what
- * tree_changed looks at. So a worktree that vanishes in mid-read never passes for an empty one. */
+ * tree_changed looks at. So a worktree that vanishes in mid-read is never taken for an empty one.
+ */
 static int read_directory(Source *source, Reconcile *r, const char *path)
 {
     const OsmFamily *family = r->data;
@@ -44,7 +47,7 @@ static int read_directory(Source *source, Reconcile *r, const char *path)
     return 0;
 }
 
-/* Files that the cache has lost must never pass for files that left the repository. */
+/* Files that the cache has lost must never be taken for files that left the repository. */
 static int read_fetched(Source *source, Reconcile *r)
 {
     const OsmFamily *family = r->data;

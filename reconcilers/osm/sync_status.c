@@ -32,14 +32,14 @@ Outcome sync_status_end(Reconcile *r, OperationState state, const char *reason, 
     return outcome_of_operation(r);
 }
 
-Outcome sync_status_look_again(Reconcile *r, Outcome stalled)
+Outcome sync_status_recheck(Reconcile *r, Outcome stalled)
 {
     Usec now = clock_wall();
     Usec age = now - json_time_at(r->status.draft, "lastOperation.finishedAt", now);
     return outcome_after(stalled, MAX(age, SECONDS));
 }
 
-/* The operation lasts through its retries, and says why it is not getting on. */
+/* The operation lasts through its retries, and says why it makes no progress. */
 Outcome sync_status_fail(Reconcile *r, const char *reason)
 {
     if (r->error.code == ERROR_INVALID)

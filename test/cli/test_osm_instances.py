@@ -180,8 +180,7 @@ def test_published_packages_are_adopted_without_an_upload(apply, plan, osm, shar
     assert calls(osm) == []
 
 
-def test_a_terminal_gets_one_live_line(osm, repo, tmp_path):
-    put(repo, {FILE: OPS})
+def apply_on_a_terminal(osm, repo, tmp_path, on_output=lambda output: None):
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 80))
     command = [*sanitizers.launcher(), sanitizers.binary("address"), "osm", "apply", repo]
@@ -193,7 +192,14 @@ def test_a_terminal_gets_one_live_line(osm, repo, tmp_path):
         with open(ours, "rb", buffering=0) as screen, contextlib.suppress(OSError):
             while chunk := screen.read(4096):
                 output += chunk
+                on_output(output)
     assert process.returncode == 0
+    return output
+
+
+def test_a_terminal_gets_one_live_line(osm, repo, tmp_path):
+    put(repo, {FILE: OPS})
+    output = apply_on_a_terminal(osm, repo, tmp_path)
     assert "%  uploading cache_knf" in output.decode()
     lasting = [line.rpartition("\r\x1b[K")[2] for line in output.decode().split("\r\n")]
     assert lasting[5:] == [
@@ -201,6 +207,22 @@ def test_a_terminal_gets_one_live_line(osm, repo, tmp_path):
         "instance edge: the instance is READY",
         "",
     ]
+
+
+def test_an_upgrade_has_no_stages_and_so_shows_no_percentage(apply, osm, repo, tmp_path):
+    put(repo, {FILE: OPS})
+    apply()
+    edit(repo / FILE, "replicaCount: 1", "replicaCount: 2")
+    osm.hold_next("action")
+
+    def resume_once_shown(output):
+        if b"upgrade of redis" in output:
+            osm.resume()
+
+    lines = apply_on_a_terminal(osm, repo, tmp_path, resume_once_shown).decode().split("\r\x1b[K")
+    running = [line for line in lines if "upgrade of redis" in line]
+    assert running
+    assert [line for line in running if "%" in line] == []
 
 
 def test_release_8_runs_and_upgrades_an_instance_of_the_old_form(apply, tmp_path):

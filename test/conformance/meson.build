@@ -4,7 +4,7 @@ wrapped = [
   'http_perform', 'informer_start',
   'manager_control', 'queue_new', 'thread_start',
   'engine_follow', 'engine_start', 'observe_transitions',
-  'events_record', 'live_print', 'live_show', 'log_write',
+  'events_record', 'log_write',
 ]
 
 test('conformance', executable(

@@ -9,13 +9,13 @@
 #include "base/unicode.h"
 #include "base/yaml.h"
 #include "base/yaml_print.h"
-#include "reconcilers/osm/instance/helm_status.h"
+#include "reconcilers/osm/helm/status.h"
+#include "reconcilers/osm/helm/values.h"
 #include "reconcilers/osm/instance/history.h"
 #include "reconcilers/osm/instance/layout.h"
 #include "reconcilers/osm/instance/ns.h"
 #include "reconcilers/osm/instance/release.h"
-#include "reconcilers/osm/instance/values.h"
-#include "reconcilers/osm/repository/repository.h"
+#include "reconcilers/osm/repository/read.h"
 #include "reconcilers/osm/sync/compare.h"
 #include "test/fuzz/fuzz.h"
 #include "watch/source/snapshot.h"
@@ -61,12 +61,13 @@ static void fuzz_descriptor(const Part *parts)
     if (!ACCEPTS(descriptor_parse(text.data, text.size, &descriptor, &error)))
         return;
     for (PackageKind kind = 0; kind < PACKAGE_KINDS; kind++) {
-        AUTO(Mentions) needed = descriptor_dependencies(descriptor, kind);
-        require(needed.count == 0 || kind <= descriptor->kind);
+        AUTO(json_t) *needed = descriptor_dependencies(descriptor, kind);
+        require(json_object_size(needed) == 0 || kind <= descriptor->kind);
     }
-    AUTO(Mentions) charms = descriptor_charms(descriptor);
+    AUTO(json_t) *charms = descriptor_charms(descriptor);
     AUTO(Record) record = record_make(descriptor->kind, parts[1].json);
-    require(charms.count == 0 || charms.items->line > 0);
+    JSON_EACH_MEMBER(charm, line, charms)
+        require(json_integer_value(line) > 0);
     require(ends_with(record.modified.text, "Z"));
     (void)compare_record(parts[1].json, descriptor->body);
 
@@ -103,7 +104,7 @@ static json_t *specs_in(Span file, const json_t *variables)
     return specs;
 }
 
-/* Having variables changes nothing in a file that uses none, and no stand-in is left over. */
+/* Having variables changes nothing in a file that uses none, and no placeholder is left over. */
 static void check_variables(Span file, const json_t *variables)
 {
     AUTO(json_t) *with = specs_in(file, variables);
@@ -129,12 +130,12 @@ static void fuzz_ops(const Part *parts)
     check_variables(parts[0].bytes, parts[1].json);
 
     for (size_t i = 0; i < services.count; i++) {
-        AUTO(NsOrder) order = {0};
+        AUTO(NsDesired) desired = {0};
         if (services.items[i].invalid)
             require(problems_first(&problems, PROBLEM_ERROR));
-        else if (ACCEPTS(ns_order_make(&order, services.items[i].spec, give_secret,
-                                       (void *)&parts[2], &error)))
-            (void)ACCEPTS(layout_check(layout, &order, &error));
+        else if (ACCEPTS(ns_desired_make(&desired, services.items[i].spec, give_secret,
+                                         (void *)&parts[2], &error)))
+            (void)ACCEPTS(layout_check(layout, &desired, &error));
     }
     ops_services_done(&services);
 }

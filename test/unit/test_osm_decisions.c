@@ -1,23 +1,25 @@
 #include "test/unit/unit.h"
 
-#include "reconcilers/osm/sync/step.h"
+#include "reconcilers/osm/sync/action.h"
+#include "reconcilers/osm/sync/compare.h"
 
-static Step step_for(const char *owner, const char *digest, int64_t marked, int64_t revision)
+static SyncAction step_for(const char *owner, const char *digest, int64_t marked, int64_t revision)
 {
-    return step_next(&(Owner){"us"}, "new",
-                     &(Record){.revision = revision, .marks = {owner, digest, marked}});
+    return sync_action_for(&(Owner){"us"}, "new",
+                           &(Record){.revision = revision, .marks = {owner, digest, marked}});
 }
 
 TEST(the_marks_decide_the_step)
 {
-    assert_int_equal(step_next(&(Owner){"us"}, "new", NULL), STEP_CREATE);
-    assert_int_equal(step_next(&(Owner){"us"}, "new", &(Record){.twins = 1}), STEP_AMBIGUOUS);
-    assert_int_equal(step_for("", "", 0, 1), STEP_ADOPT);
-    assert_int_equal(step_for("them", "new", 1, 1), STEP_FOREIGN);
-    assert_int_equal(step_for("us", "old", 1, 1), STEP_UPDATE);
-    assert_int_equal(step_for("us", "new", 1, 2), STEP_RESTORE);
-    assert_int_equal(step_for("us", "new", 2, 2), STEP_NONE);
-    assert_int_equal(step_for("us", "new", 1, 0), STEP_NONE);
+    assert_int_equal(sync_action_for(&(Owner){"us"}, "new", NULL), SYNC_CREATE);
+    assert_int_equal(sync_action_for(&(Owner){"us"}, "new", &(Record){.duplicates = 1}),
+                     SYNC_AMBIGUOUS);
+    assert_int_equal(step_for("", "", 0, 1), SYNC_ADOPT);
+    assert_int_equal(step_for("them", "new", 1, 1), SYNC_FOREIGN);
+    assert_int_equal(step_for("us", "old", 1, 1), SYNC_UPDATE);
+    assert_int_equal(step_for("us", "new", 1, 2), SYNC_RESTORE);
+    assert_int_equal(step_for("us", "new", 2, 2), SYNC_NONE);
+    assert_int_equal(step_for("us", "new", 1, 0), SYNC_NONE);
 }
 
 TEST(stale_keys_are_those_that_only_the_record_has)
@@ -26,7 +28,7 @@ TEST(stale_keys_are_those_that_only_the_record_has)
         tree("{'_id': 1, '_admin': {}, 'usageState': 1, 'id': 1, 'gone': {'a': 1},"
              " 'kept': {'a': 1, 'b': 2}, 'list': [{'a': 1}], 'x:y': 1}");
     AUTO(json_t) *descriptor = tree("{'id': 1, 'kept': {'a': 3}, 'list': [{}], 'y': 1}");
-    AUTO(json_t) *patch = step_stale_keys(record, descriptor);
+    AUTO(json_t) *patch = compare_stale_keys(record, descriptor);
     assert_json(patch, "{'gone': null, 'kept': {'b': null}}");
 }
 
@@ -36,7 +38,7 @@ static char *identify(const char *text)
     AUTO(Descriptor) *d = NULL;
     if (descriptor_parse(text, strlen(text), &d, &error) < 0)
         return format("%d: %s", error.line, error.message);
-    return format("%s %s", package_kind_name(d->kind), d->id.text);
+    return format("%s %s", package_kind_name(d->kind), d->id);
 }
 
 TEST(every_envelope_is_opened)

@@ -1,9 +1,9 @@
 #include "test/unit/unit.h"
 
-#include "reconcilers/osm/instance/helm_status.h"
+#include "reconcilers/osm/helm/status.h"
+#include "reconcilers/osm/helm/values.h"
 #include "reconcilers/osm/instance/ns_step.h"
 #include "reconcilers/osm/instance/release.h"
-#include "reconcilers/osm/instance/values.h"
 #include "reconcilers/osm/sync/compare.h"
 
 #define KDUR                                                                                       \
@@ -57,8 +57,8 @@ static char *next(const char *kdu, const char *history, NsIntent intent)
                               "[{'memberIndex': '1', 'name': 'k', %s}]}",
                               kdu);
     AUTO(json_t) *spec = tree(text);
-    AUTO(NsOrder) order = {0};
-    assert_int_equal(ns_order_make(&order, spec, NULL, NULL, &error), 0);
+    AUTO(NsDesired) desired = {0};
+    assert_int_equal(ns_desired_make(&desired, spec, NULL, NULL, &error), 0);
 
     AUTO(NsFacts) facts = {
         .instance = tree("{'_id': 'i', 'description': '[lastop us]', 'nsd-ref': 'd', "
@@ -67,7 +67,7 @@ static char *next(const char *kdu, const char *history, NsIntent intent)
         .functions = tree("[{'member-vnf-index-ref': '1', 'kdur': [" KDUR "]}]"),
         .vims = tree("{'v': 'V'}"),
     };
-    intent.order = &order;
+    intent.desired = &desired;
     AUTO(NsStep) step = ns_step_next(&intent, &facts);
     AUTO(char) *params = json_print(json_at(step.request, "primitive_params"));
     return step.request ? text_replace(params, "\"", "") : xstrdup(step.reason);
@@ -86,13 +86,13 @@ TEST(only_a_difference_causes_an_upgrade)
         "{kdu_model:r/c:3,kdu_reset_values:true}");
 }
 
-TEST(a_failed_upgrade_is_repeated_only_once_forgiven)
+TEST(a_failed_upgrade_is_repeated_only_after_a_retry_marker)
 {
     const char *failed = "[" ACTION("u", "FAILED", "upgrade",
                                     "{'kdu_model': 'r/c:1.0.0', 'kdu_reset_values': 'true'}") "]";
     assert_owned_equal(next("'params': {}", failed, (NsIntent){.owner = {"us"}}), "UpgradeFailed");
     assert_owned_equal(
-        next("'params': {}", failed, (NsIntent){.owner = {"us"}, .forgiven_id = "u"}),
+        next("'params': {}", failed, (NsIntent){.owner = {"us"}, .retry_marker = "u"}),
         "{kdu_model:r/c:1.0.0,kdu_reset_values:true}");
 }
 
@@ -166,7 +166,7 @@ TEST(a_record_may_differ_in_form_but_not_in_content)
 
 RUN_TESTS(CASE(upgrades_are_replayed_as_helm_merges_them), CASE(failures_and_rollbacks_count_too),
           CASE(only_a_difference_causes_an_upgrade),
-          CASE(a_failed_upgrade_is_repeated_only_once_forgiven),
+          CASE(a_failed_upgrade_is_repeated_only_after_a_retry_marker),
           CASE(an_operation_that_never_ended_stops_counting),
           CASE(an_adopted_instance_loses_only_values_that_were_given_once),
           CASE(the_chart_version_is_read_from_labels_that_agree), CASE(a_path_may_escape_its_dots),

@@ -1,8 +1,9 @@
-/* Properties of the order of packages, and of an instance's order, on random inputs. */
+/* Properties of the order of packages, and of what an instance's spec asks for, on random inputs.
+ */
 
 #include "test/unit/unit.h"
 
-#include "reconcilers/osm/instance/order.h"
+#include "reconcilers/osm/instance/desired.h"
 #include "reconcilers/osm/package/graph.h"
 
 #define NODES_MAX 10
@@ -205,13 +206,13 @@ TEST(each_value_reaches_its_own_kdu_from_its_strongest_source)
 
         Error error;
         AUTO(json_t) *before = json_deep_copy(spec);
-        AUTO(NsOrder) order = {0};
-        assert_int_equal(ns_order_make(&order, spec, read_secret, NULL, &error), 0);
+        AUTO(NsDesired) order = {0};
+        assert_int_equal(ns_desired_make(&order, spec, read_secret, NULL, &error), 0);
         assert_true(json_equal(spec, before));
         assert_json(order.config, "{}");
         assert_int_equal(json_array_size(order.kdus), MEMBERS * KDUS);
         for (size_t i = 0; i < json_array_size(expected); i++) {
-            const json_t *kdu = ns_order_kdu(&order, MEMBER_NAMES[i / KDUS], KDU_NAMES[i % KDUS]);
+            const json_t *kdu = ns_desired_kdu(&order, MEMBER_NAMES[i / KDUS], KDU_NAMES[i % KDUS]);
             assert_true(json_equal(json_at(kdu, "params"), json_array_get(expected, i)));
         }
         JSON_EACH(source, json_at(spec, "valuesFrom"))

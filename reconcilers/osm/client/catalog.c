@@ -13,15 +13,15 @@
 #define DIGEST "lastopDigest"
 #define REVISION "lastopRevision"
 #define SCOPE "lastopScope"
-#define GUEST_SCOPE "lastopScopeOf-"
+#define CONSUMER_SCOPE "lastopScopeOf-"
 
 static const struct {
     const char *collection, *archive, *users;
 } routes[PACKAGE_KINDS] = {
-    [PACKAGE_VNFD] = {"/vnfpkgm/v1/vnf_packages", "package_content",
+    [PACKAGE_VNFD] = {"/vnfpkgm/v1/vnf_packages", "/package_content",
                       "/nslcm/v1/vnf_instances?vnfd-id="},
-    [PACKAGE_NSD] = {"/nsd/v1/ns_descriptors", "nsd_content", "/nslcm/v1/ns_instances?nsd-id="},
-    [PACKAGE_NST] = {"/nst/v1/netslice_templates", "nst_content",
+    [PACKAGE_NSD] = {"/nsd/v1/ns_descriptors", "/nsd_content", "/nslcm/v1/ns_instances?nsd-id="},
+    [PACKAGE_NST] = {"/nst/v1/netslice_templates", "/nst_content",
                      "/nsilcm/v1/netslice_instances?nst-id="},
 };
 
@@ -37,7 +37,7 @@ void osm_record_done(Record *record)
     free((char *)record->marks.owner);
     free((char *)record->marks.digest);
     free((char *)record->marks.scope);
-    json_decref(record->guest_scopes);
+    json_decref(record->consumer_scopes);
     for (PackageKind kind = 0; kind < PACKAGE_KINDS; kind++)
         json_decref(record->needs[kind]);
     *record = (Record){0};
@@ -51,7 +51,7 @@ Record record_copy(const Record *record)
     copy.marks.owner = xstrdup(record->marks.owner);
     copy.marks.digest = xstrdup(record->marks.digest);
     copy.marks.scope = xstrdup(record->marks.scope);
-    copy.guest_scopes = json_deep_copy(record->guest_scopes);
+    copy.consumer_scopes = json_deep_copy(record->consumer_scopes);
     for (PackageKind kind = 0; kind < PACKAGE_KINDS; kind++)
         copy.needs[kind] = json_deep_copy(record->needs[kind]);
     return copy;
@@ -59,22 +59,18 @@ Record record_copy(const Record *record)
 
 static json_t *needs_of(PackageKind kind, const json_t *json, PackageKind needed)
 {
-    AUTO(Mentions) ids =
+    AUTO(json_t) *ids =
         descriptor_dependencies(&(Descriptor){kind, .body = (json_t *)json}, needed);
-    json_t *needs = ids.count ? json_array() : NULL;
-    for (size_t i = 0; i < ids.count; i++)
-        json_array_append_new(needs, json_string(ids.items[i].text));
-    return needs;
+    return json_object_size(ids) ? TAKE(ids) : NULL;
 }
 
-static json_t *guest_scopes_in(const json_t *marks)
+static json_t *consumer_scopes_in(const json_t *marks)
 {
     AUTO(json_t) *scopes = json_object();
-    const char *key;
-    json_t *scope;
-    json_object_foreach((json_t *)marks, key, scope)
-        if (starts_with(key, GUEST_SCOPE) && json_is_string(scope))
-            json_object_set_new(scopes, key + strlen(GUEST_SCOPE), json_string(json_text(scope)));
+    JSON_EACH_MEMBER(key, scope, marks)
+        if (starts_with(key, CONSUMER_SCOPE) && json_is_string(scope))
+            json_object_set_new(scopes, key + strlen(CONSUMER_SCOPE),
+                                json_string(json_text(scope)));
     return json_object_size(scopes) ? TAKE(scopes) : NULL;
 }
 
@@ -91,7 +87,7 @@ Record record_make(PackageKind kind, const json_t *json)
         .marks = {xstrdup(json_text_at(marks, OWNER)), xstrdup(json_text_at(marks, DIGEST)),
                   strtoll(json_text_at(marks, REVISION), NULL, 10),
                   xstrdup(json_text_at(marks, SCOPE))},
-        .guest_scopes = guest_scopes_in(marks),
+        .consumer_scopes = consumer_scopes_in(marks),
     };
     for (PackageKind needed = 0; needed < PACKAGE_KINDS; needed++)
         record.needs[needed] = needs_of(kind, json, needed);
@@ -124,19 +120,19 @@ static void add_record(void *data, const json_t *json)
         return;
     Record record = record_make(loader->kind, json);
     for (PackageKind needed = 0; needed < PACKAGE_KINDS; needed++)
-        loader->references += json_array_size(record.needs[needed]);
-    loader->references += json_object_size(record.guest_scopes);
+        loader->references += json_object_size(record.needs[needed]);
+    loader->references += json_object_size(record.consumer_scopes);
     APPEND(loader->catalog->records, loader->catalog->count, record);
 }
 
-static void count_twins(Catalog *catalog)
+static void count_duplicates(Catalog *catalog)
 {
     Record *records = catalog->records;
     for (size_t first = 0, end = 0; first < catalog->count; first = end) {
         while (end < catalog->count && compare_records(&records[first], &records[end]) == 0)
             end++;
         for (size_t i = first; i < end; i++)
-            records[i].twins = end - first - 1;
+            records[i].duplicates = end - first - 1;
     }
 }
 
@@ -150,7 +146,7 @@ int catalog_load(Catalog *catalog, Nbi *nbi, PackageKind kind, Error *error)
                     nbi_connection(nbi)->url, routes[kind].collection, REFERENCES_MAX);
     if (catalog->count)
         qsort(catalog->records, catalog->count, sizeof(Record), compare_records);
-    count_twins(catalog);
+    count_duplicates(catalog);
     return 0;
 }
 
@@ -162,31 +158,21 @@ const Record *catalog_find(const Catalog *catalog, PackageKind kind, const char 
     return bsearch(&key, catalog->records, catalog->count, sizeof key, compare_records);
 }
 
-static char *path_of(PackageKind kind, const char *suffix, const char *uuid)
-{
-    AUTO(char) *escaped = url_escape(uuid);
-    return format("%s%s/%s", routes[kind].collection, suffix, escaped);
-}
-
 int catalog_get(Nbi *nbi, PackageKind kind, const char *uuid, json_t **ret, Error *error)
 {
-    AUTO(char) *path = path_of(kind, "", uuid);
+    AUTO(char) *path = nbi_path(routes[kind].collection, uuid, "");
     return nbi_call(nbi, &(NbiCall){.path = path}, ret, error);
 }
 
 int catalog_get_by_id(Nbi *nbi, PackageKind kind, const char *id, json_t **ret, Error *error)
 {
-    AUTO(json_t) *found = NULL;
-    if (nbi_select(nbi, routes[kind].collection, "id", id, &found, error) < 0)
-        return -1;
-    *ret = json_incref(json_array_get(found, 0));
-    return 0;
+    return nbi_find(nbi, routes[kind].collection, id, ret, error);
 }
 
 int catalog_download(Nbi *nbi, const Record *record, int fd, Error *error)
 {
-    AUTO(char) *package = path_of(record->kind, "", record->uuid);
-    AUTO(char) *path = format("%s/%s", package, routes[record->kind].archive);
+    PackageKind kind = record->kind;
+    AUTO(char) *path = nbi_path(routes[kind].collection, record->uuid, routes[kind].archive);
     return nbi_call(nbi, &(NbiCall){.path = path, .download = &fd}, NULL, error);
 }
 
@@ -218,16 +204,17 @@ int catalog_create(Nbi *nbi, PackageKind kind, const HttpFile *archive, const Ma
 int catalog_replace(Nbi *nbi, PackageKind kind, const char *uuid, const HttpFile *archive,
                     const Marks *marks, Error *error)
 {
-    AUTO(char) *package = path_of(kind, "", uuid);
+    AUTO(char) *content = nbi_path(routes[kind].collection, uuid, routes[kind].archive);
     AUTO(char) *query = query_of(marks);
-    AUTO(char) *path = format("%s/%s?%s", package, routes[kind].archive, query);
+    AUTO(char) *path = format("%s?%s", content, query);
     return nbi_call(nbi, &(NbiCall){"PUT", path, .archive = archive}, NULL, error);
 }
 
 static int send_edit(Nbi *nbi, PackageKind kind, const char *uuid, const json_t *body, Error *error)
 {
     bool lacks_patch = kind == PACKAGE_NST;
-    AUTO(char) *path = path_of(kind, lacks_patch ? "_content" : "", uuid);
+    AUTO(char) *collection = format("%s%s", routes[kind].collection, lacks_patch ? "_content" : "");
+    AUTO(char) *path = nbi_path(collection, uuid, "");
     return nbi_call(nbi, &(NbiCall){lacks_patch ? "PUT" : "PATCH", path, body}, NULL, error);
 }
 
@@ -243,17 +230,17 @@ int catalog_edit(Nbi *nbi, PackageKind kind, const char *uuid, const json_t *pat
     return send_edit(nbi, kind, uuid, body, error);
 }
 
-int catalog_set_scope(Nbi *nbi, const Record *record, const char *guest, const char *scope,
+int catalog_set_scope(Nbi *nbi, const Record *record, const char *consumer, const char *scope,
                       Error *error)
 {
-    AUTO(char) *key = guest ? format(GUEST_SCOPE "%s", guest) : xstrdup(SCOPE);
+    AUTO(char) *key = consumer ? format(CONSUMER_SCOPE "%s", consumer) : xstrdup(SCOPE);
     AUTO(json_t) *body = json_pack("{s{ss}}", "userDefinedData", key, scope);
     return send_edit(nbi, record->kind, record->uuid, body, error);
 }
 
 int catalog_delete(Nbi *nbi, PackageKind kind, const char *uuid, Error *error)
 {
-    AUTO(char) *path = path_of(kind, "", uuid);
+    AUTO(char) *path = nbi_path(routes[kind].collection, uuid, "");
     return nbi_call(nbi, &(NbiCall){"DELETE", path}, NULL, error);
 }
 
@@ -275,7 +262,8 @@ int catalog_users(Nbi *nbi, const Record *record, json_t **ret, Error *error)
     return 0;
 }
 
-/* The second is how the NBI crashes while wording the first, if keys were only added or removed. */
+/* If keys were only added or removed, the NBI crashes while it words the first message, and answers
+ * with the second. */
 bool catalog_refused_in_use(const Error *error)
 {
     return strstr(error->message, "there are disallowed changes") ||
@@ -283,7 +271,7 @@ bool catalog_refused_in_use(const Error *error)
                   "processed with error: 'NoneType' object has no attribute 'keys'");
 }
 
-bool catalog_refused_for_now(const char *message)
+bool catalog_refusal_is_temporary(const char *message)
 {
     static const char *const signs[] = {"quota (", "answered 401", "answered 403", "answered 409",
                                         "database exception"};

@@ -8,8 +8,8 @@
 typedef struct {
     const char *owner;
     const char *digest;
-    /* OSM's count of uploads when these were set. They survive someone else's upload, and this
-     * gives it away. Release 8 does not count. */
+    /* OSM's count of uploads when these were set. Marks survive someone else's upload, so only
+     * a different count reveals that. Release 8 has no count. */
     int64_t revision;
     /* The CLI's safeguard_scope when it last pruned, or first wrote this. May be NULL. */
     const char *scope;
@@ -25,9 +25,9 @@ typedef struct {
     int64_t revision;
     TimeText modified; /* by OSM's clock; any write to it changes this */
     Marks marks;
-    json_t *guest_scopes;         /* see catalog_set_scope; NULL for none */
-    json_t *needs[PACKAGE_KINDS]; /* the ids that it refers to; NULL for none */
-    size_t twins; /* other packages of this id, which only a forced upload can make */
+    json_t *consumer_scopes;      /* see catalog_set_scope; NULL for none */
+    json_t *needs[PACKAGE_KINDS]; /* as descriptor_dependencies gives; NULL for none */
+    size_t duplicates; /* other packages of this id, which only a forced upload can make */
 } Record;
 
 void osm_record_done(Record *record);
@@ -68,9 +68,9 @@ MUST_CHECK int catalog_replace(Nbi *nbi, PackageKind kind, const char *uuid,
 /* Sets the marks, and applies a merge patch to the record. The stored files stay as they are. */
 MUST_CHECK int catalog_edit(Nbi *nbi, PackageKind kind, const char *uuid, const json_t *patch,
                             const Marks *marks, Error *error);
-/* Sets the scope in the marks. With a `guest`, which is a word for an owner that only uses the
- * package, it sets that key of `guest_scopes` instead. */
-MUST_CHECK int catalog_set_scope(Nbi *nbi, const Record *record, const char *guest,
+/* Sets the scope in the marks. An owner that only uses the package names itself as `consumer`,
+ * and sets that key of `consumer_scopes` instead. */
+MUST_CHECK int catalog_set_scope(Nbi *nbi, const Record *record, const char *consumer,
                                  const char *scope, Error *error);
 MUST_CHECK int catalog_delete(Nbi *nbi, PackageKind kind, const char *uuid, Error *error);
 
@@ -79,5 +79,6 @@ MUST_CHECK int catalog_users(Nbi *nbi, const Record *record, json_t **ret, Error
 /* Whether catalog_replace was refused because an instance uses the package. */
 bool catalog_refused_in_use(const Error *error);
 /* Whether a refusal with this message is about OSM's state rather than the package: a quota, the
- * user's role, or a conflict with other records. It may end without any sign. */
-bool catalog_refused_for_now(const char *message);
+ * user's role, or a conflict with other records. It may end without a change that lastop can see.
+ */
+bool catalog_refusal_is_temporary(const char *message);

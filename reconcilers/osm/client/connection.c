@@ -153,10 +153,9 @@ static bool is_setting(const char *name)
 /* The only key that is no setting, or else the only one of them that is named like YAML. */
 static const char *find_file(const json_t *data)
 {
-    const char *key, *other = NULL, *yaml = NULL;
+    const char *other = NULL, *yaml = NULL;
     size_t others = 0, yamls = 0;
-    json_t *value;
-    json_object_foreach((json_t *)data, key, value) {
+    JSON_EACH_MEMBER(key, value, data) {
         if (is_setting(key))
             continue;
         other = key;

@@ -128,7 +128,7 @@ static int send_call(Nbi *nbi, const NbiCall *call, const char *token, HttpReply
 }
 
 /* OSM's explanation on one line, or NULL if the reply is not OSM's, as a proxy's page is not.
- * It may quote the request, and so the `credential` that this bore. */
+ * It may quote the request, and so the `credential` in it. */
 static char *detail_of(const HttpReply *reply, const char *credential)
 {
     Error ignored;
@@ -264,19 +264,9 @@ static bool wants_new_token(const HttpReply *reply)
     return reply->status == 401 && !strstr(buf_text(&reply->body), "Access denied");
 }
 
-/* `sent` tells whether it was the call that failed, and not the login before it. */
-static int send_with_token(Nbi *nbi, const NbiCall *call, HttpReply *reply, bool *sent,
-                           Error *error)
+static int fail_call(const Nbi *nbi, const NbiCall *call, const HttpReply *reply, const char *token,
+                     Error *error)
 {
-    AUTO(char) *token = NULL;
-    for (int attempt = 0; attempt == 0 || (attempt == 1 && wants_new_token(reply)); attempt++) {
-        *sent = renew(nbi, &token, error) == 0;
-        if (!*sent || send_call(nbi, call, token, reply, error) < 0)
-            return -1;
-    }
-    if (http_succeeded(reply))
-        return 0;
-
     (void)explain(nbi, reply, token, error);
     AUTO(char) *detail = detail_of(reply, token);
     bool is_from_proxy =
@@ -288,16 +278,6 @@ static int send_with_token(Nbi *nbi, const NbiCall *call, HttpReply *reply, bool
     return -1;
 }
 
-static int perform(Nbi *nbi, const NbiCall *call, HttpReply *reply, Error *error)
-{
-    bool sent = false;
-    if (send_with_token(nbi, call, reply, &sent, error) == 0)
-        return 0;
-    if (!sent && call->method && error->code == ERROR_NO_REPLY)
-        error->code = ERROR_UNREACHABLE;
-    return -1;
-}
-
 bool nbi_refusal_is_final(const Error *error)
 {
     return error->status == 413 || (error->status == 422 && strstr(error->message, "Format error"));
@@ -306,8 +286,18 @@ bool nbi_refusal_is_final(const Error *error)
 int nbi_call(Nbi *nbi, const NbiCall *call, json_t **ret, Error *error)
 {
     AUTO(HttpReply) reply = {0};
-    if (perform(nbi, call, &reply, error) < 0)
-        return -1;
+    AUTO(char) *token = NULL;
+    for (int attempt = 0; attempt == 0 || (attempt == 1 && wants_new_token(&reply)); attempt++) {
+        if (renew(nbi, &token, error) < 0) {
+            if (call->method && error->code == ERROR_NO_REPLY)
+                error->code = ERROR_UNREACHABLE; /* only the login was sent, and not this write */
+            return -1;
+        }
+        if (send_call(nbi, call, token, &reply, error) < 0)
+            return -1;
+    }
+    if (!http_succeeded(&reply))
+        return fail_call(nbi, call, &reply, token, error);
     return ret ? parse_reply(nbi, &reply, ret, error) : 0;
 }
 
@@ -316,7 +306,7 @@ typedef struct {
     void (*visit)(void *data, const json_t *record);
     void *data;
     Framer framer;
-    Buf outline; /* what is neither a record nor between two, which must come to "[]" */
+    Buf outline; /* what is neither a record nor between two, which must be just "[]" */
     size_t size, records;
     size_t kept; /* the weight of the records that the visitor holds on to */
     Error problem;
@@ -409,4 +399,19 @@ int nbi_select(Nbi *nbi, const char *collection, const char *field, const char *
         return -1;
     *ret = TAKE(found);
     return 0;
+}
+
+int nbi_find(Nbi *nbi, const char *collection, const char *id, json_t **ret, Error *error)
+{
+    AUTO(json_t) *found = NULL;
+    if (nbi_select(nbi, collection, "id", id, &found, error) < 0)
+        return -1;
+    *ret = json_incref(json_array_get(found, 0));
+    return 0;
+}
+
+char *nbi_path(const char *collection, const char *id, const char *suffix)
+{
+    AUTO(char) *escaped = url_escape(id);
+    return format("%s/%s%s", collection, escaped, suffix);
 }

@@ -45,7 +45,7 @@ typedef struct {
 MUST_CHECK int nbi_call(Nbi *nbi, const NbiCall *call, json_t **ret, Error *error);
 
 /* Whether OSM will refuse this request whatever else changes. Most refusals are about its state,
- * such as a quota or a missing cluster, and end when that is mended. */
+ * such as a quota or a missing cluster, and end when that is fixed. */
 bool nbi_refusal_is_final(const Error *error);
 
 /* GETs a list. OSM cannot page or trim one, so records are parsed and visited as they
@@ -56,3 +56,9 @@ MUST_CHECK int nbi_each(Nbi *nbi, const char *path, void (*visit)(void *data, co
 /* Gives the records of a collection whose string `field` is `value`, as an array. */
 MUST_CHECK int nbi_select(Nbi *nbi, const char *collection, const char *field, const char *value,
                           json_t **ret, Error *error);
+/* The same for the first whose `id` is this, or NULL. */
+MUST_CHECK int nbi_find(Nbi *nbi, const char *collection, const char *id, json_t **ret,
+                        Error *error);
+
+/* The path of a record, with a suffix such as "/action", as a new string. */
+char *nbi_path(const char *collection, const char *id, const char *suffix);

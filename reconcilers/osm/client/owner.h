@@ -1,4 +1,5 @@
-/* Whose a package or an instance in OSM is, by its mark. No I/O. */
+/* Who owns a package or an instance in OSM. A *mark* is an owner's name as it is stored there: in a
+ * package's userDefinedData, or at the end of an instance's description. No I/O. */
 #pragma once
 
 #include "base/json.h"

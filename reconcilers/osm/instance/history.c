@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "reconcilers/osm/instance/values.h"
+#include "reconcilers/osm/helm/encoding.h"
 
 /* By default OSM gives an operation an hour to get its turn, and two to deploy. */
 #define RUNNING_MAX (6 * HOURS)
@@ -62,7 +62,7 @@ const char *history_type(const json_t *operation)
 
 json_t *history_params(const json_t *operation)
 {
-    return values_decode(json_at(operation, "operationParams.primitive_params"));
+    return helm_values_decode(json_at(operation, "operationParams.primitive_params"));
 }
 
 static char *describe_ending(const json_t *operation, const char *subject, const char *detail)

@@ -1,4 +1,4 @@
-/* What one of an instance's operations says. No I/O. */
+/* Reads OSM's record of one operation in an instance's history. No I/O. */
 #pragma once
 
 #include "base/clock.h"

@@ -2,17 +2,18 @@
 
 #include "base/buf.h"
 #include "base/text.h"
-#include "reconcilers/osm/instance/helm_status.h"
-#include "reconcilers/osm/instance/helm_values.h"
+#include "reconcilers/osm/helm/chart.h"
+#include "reconcilers/osm/helm/encoding.h"
+#include "reconcilers/osm/helm/status.h"
+#include "reconcilers/osm/helm/values.h"
 #include "reconcilers/osm/instance/layout.h"
-#include "reconcilers/osm/instance/values.h"
 
 typedef struct {
     const KduTarget *target;
     KduUpgrade *upgrade;
     const char *member, *name;
     const char *prefix; /* "member/kdu: " */
-    const json_t *kdu;  /* in the order, or NULL */
+    const json_t *kdu;  /* in the spec, or NULL */
     json_t *values;     /* to send */
     json_t *changes;    /* paths */
     json_t *scaled;     /* what stays of the release's */
@@ -34,14 +35,12 @@ static void add_prefixed(json_t *list, const Plan *plan, const char *path)
     json_array_append_new(list, json_sprintf("%s%s", plan->prefix, path));
 }
 
-/* A count that the order has changed needs an upgrade even if it is in force already, since only
+/* A count that the spec has changed needs an upgrade even if it is in force already, since only
  * OSM's history remembers what was asked for. */
 static void keep_scaled_counts(const Plan *plan)
 {
     const Release *release = &plan->upgrade->release;
-    const char *path;
-    json_t *asked_then;
-    json_object_foreach(release->scaled, path, asked_then) {
+    JSON_EACH_MEMBER(path, asked_then, release->scaled) {
         json_t *asked = values_get(plan->values, path) ?: json_null();
         json_t *count = values_get(release->values, path);
         bool is_left_alone =
@@ -56,7 +55,7 @@ static void keep_scaled_counts(const Plan *plan)
     }
 }
 
-/* Returns their paths. */
+/* Adds the values of an adopted instance that lastop never set, and returns their paths. */
 static json_t *keep_adopted_values(const Plan *plan)
 {
     const Release *release = &plan->upgrade->release;
@@ -75,7 +74,8 @@ static json_t *keep_adopted_values(const Plan *plan)
     return kept;
 }
 
-/* Any upgrade mends them all, but one that is only kept is no reason for an upgrade. */
+/* Any upgrade corrects all values that Helm misread. But a value that the spec does not give, and
+ * that is only kept, does not make an upgrade due. */
 static void add_misread_values(const Plan *plan, bool is_due)
 {
     AUTO(json_t) *keys = helm_values_misread(plan->upgrade->release.sent);
@@ -88,17 +88,17 @@ static void add_misread_values(const Plan *plan, bool is_due)
     }
 }
 
-/* The `kdu_model` that the order asks for, or NULL if it leaves the chart as it runs. Nobody asked
- * for the change that scaling makes. */
+/* The `kdu_model` that the spec asks for, or NULL if it leaves the chart as it runs. A change of
+ * chart that scaling has caused is undone. */
 static char *asked_model(const Plan *plan)
 {
     const Release *release = &plan->upgrade->release;
-    const char *last = release->displaced_model ?: release->model;
+    const char *last = release->model_before_scaling ?: release->model;
     AUTO(char) *model = layout_model(plan->kdu, last);
-    AUTO(char) *chart = layout_unpinned(last);
+    AUTO(char) *chart = chart_unpinned(last);
     if (model && !streq(model, chart))
         return TAKE(model);
-    return release->displaced_model ? xstrdup(last) : NULL;
+    return release->model_before_scaling ? xstrdup(last) : NULL;
 }
 
 /* The `kdu_model` that keeps the chart as it runs, or "" if that needs none. Without a version,
@@ -106,14 +106,14 @@ static char *asked_model(const Plan *plan)
 static char *running_model(const Plan *plan)
 {
     const char *model = plan->upgrade->release.model;
-    if (!layout_floats(model) || streq(json_text_at(plan->kdu, "chartVersion"), LAYOUT_NEWEST)) {
+    if (!chart_floats(model) || streq(json_text_at(plan->kdu, "chartVersion"), CHART_NEWEST)) {
         bool is_implied = streq(model, json_text_at(plan->target->kdur, "helm-chart"));
-        return xstrdup(is_implied && !layout_is_from_repository(model) ? "" : model);
+        return xstrdup(is_implied && !chart_is_from_repository(model) ? "" : model);
     }
-    if (!layout_is_from_repository(model))
+    if (!chart_is_from_repository(model))
         return NULL;
 
-    AUTO(char) *chart = layout_unpinned(model);
+    AUTO(char) *chart = chart_unpinned(model);
     AUTO(json_t) *status = helm_status_of(plan->target->facts->instance, plan->member, plan->name);
     AUTO(char) *version = helm_status_chart_version(status, strchr(chart, '/') + 1);
     return version ? format("%s:%s", chart, version) : NULL;
@@ -127,9 +127,9 @@ static void find_obstacle(const Plan *plan, const char *model)
         upgrade->obstacle = "ChartVersionUnknown";
         upgrade->obstacle_message = format(
             "OSM does not tell which version of %s the KDU %s runs, and an upgrade would take the "
-            "newest; give it %s, or chartVersion \"" LAYOUT_NEWEST "\" for the newest",
+            "newest; give it %s, or chartVersion \"" CHART_NEWEST "\" for the newest",
             running, plan->name,
-            layout_is_from_repository(running) ? "a chartVersion" : "a kdu_model with a tag");
+            chart_is_from_repository(running) ? "a chartVersion" : "a kdu_model with a tag");
     } else if (upgrade->release.scale_unknown) {
         upgrade->obstacle = "ScaleUnknown";
         upgrade->obstacle_message =
@@ -173,7 +173,7 @@ KduUpgrade kdu_upgrade_plan(const KduTarget *target)
     const char *name = json_text_at(target->kdur, "kdu-name");
     AUTO(char) *member = layout_member_of(target->function);
     AUTO(char) *prefix = format("%s/%s: ", member, name);
-    const json_t *kdu = ns_order_kdu(target->order, member, name);
+    const json_t *kdu = ns_desired_kdu(target->desired, member, name);
     AUTO(json_t) *values = kdu ? json_deep_copy(json_at(kdu, "params")) : json_object();
     AUTO(json_t) *changes = json_array();
     AUTO(json_t) *scaled = json_object();

@@ -1,15 +1,15 @@
-/* The upgrade, if any, that brings one KDU in line with an order. No I/O. */
+/* The upgrade, if any, that brings one KDU in line with the spec. No I/O. */
 #pragma once
 
-#include "reconcilers/osm/instance/order.h"
+#include "reconcilers/osm/instance/desired.h"
 #include "reconcilers/osm/instance/release.h"
 
 typedef struct {
-    const NsOrder *order;
+    const NsDesired *desired;
     const NsFacts *facts;
     const json_t *function, *kdur; /* a VNF record, and one of its KDUs */
-    bool is_adopted;               /* so that values which were never given stay */
-    const json_t *kept;            /* those, as in a KduUpgrade; NULL to go by OSM's history */
+    bool is_adopted;               /* if so, values that lastop never set are kept */
+    const json_t *kept; /* those values, as in a KduUpgrade; NULL to go by OSM's history */
 } KduTarget;
 
 typedef struct {
@@ -22,8 +22,7 @@ typedef struct {
     /* The rest is NULL if the KDU is in line. */
     char *summary;     /* such as "redis to bitnami/redis:21.0.0: auth.password" */
     json_t *request;   /* the action */
-    bool only_resends; /* nothing has changed, but Helm misread text that was sent without encoding
-                        */
+    bool only_resends; /* no change, but Helm misread text that was sent without encoding */
     /* Why the request must not be sent, as a reason and a message. */
     const char *obstacle;
     char *obstacle_message;

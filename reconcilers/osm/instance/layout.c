@@ -2,6 +2,7 @@
 
 #include "base/buf.h"
 #include "base/text.h"
+#include "reconcilers/osm/helm/chart.h"
 #include "reconcilers/osm/package/descriptor.h"
 
 #define NAMES_SHOWN_MAX 300
@@ -40,9 +41,8 @@ static json_t *charts_of(const json_t *kdus, const char *name_key)
 json_t *layout_of_descriptors(const json_t *nsd, const json_t *vnfds)
 {
     AUTO(json_t) *members = layout_members(nsd);
-    json_t *layout = json_object(), *id;
-    const char *index;
-    json_object_foreach(members, index, id) {
+    json_t *layout = json_object();
+    JSON_EACH_MEMBER(index, id, members) {
         const json_t *vnfd = json_object_get(vnfds, json_text(id));
         json_object_set_new(layout, index,
                             vnfd ? charts_of(json_at(vnfd, "kdu"), "name") : json_null());
@@ -68,19 +68,18 @@ json_t *layout_of_records(const json_t *vnf_records)
 static char *names_in(const json_t *mapping)
 {
     AUTO(Buf) names = buf_make(BUF_UNLIMITED);
-    const char *key;
-    json_t *value;
-    json_object_foreach((json_t *)mapping, key, value)
+    JSON_EACH_MEMBER(key, value, mapping)
         buf_add_item(&names, key);
     return text_clean(text_or(names.data, "none"), NAMES_SHOWN_MAX);
 }
 
-static int check_member(const json_t *layout, const NsOrder *order, const char *index, Error *error)
+static int check_member(const json_t *layout, const NsDesired *desired, const char *index,
+                        Error *error)
 {
     if (json_object_get(layout, index))
         return 0;
     AUTO(char) *known = names_in(layout);
-    return fail(error, ERROR_INVALID, "the nsd %s has no member \"%s\"; it has %s", order->nsd,
+    return fail(error, ERROR_INVALID, "the nsd %s has no member \"%s\"; it has %s", desired->nsd,
                 index, known);
 }
 
@@ -104,38 +103,6 @@ json_t *layout_scaled_resources(const json_t *vnfd, const char *aspect, const ch
     return resources;
 }
 
-/* An embedded chart has no slash. OSM takes no version with that, nor with a URL. */
-bool layout_is_from_repository(const char *chart)
-{
-    return strchr(chart, '/') && strchr(chart, '/') == strrchr(chart, '/');
-}
-
-char *layout_unpinned(const char *chart)
-{
-    return xstrndup(chart, layout_is_from_repository(chart) ? strcspn(chart, ":") : strlen(chart));
-}
-
-/* To Helm, "1.2" and "1.2.x" are ranges. */
-bool layout_is_exact_version(const char *version)
-{
-    version += *version == 'v';
-    for (int part = 0; part < 3; part++) {
-        size_t digits = strspn(version, "0123456789");
-        if (digits == 0 || (part < 2 && version[digits++] != '.'))
-            return false;
-        version += digits;
-    }
-    return !strpbrk(version, " ,|");
-}
-
-bool layout_floats(const char *chart)
-{
-    if (starts_with(chart, "oci://"))
-        return !strchr(strrchr(chart, '/'), ':');
-    const char *colon = strchr(chart, ':');
-    return layout_is_from_repository(chart) && !(colon && layout_is_exact_version(colon + 1));
-}
-
 static int check_kdu(const json_t *charts, const json_t *kdu, Error *error)
 {
     const char *name = json_text_at(kdu, "name");
@@ -147,22 +114,22 @@ static int check_kdu(const json_t *charts, const json_t *kdu, Error *error)
     if (!chart)
         return fail(error, ERROR_INVALID, "the member %s has no KDU \"%s\"; it has %s",
                     json_text_at(kdu, "memberIndex"), name, known);
-    if (!streq(text_or(json_text_at(kdu, "chartVersion"), LAYOUT_NEWEST), LAYOUT_NEWEST) &&
-        !layout_is_from_repository(text_or(json_text_at(kdu, "model"), json_text(chart))))
+    if (!streq(text_or(json_text_at(kdu, "chartVersion"), CHART_NEWEST), CHART_NEWEST) &&
+        !chart_is_from_repository(text_or(json_text_at(kdu, "model"), json_text(chart))))
         return fail(error, ERROR_INVALID,
                     "the KDU %s takes no chartVersion: its chart is not of the form repo/chart",
                     name);
     return 0;
 }
 
-int layout_check(const json_t *layout, const NsOrder *order, Error *error)
+int layout_check(const json_t *layout, const NsDesired *desired, Error *error)
 {
-    JSON_EACH(member, json_at(order->config, "additionalParamsForVnf"))
-        if (check_member(layout, order, json_text_at(member, "member-vnf-index"), error) < 0)
+    JSON_EACH(member, json_at(desired->config, "additionalParamsForVnf"))
+        if (check_member(layout, desired, json_text_at(member, "member-vnf-index"), error) < 0)
             return -1;
-    JSON_EACH(kdu, order->kdus) {
+    JSON_EACH(kdu, desired->kdus) {
         const char *index = json_text_at(kdu, "memberIndex");
-        if (check_member(layout, order, index, error) < 0 ||
+        if (check_member(layout, desired, index, error) < 0 ||
             check_kdu(json_object_get(layout, index), kdu, error) < 0)
             return -1;
     }
@@ -173,7 +140,7 @@ char *layout_model(const json_t *kdu, const char *chart)
 {
     const char *model = json_text_at(kdu, "model"), *version = json_text_at(kdu, "chartVersion");
     chart = text_or(model, chart);
-    if (!*version || !layout_is_from_repository(chart))
+    if (!*version || !chart_is_from_repository(chart))
         return *model ? xstrdup(model) : NULL;
     return format("%.*s:%s", (int)strcspn(chart, ":"), chart, version);
 }

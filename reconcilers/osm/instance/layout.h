@@ -2,7 +2,7 @@
  * values that are given for a name it does not know, so lastop checks them. No I/O. */
 #pragma once
 
-#include "reconcilers/osm/instance/order.h"
+#include "reconcilers/osm/instance/desired.h"
 
 /* `{member: the id of its VNFD}`, from an NSD in either form. */
 json_t *layout_members(const json_t *nsd);
@@ -12,23 +12,12 @@ json_t *layout_of_descriptors(const json_t *nsd, const json_t *vnfds);
 json_t *layout_of_records(const json_t *vnf_records);
 NEVER_NULL char *layout_member_of(const json_t *vnf_record);
 
-MUST_CHECK int layout_check(const json_t *layout, const NsOrder *order, Error *error);
+MUST_CHECK int layout_check(const json_t *layout, const NsDesired *desired, Error *error);
 
-/* The `kdu_model` that one of an order's KDUs asks for, or NULL if it leaves `chart` as it is. */
+/* The `kdu_model` that one of an NsDesired's KDUs asks for, or NULL if it leaves `chart` as it is.
+ */
 char *layout_model(const json_t *kdu, const char *chart);
 
 /* The resources of a KDU that a scaling aspect of its VNFD scales, as an array of their names, in
  * which "" stands for the chart itself. For an aspect that is not there, all that can be scaled. */
 json_t *layout_scaled_resources(const json_t *vnfd, const char *aspect, const char *kdu);
-
-/* The chartVersion that takes whatever is newest at each upgrade. */
-#define LAYOUT_NEWEST "*"
-
-/* Whether a chart is "repo/name", with or without ":version". */
-bool layout_is_from_repository(const char *chart);
-/* A new string: such a chart without its version, or any other as it is. */
-char *layout_unpinned(const char *chart);
-/* Whether it names one version, and not a range. */
-bool layout_is_exact_version(const char *version);
-/* Whether Helm may fetch another version of the chart each time. */
-bool layout_floats(const char *chart);

@@ -1,8 +1,6 @@
 sources += files(
+  'desired.c',
   'driver.c',
-  'helm_scalar.c',
-  'helm_status.c',
-  'helm_values.c',
   'history.c',
   'kdu_upgrade.c',
   'layout.c',
@@ -12,8 +10,6 @@ sources += files(
   'ns_request.c',
   'ns_status.c',
   'ns_step.c',
-  'order.c',
   'params.c',
   'release.c',
-  'values.c',
 )

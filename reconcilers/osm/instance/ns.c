@@ -1,26 +1,25 @@
 #include "reconcilers/osm/instance/ns.h"
 
 #include "base/text.h"
-#include "base/url.h"
 #include "reconcilers/osm/client/catalog.h"
 #include "reconcilers/osm/instance/history.h"
 #include "reconcilers/osm/instance/layout.h"
 
 #define OPERATIONS "/nslcm/v1/ns_lcm_op_occs"
 #define NSDS "/nsd/v1/ns_descriptors"
-#define HEIR_MARK "lastopOwnerOf-"
+#define NEW_OWNER_KEY "lastopOwnerOf-"
 
 void ns_facts_done(NsFacts *facts)
 {
-    json_decref(facts->drafts);
-    json_decref(facts->namesakes);
+    json_decref(facts->undeployed);
+    json_decref(facts->same_name);
     json_decref(facts->instance);
     json_decref(facts->operations);
     json_decref(facts->functions);
     json_decref(facts->nsd);
     json_decref(facts->vnfds);
     json_decref(facts->vims);
-    free(facts->heir);
+    free(facts->new_owner);
     *facts = (NsFacts){0};
 }
 
@@ -44,37 +43,37 @@ const json_t *ns_running(const NsFacts *facts, Usec wall)
     return running;
 }
 
-static char *path_of(const char *collection, const char *id, const char *suffix)
+static void add_if_outdated(json_t *ids, const json_t *record, const json_t *package)
 {
-    AUTO(char) *escaped = url_escape(id);
-    return format("%s/%s%s", collection, escaped, suffix);
+    int64_t running = json_int_at(record, "revision");
+    const char *id = json_text_at(package, "id");
+    if (running && running < json_int_at(package, "_admin.revision") && !json_contains(ids, id))
+        json_array_append_new(ids, json_string(id));
 }
 
-char *ns_path(const char *id, const char *suffix)
+json_t *ns_outdated_packages(const NsFacts *facts)
 {
-    return path_of(NS_INSTANCES, id, suffix);
+    json_t *ids = json_array();
+    if (streq(json_text_at(facts->instance, "nsd-id"), ns_id(facts->nsd)))
+        add_if_outdated(ids, facts->instance, facts->nsd);
+    JSON_EACH(function, facts->functions)
+        add_if_outdated(ids, function,
+                        json_object_get(facts->vnfds, json_text_at(function, "vnfd-ref")));
+    return ids;
 }
 
-/* By the list route. There, only a success says that a record is absent. And reading an instance by
- * its own path makes release 19 rewrite it and run `helm status` for each KDU. The filter is on
- * `id`, which these records repeat, since OSM takes `_id` in a query for that path. */
-static int get(Nbi *nbi, const char *collection, const char *id, json_t **ret, Error *error)
-{
-    AUTO(json_t) *found = NULL;
-    if (nbi_select(nbi, collection, "id", id, &found, error) < 0)
-        return -1;
-    *ret = json_incref(json_array_get(found, 0));
-    return 0;
-}
-
+/* These filter the list, where only a successful reply can mean that a record is absent. Also,
+ * reading an instance by its own path makes release 19 rewrite it and run `helm status` for each
+ * KDU. The filter is on `id`, which these records repeat, since OSM takes `_id` in a query for that
+ * path. */
 int ns_get_instance(Nbi *nbi, const char *id, json_t **ret, Error *error)
 {
-    return get(nbi, NS_INSTANCES, id, ret, error);
+    return nbi_find(nbi, NS_INSTANCES, id, ret, error);
 }
 
 int ns_get_operation(Nbi *nbi, const char *id, json_t **ret, Error *error)
 {
-    return get(nbi, OPERATIONS, id, ret, error);
+    return nbi_find(nbi, OPERATIONS, id, ret, error);
 }
 
 static double start_of(const json_t *operation)
@@ -121,9 +120,7 @@ static int gather_packages(NsFacts *facts, Nbi *nbi, const char *nsd_id, Error *
         return -1;
 
     AUTO(json_t) *members = layout_members(facts->nsd);
-    const char *index;
-    json_t *id;
-    json_object_foreach(members, index, id) {
+    JSON_EACH_MEMBER(index, id, members) {
         json_t *vnfd = NULL;
         if (!json_object_get(facts->vnfds, json_text(id)) &&
             catalog_get_by_id(nbi, PACKAGE_VNFD, json_text(id), &vnfd, error) < 0)
@@ -134,31 +131,31 @@ static int gather_packages(NsFacts *facts, Nbi *nbi, const char *nsd_id, Error *
     return 0;
 }
 
-/* `nsd` is a record at hand, which may be NULL or another's. Gives NULL if there is no heir. */
-static int find_heir(Nbi *nbi, const json_t *instance, json_t *nsd, char **ret, Error *error)
+/* Gives NULL if nobody has taken the instance over. `nsd` saves a request if it is the instance's.
+ */
+static int find_new_owner(Nbi *nbi, const json_t *instance, json_t *nsd, char **ret, Error *error)
 {
     const char *uuid = json_text_at(instance, "nsd-id");
-    AUTO(char) *nsd_path = path_of(NSDS, uuid, "");
     AUTO(json_t) *record = streq(ns_id(nsd), uuid) ? json_incref(nsd) : NULL;
-    if (!record && *uuid && nbi_call(nbi, &(NbiCall){.path = nsd_path}, &record, error) < 0 &&
+    if (!record && *uuid && catalog_get(nbi, PACKAGE_NSD, uuid, &record, error) < 0 &&
         error->code != ERROR_NOT_FOUND)
         return -1;
-    AUTO(char) *path = format("_admin.userDefinedData." HEIR_MARK "%s", ns_id(instance));
+    AUTO(char) *path = format("_admin.userDefinedData." NEW_OWNER_KEY "%s", ns_id(instance));
     *ret = *json_text_at(record, path) ? xstrdup(json_text_at(record, path)) : NULL;
     return 0;
 }
 
-int ns_set_heir(Nbi *nbi, const json_t *instance, const char *owner, Error *error)
+int ns_set_new_owner(Nbi *nbi, const json_t *instance, const char *owner, Error *error)
 {
-    AUTO(char) *path = path_of(NSDS, json_text_at(instance, "nsd-id"), "");
+    AUTO(char) *path = nbi_path(NSDS, json_text_at(instance, "nsd-id"), "");
     AUTO(json_t) *patch =
-        json_pack("{s{s+s}}", "userDefinedData", HEIR_MARK, ns_id(instance), owner);
+        json_pack("{s{s+s}}", "userDefinedData", NEW_OWNER_KEY, ns_id(instance), owner);
     if (nbi_call(nbi, &(NbiCall){"PATCH", path, patch}, NULL, error) < 0)
         return fail_within(error, "cannot note the instance's new owner on its nsd");
     return 0;
 }
 
-static int is_draft(Nbi *nbi, const json_t *record, bool *ret, Error *error)
+static int is_undeployed(Nbi *nbi, const json_t *record, bool *ret, Error *error)
 {
     AUTO(char) *owner = owner_mark_of(record);
     AUTO(json_t) *operations = NULL;
@@ -170,18 +167,18 @@ static int is_draft(Nbi *nbi, const json_t *record, bool *ret, Error *error)
     return 0;
 }
 
-int ns_list_namesakes(NsFacts *facts, Nbi *nbi, const char *name, Error *error)
+int ns_list_by_name(NsFacts *facts, Nbi *nbi, const char *name, Error *error)
 {
     AUTO(json_t) *records = NULL;
     if (nbi_select(nbi, NS_INSTANCES, "name", name, &records, error) < 0)
         return -1;
-    facts->drafts = json_array();
-    facts->namesakes = json_array();
+    facts->undeployed = json_array();
+    facts->same_name = json_array();
     JSON_EACH(record, records) {
-        bool draft = false;
-        if (is_draft(nbi, record, &draft, error) < 0)
+        bool undeployed = false;
+        if (is_undeployed(nbi, record, &undeployed, error) < 0)
             return -1;
-        json_array_append(draft ? facts->drafts : facts->namesakes, record);
+        json_array_append(undeployed ? facts->undeployed : facts->same_name, record);
     }
     return 0;
 }
@@ -189,11 +186,11 @@ int ns_list_namesakes(NsFacts *facts, Nbi *nbi, const char *name, Error *error)
 int ns_gather(NsFacts *facts, Nbi *nbi, const char *name, const char *known_id, const char *nsd_id,
               Error *error)
 {
-    if (ns_list_namesakes(facts, nbi, name, error) < 0)
+    if (ns_list_by_name(facts, nbi, name, error) < 0)
         return -1;
-    const json_t *chosen = json_array_size(facts->namesakes) == 1
-                               ? json_array_get(facts->namesakes, 0)
-                               : json_find(facts->namesakes, "_id", known_id);
+    const json_t *chosen = json_array_size(facts->same_name) == 1
+                               ? json_array_get(facts->same_name, 0)
+                               : json_find(facts->same_name, "_id", known_id);
     if (chosen && gather_instance(facts, nbi, ns_id(chosen), error) < 0)
         return -1;
 
@@ -201,21 +198,19 @@ int ns_gather(NsFacts *facts, Nbi *nbi, const char *name, const char *known_id, 
     if (nsd_id && (nbi_each(nbi, "/admin/v1/vim_accounts", add_vim, facts->vims, error) < 0 ||
                    gather_packages(facts, nbi, nsd_id, error) < 0))
         return -1;
-    return find_heir(nbi, facts->instance, facts->nsd, &facts->heir, error);
+    return find_new_owner(nbi, facts->instance, facts->nsd, &facts->new_owner, error);
 }
 
-static void add_heirs(void *heirs, const json_t *nsd)
+static void add_new_owners(void *new_owners, const json_t *nsd)
 {
-    const char *key;
-    json_t *heir;
-    json_object_foreach(json_at(nsd, "_admin.userDefinedData"), key, heir)
-        if (starts_with(key, HEIR_MARK))
-            json_object_set(heirs, key + strlen(HEIR_MARK), heir);
+    JSON_EACH_MEMBER(key, new_owner, json_at(nsd, "_admin.userDefinedData"))
+        if (starts_with(key, NEW_OWNER_KEY))
+            json_object_set(new_owners, key + strlen(NEW_OWNER_KEY), new_owner);
 }
 
 typedef struct {
     const Owner *owner;
-    json_t *heirs; /* by the instance's id */
+    json_t *new_owners; /* by the instance's id */
     json_t *found;
 } Owned;
 
@@ -223,18 +218,18 @@ static void add_if_owned(void *data, const json_t *instance)
 {
     const Owned *owned = data;
     AUTO(char) *mark = owner_mark_of(instance);
-    const char *heir = json_text(json_object_get(owned->heirs, ns_id(instance)));
-    if (*mark && owner_may_prune(owned->owner, text_or(heir, mark)))
+    const char *new_owner = json_text(json_object_get(owned->new_owners, ns_id(instance)));
+    if (*mark && owner_may_prune(owned->owner, text_or(new_owner, mark)))
         json_array_append_new(owned->found, json_pack("{ss ss}", "_id", ns_id(instance), "name",
                                                       json_text_at(instance, "name")));
 }
 
 int ns_list_owned(Nbi *nbi, const Owner *owner, json_t **ret, Error *error)
 {
-    AUTO(json_t) *heirs = json_object();
+    AUTO(json_t) *new_owners = json_object();
     AUTO(json_t) *found = json_array();
-    if (nbi_each(nbi, NSDS, add_heirs, heirs, error) < 0 ||
-        nbi_each(nbi, NS_INSTANCES, add_if_owned, &(Owned){owner, heirs, found}, error) < 0)
+    if (nbi_each(nbi, NSDS, add_new_owners, new_owners, error) < 0 ||
+        nbi_each(nbi, NS_INSTANCES, add_if_owned, &(Owned){owner, new_owners, found}, error) < 0)
         return -1;
     *ret = TAKE(found);
     return 0;
@@ -247,7 +242,7 @@ json_t *ns_answer(const char *instance_id, const char *operation_id)
 
 int ns_act(Nbi *nbi, const json_t *instance, const json_t *request, json_t **ret, Error *error)
 {
-    AUTO(char) *path = ns_path(ns_id(instance), "/action");
+    AUTO(char) *path = nbi_path(NS_INSTANCES, ns_id(instance), "/action");
     AUTO(json_t) *reply = NULL;
     if (nbi_call(nbi, &(NbiCall){"POST", path, request}, &reply, error) < 0)
         return -1;
@@ -259,7 +254,7 @@ int ns_act(Nbi *nbi, const json_t *instance, const json_t *request, json_t **ret
 int ns_remove(Nbi *nbi, const json_t *instance, json_t **ret, Error *error)
 {
     bool deployed = streq(json_text_at(instance, "_admin.nsState"), "INSTANTIATED");
-    AUTO(char) *path = ns_path(ns_id(instance), deployed ? "/terminate" : "");
+    AUTO(char) *path = nbi_path(NS_INSTANCES, ns_id(instance), deployed ? "/terminate" : "");
     AUTO(json_t) *request = deployed ? json_pack("{sb}", "autoremove", true) : NULL;
     AUTO(json_t) *reply = NULL;
     if (nbi_call(nbi, &(NbiCall){deployed ? "POST" : "DELETE", path, request},
@@ -272,7 +267,7 @@ int ns_remove(Nbi *nbi, const json_t *instance, json_t **ret, Error *error)
 
 int ns_cancel(Nbi *nbi, const char *operation_id, Error *error)
 {
-    AUTO(char) *path = path_of(OPERATIONS, operation_id, "/cancel");
+    AUTO(char) *path = nbi_path(OPERATIONS, operation_id, "/cancel");
     AUTO(json_t) *request = json_pack("{ss}", "cancelMode", "GRACEFUL");
     if (nbi_call(nbi, &(NbiCall){"POST", path, request}, NULL, error) == 0)
         return 0;

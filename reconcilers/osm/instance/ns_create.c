@@ -4,7 +4,7 @@
 
 int ns_discard(Nbi *nbi, const char *id, Error *error)
 {
-    AUTO(char) *path = ns_path(id, "");
+    AUTO(char) *path = nbi_path(NS_INSTANCES, id, "");
     if (nbi_call(nbi, &(NbiCall){"DELETE", path}, NULL, error) == 0 ||
         error->code == ERROR_NOT_FOUND)
         return 0;
@@ -13,7 +13,7 @@ int ns_discard(Nbi *nbi, const char *id, Error *error)
     return fail_within(error, "cannot remove the undeployed record %s", id);
 }
 
-static int lose(Error *error)
+static int fail_conflict(Error *error)
 {
     return fail(error, ERROR_CONFLICT, "another writer is creating an instance of this name");
 }
@@ -25,28 +25,29 @@ static bool is_older(const json_t *a, const json_t *b)
     return made_a != made_b ? made_a < made_b : strcmp(ns_id(a), ns_id(b)) < 0;
 }
 
-/* Succeeds once the draft `id` is the only record of its name. Writers that meet agree on the
- * oldest draft, whose maker deletes the others. */
-static int become_sole(Nbi *nbi, const char *name, const char *id, Error *error)
+/* Succeeds once the record `id` is the only record of its name. Writers that meet agree on the
+ * oldest record, whose maker deletes the others. */
+static int make_only_record(Nbi *nbi, const char *name, const char *id, Error *error)
 {
     AUTO(NsFacts) facts = {0};
-    if (ns_list_namesakes(&facts, nbi, name, error) < 0)
+    if (ns_list_by_name(&facts, nbi, name, error) < 0)
         return -1;
-    const json_t *own = json_find(facts.drafts, "_id", id);
-    if (!own || json_array_size(facts.namesakes) > 0)
-        return lose(error);
-    JSON_EACH(draft, facts.drafts)
-        if (is_older(draft, own))
-            return lose(error);
+    const json_t *own = json_find(facts.undeployed, "_id", id);
+    if (!own || json_array_size(facts.same_name) > 0)
+        return fail_conflict(error);
+    JSON_EACH(record, facts.undeployed)
+        if (is_older(record, own))
+            return fail_conflict(error);
 
-    /* The maker of a draft that is newer than this list will see ours. */
-    JSON_EACH(draft, facts.drafts)
-        if (draft != own && ns_discard(nbi, ns_id(draft), error) < 0)
+    /* The maker of a record that is newer than this list will see ours. */
+    JSON_EACH(record, facts.undeployed)
+        if (record != own && ns_discard(nbi, ns_id(record), error) < 0)
             return -1;
     return 0;
 }
 
-/* Keeps the error that led here. Should this fail, the next look finds the draft. */
+/* Deletes our own record, and keeps the error that led here. Should this fail, the next run finds
+ * the record and deletes it. */
 static int withdraw(Nbi *nbi, const char *id)
 {
     Error ignored;
@@ -62,10 +63,10 @@ int ns_create(Nbi *nbi, const json_t *request, json_t **ret, Error *error)
     const char *id = json_text_at(created, "id");
     if (!*id)
         return fail(error, ERROR_FAILED, "OSM did not say which instance it created");
-    if (become_sole(nbi, json_text_at(request, "nsName"), id, error) < 0)
+    if (make_only_record(nbi, json_text_at(request, "nsName"), id, error) < 0)
         return withdraw(nbi, id);
 
-    AUTO(char) *path = ns_path(id, "/instantiate");
+    AUTO(char) *path = nbi_path(NS_INSTANCES, id, "/instantiate");
     AUTO(json_t) *accepted = NULL;
     if (nbi_call(nbi, &(NbiCall){"POST", path, request}, &accepted, error) == 0) {
         *ret = ns_answer(id, json_text_at(accepted, "id"));

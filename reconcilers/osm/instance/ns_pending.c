@@ -46,12 +46,12 @@ void ns_pending_answered(json_t *pending)
 NsPendingState ns_pending_state(const json_t *pending, const NsFacts *facts, Usec wall)
 {
     const char *id = json_text_at(pending, "instanceId");
-    bool instance_is_gone = *id && !json_find(facts->namesakes, "_id", id);
+    bool instance_is_gone = *id && !json_find(facts->same_name, "_id", id);
     if (!json_at(pending, "sentAt") || instance_is_gone || ns_pending_effect(pending, facts))
         return NS_PENDING_OVER;
 
     Usec age = wall - json_time_at(pending, "sentAt", 0);
-    if (-NS_PATIENCE < age && age < NS_PATIENCE)
+    if (-NS_GRACE_PERIOD < age && age < NS_GRACE_PERIOD)
         return NS_PENDING_AWAITED;
     return NS_PENDING_UNKNOWN;
 }

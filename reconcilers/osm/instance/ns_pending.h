@@ -8,15 +8,16 @@
 
 #include "reconcilers/osm/instance/ns_step.h"
 
-/* How long a request's effect is awaited, and another writer's draft is left alone. This only saves
- * work: nothing is taken for lost when it has passed. */
-#define NS_PATIENCE (10 * SECONDS)
+/* How long a request's effect is awaited, and another writer's undeployed record is left alone.
+ * This only saves work: nothing is taken for lost when it has passed. */
+#define NS_GRACE_PERIOD (10 * SECONDS)
 
 /* Describes the step's request as `{type, sentAt, instanceId, after, memberIndex, kdu}`, where
  * `after` is the instance's newest operation. */
 json_t *ns_pending_new(const NsStep *step, const NsFacts *facts);
 
-/* It has failed for certain, so nothing of it can arrive later; but it may have left something. */
+/* Notes that OSM answered with an error. So the request cannot arrive later, though it may have had
+ * an effect. */
 void ns_pending_answered(json_t *pending);
 
 /* The operation that the request has caused, or NULL. */

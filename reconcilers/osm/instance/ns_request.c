@@ -1,10 +1,10 @@
 #include "reconcilers/osm/instance/ns_request.h"
 
 #include "base/text.h"
-#include "reconcilers/osm/instance/helm_values.h"
+#include "reconcilers/osm/helm/encoding.h"
+#include "reconcilers/osm/helm/values.h"
 #include "reconcilers/osm/instance/layout.h"
 #include "reconcilers/osm/instance/params.h"
-#include "reconcilers/osm/instance/values.h"
 
 #define MEMBERS "additionalParamsForVnf"
 
@@ -18,9 +18,8 @@ static int find_vim(const NsFacts *facts, const char *name, json_t **ret_borrowe
 static int resolve_networks(json_t *link, const char *key, const NsFacts *facts, Error *error)
 {
     AUTO(json_t) *by_id = json_object();
-    const char *name;
-    json_t *network, *id;
-    json_object_foreach(json_at(link, key), name, network) {
+    json_t *id;
+    JSON_EACH_MEMBER(name, network, json_at(link, key)) {
         if (find_vim(facts, name, &id, error) < 0)
             return -1;
         json_object_set(by_id, json_text(id), network);
@@ -31,9 +30,10 @@ static int resolve_networks(json_t *link, const char *key, const NsFacts *facts,
 }
 
 /* Puts ids in place of the VIM accounts' names, as osmclient does. */
-static int resolve_config(const NsOrder *order, const NsFacts *facts, json_t **ret, Error *error)
+static int resolve_config(const NsDesired *desired, const NsFacts *facts, json_t **ret,
+                          Error *error)
 {
-    AUTO(json_t) *config = json_deep_copy(order->config);
+    AUTO(json_t) *config = json_deep_copy(desired->config);
     JSON_EACH(link, json_at(config, "vld"))
         if (resolve_networks(link, "vim-network-name", facts, error) < 0 ||
             resolve_networks(link, "vim-network-id", facts, error) < 0)
@@ -78,26 +78,26 @@ static void add_kdu(json_t *request, const json_t *kdu, const json_t *layout)
                  *chart ? helm_values_encode(params, HELM_INSTALL) : json_deep_copy(params));
 }
 
-int ns_request_make(const NsOrder *order, const NsFacts *facts, const char *owner, json_t **ret,
+int ns_request_make(const NsDesired *desired, const NsFacts *facts, const char *owner, json_t **ret,
                     Error *error)
 {
     AUTO(json_t) *layout = layout_of_descriptors(facts->nsd, facts->vnfds);
     AUTO(json_t) *usage = params_usage(facts->nsd, facts->vnfds);
     AUTO(json_t) *request = NULL;
     json_t *vim;
-    if (layout_check(layout, order, error) < 0 || params_check_used(usage, order, error) < 0 ||
-        params_check_shared(usage, order, error) < 0 ||
-        find_vim(facts, order->vim, &vim, error) < 0 ||
-        resolve_config(order, facts, &request, error) < 0)
+    if (layout_check(layout, desired, error) < 0 || params_check_used(usage, desired, error) < 0 ||
+        params_check_shared(usage, desired, error) < 0 ||
+        find_vim(facts, desired->vim, &vim, error) < 0 ||
+        resolve_config(desired, facts, &request, error) < 0)
         return -1;
 
     AUTO(char) *description =
-        owner_mark_description(json_text_at(order->spec, "description"), owner);
-    json_put_text(request, "nsName", order->name);
+        owner_mark_description(json_text_at(desired->spec, "description"), owner);
+    json_put_text(request, "nsName", desired->name);
     json_put_text(request, "nsDescription", description);
     json_put_text(request, "nsdId", ns_id(facts->nsd));
     json_put_text(request, "vimAccountId", json_text(vim));
-    JSON_EACH(kdu, order->kdus)
+    JSON_EACH(kdu, desired->kdus)
         add_kdu(request, kdu, layout);
     *ret = TAKE(request);
     return 0;
@@ -106,7 +106,7 @@ int ns_request_make(const NsOrder *order, const NsFacts *facts, const char *owne
 static void decode_at(json_t *parent, const char *key)
 {
     if (json_at(parent, key))
-        json_put(parent, key, values_decode(json_at(parent, key)));
+        json_put(parent, key, helm_values_decode(json_at(parent, key)));
 }
 
 /* The config that the instance was created with. OSM keeps it in three places. */
@@ -117,7 +117,7 @@ static json_t *config_of(const NsFacts *facts)
     json_t *config = json_object();
     values_merge(config, json_at(facts->instance, "instantiate_params"));
     json_put(config, "additionalParamsForNs",
-             values_decode(json_at(facts->instance, "additionalParamsForNs")));
+             helm_values_decode(json_at(facts->instance, "additionalParamsForNs")));
     json_put(config, MEMBERS,
              json_is_string(members) ? json_read(json_text(members), json_string_length(members), 0)
                                      : json_deep_copy(members));
@@ -127,7 +127,7 @@ static json_t *config_of(const NsFacts *facts)
         JSON_EACH(vdu, json_at(member, "additionalParamsForVdu"))
             decode_at(vdu, "additionalParams");
     }
-    ns_config_lift_kdus(config, NULL);
+    ns_config_extract_kdus(config, NULL);
     return config;
 }
 
@@ -136,14 +136,13 @@ static int compare_config(const json_t *wanted, const json_t *actual, json_t *le
     /* OSM adds keys of its own, so only these can be told to have been given. */
     static const char *const given[] = {
         "vld", "vnf", "ssh_keys", "additionalParamsForNs", MEMBERS, "k8s-namespace"};
-    const char *key, *changed = NULL;
-    json_t *value;
-    json_object_foreach((json_t *)wanted, key, value)
+    const char *changed = NULL;
+    JSON_EACH_MEMBER(key, value, wanted)
         if (!json_is_null(value) && !values_cover(json_object_get(actual, key), value))
             changed = key;
 
     for (size_t i = 0; i < COUNT(given) && !changed; i++) {
-        value = json_at(actual, given[i]);
+        const json_t *value = json_at(actual, given[i]);
         if (json_is_null(value) || values_cover(json_at(wanted, given[i]), value))
             continue;
         if (lenient)
@@ -158,20 +157,21 @@ static int compare_config(const json_t *wanted, const json_t *actual, json_t *le
                 keys ? "" : "config.", keys ? "sshKeys" : changed);
 }
 
-int ns_request_compare(const NsOrder *order, const NsFacts *facts, json_t *lenient, Error *error)
+int ns_request_compare(const NsDesired *desired, const NsFacts *facts, json_t *lenient,
+                       Error *error)
 {
     const char *nsd = json_text_at(facts->instance, "nsd-ref");
-    if (!streq(nsd, order->nsd))
+    if (!streq(nsd, desired->nsd))
         return fail(error, ERROR_INVALID, "OSM cannot move an instance from the nsd %s to %s", nsd,
-                    order->nsd);
-    if (!json_equal(json_object_get(facts->vims, order->vim),
+                    desired->nsd);
+    if (!json_equal(json_object_get(facts->vims, desired->vim),
                     json_at(facts->instance, "datacenter")))
         return fail(error, ERROR_INVALID, "OSM cannot move an instance to the VIM account %s",
-                    order->vim);
+                    desired->vim);
 
     AUTO(json_t) *wanted = NULL;
     AUTO(json_t) *actual = config_of(facts);
-    if (resolve_config(order, facts, &wanted, error) < 0)
+    if (resolve_config(desired, facts, &wanted, error) < 0)
         return -1;
 
     /* So that misplaced values can be moved without a new instance. */

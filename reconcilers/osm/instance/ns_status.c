@@ -1,6 +1,7 @@
 #include "reconcilers/osm/instance/ns_status.h"
 
 #include "base/text.h"
+#include "reconcilers/osm/instance/layout.h"
 
 #define CHANGES_MAX 1000
 
@@ -26,6 +27,19 @@ static void put_list(json_t *draft, const char *key, json_t *owned)
     json_put(draft, key, json_array_size(list) ? TAKE(list) : NULL);
 }
 
+/* The management address of each VNF that has one. */
+static json_t *addresses_of(const NsFacts *facts)
+{
+    json_t *addresses = json_array();
+    JSON_EACH(function, facts->functions) {
+        AUTO(char) *member = layout_member_of(function);
+        if (*json_text_at(function, "ip-address"))
+            json_array_append_new(addresses, json_pack("{ss ss}", "memberIndex", member, "address",
+                                                       json_text_at(function, "ip-address")));
+    }
+    return addresses;
+}
+
 void ns_status_observe(Status *status, const NsStep *step, const NsFacts *facts)
 {
     json_t *draft = status->draft;
@@ -35,7 +49,7 @@ void ns_status_observe(Status *status, const NsStep *step, const NsFacts *facts)
         return;
 
     json_put_text(draft, "nsState", json_text_at(facts->instance, "nsState"));
-    put_list(draft, "addresses", ns_addresses(facts));
+    put_list(draft, "addresses", addresses_of(facts));
     put_list(draft, "outdatedPackages", ns_outdated_packages(facts));
     if (!step->kept)
         return;

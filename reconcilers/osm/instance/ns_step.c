@@ -3,13 +3,14 @@
 #include "base/buf.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "reconcilers/osm/helm/encoding.h"
+#include "reconcilers/osm/helm/values.h"
 #include "reconcilers/osm/instance/history.h"
 #include "reconcilers/osm/instance/kdu_upgrade.h"
 #include "reconcilers/osm/instance/layout.h"
 #include "reconcilers/osm/instance/ns_create.h"
 #include "reconcilers/osm/instance/ns_request.h"
 #include "reconcilers/osm/instance/params.h"
-#include "reconcilers/osm/instance/values.h"
 
 #define LIST_SHOWN_MAX 600
 /* The pause doubles from one try to the next, so these take about as long as OSM lets Helm work. */
@@ -20,8 +21,8 @@ typedef struct {
     const NsIntent *intent;
     const NsFacts *facts;
     NsStep *step;
-    bool is_known, is_marked; /* as the caller's */
-    const char *other_owner;  /* whose it is in OSM, or "" if the caller's or nobody's */
+    bool is_known, is_marked; /* by the caller's `known_id`, and by the caller's mark */
+    const char *other_owner;  /* its owner in OSM, or "" if the caller's or nobody's */
 } Decision;
 
 void ns_step_done(NsStep *step)
@@ -33,14 +34,12 @@ void ns_step_done(NsStep *step)
     json_decref(step->warnings);
 }
 
-/* Returns true, so that a check can end with it. */
+/* Sets the step. Each check below returns true if it has done so, and this returns true for them.
+ */
 PRINTF(4, 5)
 static bool decide(const Decision *d, NsAction action, const char *reason, const char *pattern, ...)
 {
-    va_list arguments;
-    va_start(arguments, pattern);
-    replace_string(&d->step->message, vformat(pattern, arguments));
-    va_end(arguments);
+    replace_string(&d->step->message, FORMAT_ARGUMENTS(pattern));
     d->step->action = action;
     d->step->reason = reason;
     return true;
@@ -53,25 +52,26 @@ static void warn(const Decision *d, const char *what, const json_t *list, const 
         json_array_append_new(d->step->warnings, json_sprintf("%s: %s", what, names));
 }
 
-static bool is_forgiven(const Decision *d, const json_t *failure)
+/* Whether the failed operation is no newer than the retry marker. */
+static bool may_retry(const Decision *d, const json_t *failure)
 {
     bool passed = false;
     JSON_EACH(operation, d->facts->operations) {
         passed = passed || operation == failure;
-        if (streq(ns_id(operation), text_or(d->intent->forgiven_id, "")))
+        if (streq(ns_id(operation), text_or(d->intent->retry_marker, "")))
             return passed;
     }
     return false;
 }
 
-/* Makes the request, or decides on what stands in its way. */
+/* Makes the request to create the instance; or else decides why there is none. */
 static bool cannot_create(const Decision *d)
 {
     Error error;
-    const NsOrder *order = d->intent->order;
+    const NsDesired *desired = d->intent->desired;
     if (!d->facts->nsd)
-        return decide(d, NS_WAIT, "WaitingForPackage", "waiting for the nsd %s", order->nsd);
-    if (ns_request_make(order, d->facts, d->intent->owner.name, &d->step->request, &error) == 0)
+        return decide(d, NS_WAIT, "WaitingForPackage", "waiting for the nsd %s", desired->nsd);
+    if (ns_request_make(desired, d->facts, d->intent->owner.name, &d->step->request, &error) == 0)
         return false;
     if (error.code == ERROR_NOT_FOUND)
         return decide(d, NS_WAIT, "WaitingForVim", "%s", error.message);
@@ -85,42 +85,42 @@ static bool has_our_mark(const Decision *d, const json_t *instance)
 }
 
 /* One that an earlier try has left, or that a writer with the same mark has just made. */
-static const json_t *find_own_draft(const Decision *d)
+static const json_t *find_own_undeployed(const Decision *d)
 {
-    JSON_EACH(draft, d->facts->drafts) {
-        AUTO(char) *mark = owner_mark_of(draft);
+    JSON_EACH(record, d->facts->undeployed) {
+        AUTO(char) *mark = owner_mark_of(record);
         if (owner_has_mark(&d->intent->owner, mark) || owner_takes_over(&d->intent->owner, mark))
-            return draft;
+            return record;
     }
     return NULL;
 }
 
-static bool has_foreign_draft(const Decision *d)
+static bool has_foreign_undeployed(const Decision *d)
 {
-    const json_t *draft = json_array_get(d->facts->drafts, 0);
-    if (!draft || d->step->draft)
+    const json_t *record = json_array_get(d->facts->undeployed, 0);
+    if (!record || d->step->undeployed)
         return false;
-    AUTO(char) *mark = owner_mark_of(draft);
+    AUTO(char) *mark = owner_mark_of(record);
     AUTO(char) *whose = owner_explain_foreign(&d->intent->owner, mark);
     return decide(d, NS_STALL, "OwnedElsewhere", "in OSM the undeployed instance %s %s",
-                  ns_id(draft), whose);
+                  ns_id(record), whose);
 }
 
 static void decide_without_instance(const Decision *d)
 {
-    const json_t *namesakes = d->facts->namesakes;
-    bool matter = d->intent->order;
-    JSON_EACH(instance, namesakes)
-        matter = matter || has_our_mark(d, instance);
+    const json_t *same_name = d->facts->same_name;
+    bool is_relevant = d->intent->desired;
+    JSON_EACH(instance, same_name)
+        is_relevant = is_relevant || has_our_mark(d, instance);
 
-    AUTO(char) *ids = json_join(namesakes, "_id", LIST_SHOWN_MAX);
-    if (json_array_size(namesakes) > 1 && matter)
+    AUTO(char) *ids = json_join(same_name, "_id", LIST_SHOWN_MAX);
+    if (json_array_size(same_name) > 1 && is_relevant)
         decide(d, NS_STALL, "Ambiguous", "OSM has several instances of this name: %s", ids);
-    else if (!d->intent->order)
+    else if (!d->intent->desired)
         decide(d, NS_NONE, "Terminated", "the instance is gone");
-    else if (!has_foreign_draft(d) && !cannot_create(d))
-        decide(d, NS_CREATE, "Requested", "creating an instance of %s at %s", d->intent->order->nsd,
-               d->intent->order->vim);
+    else if (!has_foreign_undeployed(d) && !cannot_create(d))
+        decide(d, NS_CREATE, "Requested", "creating an instance of %s at %s",
+               d->intent->desired->nsd, d->intent->desired->vim);
 }
 
 static bool is_busy(const Decision *d)
@@ -139,7 +139,7 @@ static void decide_removal(const Decision *d, const char *message)
         return;
     AUTO(char) *text = history_describe(newest, NULL);
     if (streq(history_type(newest), "terminate") && !history_succeeded(newest) &&
-        !is_forgiven(d, newest))
+        !may_retry(d, newest))
         decide(d, NS_STALL, "TerminateFailed", "%s", text);
     else
         decide(d, NS_REMOVE, "Requested", "%s", message);
@@ -155,7 +155,7 @@ static bool is_foreign(const Decision *d)
                   ns_id(d->facts->instance), foreign);
 }
 
-/* Nothing is taken away unless its replacement can be asked for. */
+/* An instance is removed only if the request for its replacement can be made. */
 static bool is_replaced(const Decision *d, bool wanted, const char *message)
 {
     if (wanted && !cannot_create(d)) {
@@ -165,12 +165,12 @@ static bool is_replaced(const Decision *d, bool wanted, const char *message)
     return wanted;
 }
 
-/* An instance that only shares the name is not adopted, so deleting the order cannot end it. */
+/* An instance that only shares the name is not adopted, so deleting the resource cannot end it. */
 static bool cannot_change(const Decision *d)
 {
     Error error;
     AUTO(json_t) *extras = d->is_marked ? NULL : json_array();
-    if (ns_request_compare(d->intent->order, d->facts, extras, &error) < 0)
+    if (ns_request_compare(d->intent->desired, d->facts, extras, &error) < 0)
         return decide(d, NS_STALL, NS_CANNOT_CHANGE, "%s", error.message);
     warn(d, "it was created with more config than is given", extras, NULL);
     d->step->owns = true;
@@ -191,8 +191,8 @@ static bool is_unfit(const Decision *d)
                               json_text_at(instance, "detailed-status")));
     if (list_contains("BUILDING,TERMINATING", state))
         return decide(d, NS_WAIT, NS_BROKEN, "the instance is %s, but no operation runs", state);
-    if (layout_check(layout, d->intent->order, &error) < 0 ||
-        params_check_used(usage, d->intent->order, &error) < 0)
+    if (layout_check(layout, d->intent->desired, &error) < 0 ||
+        params_check_used(usage, d->intent->desired, &error) < 0)
         return decide(d, NS_STALL, "InvalidSpec", "%s", error.message);
     return false;
 }
@@ -230,27 +230,27 @@ static bool waits_for_helm(const Decision *d, const Release *release)
            decide(d, NS_PAUSE, "HelmBusy", "waiting for Helm to end an earlier operation");
 }
 
-/* Decides on what keeps an upgrade from being sent. */
+/* Whether something keeps an upgrade from being sent. */
 static bool is_held(const Decision *d, const KduUpgrade *upgrade)
 {
     const Release *release = &upgrade->release;
     if (upgrade->obstacle)
         return decide(d, NS_STALL, upgrade->obstacle, "%s", upgrade->obstacle_message);
-    if (upgrade->only_resends && d->intent->holds_resends)
+    if (upgrade->only_resends && d->intent->resend_needs_request)
         return decide(d, NS_STALL, NS_MISREAD, "Helm took text for a number or a boolean in %s",
                       upgrade->summary);
-    if (!release->failure || is_forgiven(d, release->failure))
+    if (!release->failure || may_retry(d, release->failure))
         return false;
     if (history_found_helm_busy(release->failure) && release->failures < BUSY_TRIES_MAX)
         return waits_for_helm(d, release);
 
     AUTO(json_t) *failed = history_params(release->failure);
-    AUTO(json_t) *wanted = values_decode(json_at(upgrade->request, "primitive_params"));
+    AUTO(json_t) *wanted = helm_values_decode(json_at(upgrade->request, "primitive_params"));
     AUTO(char) *text = history_describe(release->failure, NULL);
     return values_equal(wanted, failed) && decide(d, NS_STALL, "UpgradeFailed", "%s", text);
 }
 
-/* Every KDU is looked at, since one that has left the order loses its values. They are upgraded one
+/* Every KDU is looked at, since one that has left the spec loses its values. They are upgraded one
  * at a time, and one that is held does not hold the others. */
 static void decide_values(const Decision *d)
 {
@@ -262,7 +262,7 @@ static void decide_values(const Decision *d)
     JSON_EACH(function, d->facts->functions) {
         JSON_EACH(kdur, json_at(function, "kdur")) {
             AUTO(KduUpgrade) upgrade =
-                kdu_upgrade_plan(&(KduTarget){d->intent->order, d->facts, function, kdur,
+                kdu_upgrade_plan(&(KduTarget){d->intent->desired, d->facts, function, kdur,
                                               !d->is_marked, d->is_known ? d->intent->kept : NULL});
             json_array_extend(step->changes, upgrade.changes);
             json_array_extend(step->kept, upgrade.kept);
@@ -289,8 +289,8 @@ static void decide_with_instance(const Decision *d)
     bool asked = streq(ns_id(instance), text_or(d->intent->recreate_id, ""));
     bool idle = streq(json_text_at(instance, "_admin.nsState"), "NOT_INSTANTIATED") &&
                 !streq(json_text_at(instance, "nsState"), "BROKEN");
-    if (json_array_size(d->facts->namesakes) > 1)
-        warn(d, "OSM has several instances of this name", d->facts->namesakes, "_id");
+    if (json_array_size(d->facts->same_name) > 1)
+        warn(d, "OSM has several instances of this name", d->facts->same_name, "_id");
 
     if (is_foreign(d) || is_replaced(d, asked, "removing the instance, to create it again") ||
         (d->step->owns && is_busy(d)) || cannot_change(d) || is_busy(d) ||
@@ -307,20 +307,20 @@ NsStep ns_step_next(const NsIntent *intent, const NsFacts *facts)
     Decision d = {intent, facts, &step};
     d.is_known = instance && streq(ns_id(instance), text_or(intent->known_id, ""));
     d.is_marked = has_our_mark(&d, instance);
-    AUTO(char) *holder = facts->heir ? xstrdup(facts->heir) : owner_mark_of(instance);
+    AUTO(char) *holder = facts->new_owner ? xstrdup(facts->new_owner) : owner_mark_of(instance);
     d.other_owner = owner_has_mark(&intent->owner, holder) ? "" : holder;
-    bool was_taken = facts->heir && *d.other_owner;
+    bool was_taken = facts->new_owner && *d.other_owner;
     step.owns = (d.is_known || d.is_marked) && !was_taken;
 
-    step.draft = find_own_draft(&d);
-    if (!instance || (!intent->order && !step.owns))
+    step.undeployed = find_own_undeployed(&d);
+    if (!instance || (!intent->desired && !step.owns))
         decide_without_instance(&d);
-    else if (!intent->order)
+    else if (!intent->desired)
         decide_removal(&d, "removing the instance");
     else
         decide_with_instance(&d);
-    step.takes_over =
-        intent->order && step.owns && (*d.other_owner || owner_takes_over(&intent->owner, holder));
+    step.takes_over = intent->desired && step.owns &&
+                      (*d.other_owner || owner_takes_over(&intent->owner, holder));
     if (step.owns && !step.takes_over && !owner_writes(&intent->owner, holder))
         step.claim = intent->owner.name;
     return step;
@@ -351,7 +351,7 @@ int ns_step_perform(const NsStep *step, const NsFacts *facts, Nbi *nbi, json_t *
      * write to the NSD. */
     Error problem;
     if (step->action == NS_UPGRADE && step->claim &&
-        ns_set_heir(nbi, facts->instance, step->claim, &problem) < 0)
+        ns_set_new_owner(nbi, facts->instance, step->claim, &problem) < 0)
         log_debug("an instance stays unclaimed", "owner", step->claim, "error", problem.message);
 
     switch (step->action) {
@@ -369,35 +369,4 @@ int ns_step_perform(const NsStep *step, const NsFacts *facts, Nbi *nbi, json_t *
         break;
     }
     return fail(error, ERROR_INVALID, "there is no request to send for: %s", step->message);
-}
-
-json_t *ns_addresses(const NsFacts *facts)
-{
-    json_t *addresses = json_array();
-    JSON_EACH(function, facts->functions) {
-        AUTO(char) *member = layout_member_of(function);
-        if (*json_text_at(function, "ip-address"))
-            json_array_append_new(addresses, json_pack("{ss ss}", "memberIndex", member, "address",
-                                                       json_text_at(function, "ip-address")));
-    }
-    return addresses;
-}
-
-static void add_if_outdated(json_t *ids, const json_t *record, const json_t *package)
-{
-    int64_t running = json_int_at(record, "revision");
-    const char *id = json_text_at(package, "id");
-    if (running && running < json_int_at(package, "_admin.revision") && !json_contains(ids, id))
-        json_array_append_new(ids, json_string(id));
-}
-
-json_t *ns_outdated_packages(const NsFacts *facts)
-{
-    json_t *ids = json_array();
-    if (streq(json_text_at(facts->instance, "nsd-id"), ns_id(facts->nsd)))
-        add_if_outdated(ids, facts->instance, facts->nsd);
-    JSON_EACH(function, facts->functions)
-        add_if_outdated(ids, function,
-                        json_object_get(facts->vnfds, json_text_at(function, "vnfd-ref")));
-    return ids;
 }

@@ -1,7 +1,7 @@
 #include "reconcilers/osm/instance/params.h"
 
 #include "base/text.h"
-#include "reconcilers/osm/instance/helm_values.h"
+#include "reconcilers/osm/helm/encoding.h"
 #include "reconcilers/osm/instance/layout.h"
 
 #define FOR_NS "additionalParamsForNs"
@@ -13,11 +13,10 @@
 
 static void add_placeholders(json_t *names, const json_t *node)
 {
-    const char *text = json_text(node), *key;
-    json_t *member;
+    const char *text = json_text(node);
     if (starts_with(text, "<") && ends_with(text, ">"))
         json_object_setn_new(names, text + 1, strlen(text) - 2, json_true());
-    json_object_foreach((json_t *)node, key, member)
+    JSON_EACH_MEMBER(key, member, node)
         add_placeholders(names, member);
     JSON_EACH(item, node)
         add_placeholders(names, item);
@@ -35,16 +34,14 @@ json_t *params_usage(const json_t *nsd, const json_t *vnfds)
 {
     AUTO(json_t) *ids = layout_members(nsd);
     AUTO(json_t) *by_id = json_object();
-    const char *key;
-    json_t *value;
-    json_object_foreach((json_t *)vnfds, key, value)
+    JSON_EACH_MEMBER(key, value, vnfds)
         json_object_set_new(by_id, key,
                             usage_of(value, json_array_size(json_at(value, "kdu")) > 0 &&
                                                 json_array_size(json_at(value, "vdu")) == 0));
 
     json_t *members = json_object();
     bool only_kdus = json_object_size(ids) > 0;
-    json_object_foreach(ids, key, value) {
+    JSON_EACH_MEMBER(key, value, ids) {
         json_t *usage = json_object_get(by_id, json_text(value));
         json_object_set(members, key, usage);
         only_kdus &= json_bool_at(usage, "onlyKdus");
@@ -65,24 +62,22 @@ static bool is_named(const json_t *usage, const char *name)
 /* The name of a parameter that nothing reads, or NULL. */
 static const char *first_unused(const json_t *usage, const json_t *params)
 {
-    const char *name;
-    json_t *value;
-    json_object_foreach((json_t *)params, name, value)
+    JSON_EACH_MEMBER(name, value, params)
         if (json_bool_at(usage, "onlyKdus") && !is_named(usage, name))
             return name;
     return NULL;
 }
 
-int params_check_used(const json_t *usage, const NsOrder *order, Error *error)
+int params_check_used(const json_t *usage, const NsDesired *desired, Error *error)
 {
-    const char *name = first_unused(json_at(usage, "ns"), json_at(order->config, FOR_NS));
+    const char *name = first_unused(json_at(usage, "ns"), json_at(desired->config, FOR_NS));
     if (name)
         return fail(error, ERROR_INVALID,
                     "nothing would read %s of " FOR_NS
                     ", since the nsd %s has only KDUs; " WHERE_VALUES_GO,
-                    name, order->nsd);
+                    name, desired->nsd);
 
-    JSON_EACH(member, json_at(order->config, MEMBERS)) {
+    JSON_EACH(member, json_at(desired->config, MEMBERS)) {
         const char *index = json_text_at(member, "member-vnf-index");
         const json_t *own = member_usage(usage, index);
         name = first_unused(own, json_at(member, "additionalParams"));
@@ -100,12 +95,11 @@ int params_check_used(const json_t *usage, const NsOrder *order, Error *error)
     return 0;
 }
 
-int params_check_shared(const json_t *usage, const NsOrder *order, Error *error)
+int params_check_shared(const json_t *usage, const NsDesired *desired, Error *error)
 {
-    JSON_EACH(kdu, order->kdus) {
-        const char *index = json_text_at(kdu, "memberIndex"), *name;
-        json_t *value;
-        json_object_foreach(json_at(kdu, "params"), name, value)
+    JSON_EACH(kdu, desired->kdus) {
+        const char *index = json_text_at(kdu, "memberIndex");
+        JSON_EACH_MEMBER(name, value, json_at(kdu, "params"))
             if (is_named(member_usage(usage, index), name) && helm_value_needs_encoding(value))
                 return fail(error, ERROR_INVALID,
                             "%s of the KDU %s holds text that Helm would get as a number or a "
@@ -134,5 +128,5 @@ void params_drop_unused(const json_t *usage, json_t *config)
         if (json_bool_at(own, "onlyKdus"))
             json_object_del(member, FOR_VDUS);
     }
-    ns_config_lift_kdus(config, NULL); /* which drops the members that are left with nothing */
+    ns_config_extract_kdus(config, NULL); /* which drops the members that are left with nothing */
 }

@@ -3,10 +3,12 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "reconcilers/osm/instance/helm_status.h"
+#include "reconcilers/osm/helm/chart.h"
+#include "reconcilers/osm/helm/encoding.h"
+#include "reconcilers/osm/helm/status.h"
+#include "reconcilers/osm/helm/values.h"
 #include "reconcilers/osm/instance/history.h"
 #include "reconcilers/osm/instance/layout.h"
-#include "reconcilers/osm/instance/values.h"
 
 /* An action takes no extra key, and any extra parameter would reach Helm. But the lifecycle manager
  * removes this one, and takes any text other than "true", "yes" and "1" for false. */
@@ -31,7 +33,7 @@ void release_done(Release *release)
     json_decref(release->scaled);
     json_decref(release->given);
     free(release->model);
-    free(release->displaced_model);
+    free(release->model_before_scaling);
 }
 
 void release_put_note(json_t *params, const json_t *kept, const json_t *scaled)
@@ -41,17 +43,17 @@ void release_put_note(json_t *params, const json_t *kept, const json_t *scaled)
     json_put(params, NOTE_KEY, json_sprintf(NOTE_PREFIX "%s", text));
 }
 
-static json_t *note_in(const json_t *controls)
+static json_t *note_in(const json_t *options)
 {
-    const char *text = json_text_at(controls, NOTE_KEY);
+    const char *text = json_text_at(options, NOTE_KEY);
     if (!starts_with(text, NOTE_PREFIX))
         return NULL;
     return json_read(text + strlen(NOTE_PREFIX), strlen(text) - strlen(NOTE_PREFIX), 0);
 }
 
-static bool is_on(const json_t *controls, const char *key)
+static bool is_on(const json_t *options, const char *key)
 {
-    const char *text = json_text_at(controls, key);
+    const char *text = json_text_at(options, key);
     return !strcasecmp(text, "true") || !strcasecmp(text, "yes") || streq(text, "1");
 }
 
@@ -64,9 +66,7 @@ static void replace_json(json_t **place, json_t *owned)
 /* Helm's merge of reused values, in which null removes a key. */
 static void reuse(json_t *values, const json_t *old)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach((json_t *)old, key, value) {
+    JSON_EACH_MEMBER(key, value, old) {
         json_t *own = json_object_get(values, key);
         if (!own)
             json_object_set_new(values, key, json_deep_copy(value));
@@ -85,7 +85,7 @@ static void deploy(Replay *replay, const json_t *values, const char *model, cons
                                      "scaled", now->scaled, "scaleUnknown", now->scale_unknown);
     replace_json(&now->values, json_deep_copy(values));
     replace_string(&now->model, xstrdup(model));
-    replace_string(&now->displaced_model, NULL);
+    replace_string(&now->model_before_scaling, NULL);
     replace_json(&now->scaled, json_is_object(scaled) ? json_deep_copy(scaled) : json_object());
     replace_json(&replay->previous, now->uncertain ? NULL : TAKE(before));
 }
@@ -109,9 +109,8 @@ static void add_given(json_t *given, const json_t *values, const json_t *note)
 
 static json_t *scaled_without(const json_t *scaled, const json_t *values)
 {
-    json_t *rest = json_object(), *count;
-    const char *path;
-    json_object_foreach((json_t *)scaled, path, count)
+    json_t *rest = json_object();
+    JSON_EACH_MEMBER(path, count, scaled)
         if (!values_get(values, path))
             json_object_set(rest, path, count);
     return rest;
@@ -121,10 +120,10 @@ static void replay_upgrade(Replay *replay, const json_t *operation)
 {
     Release *now = &replay->now;
     AUTO(json_t) *values = history_params(operation);
-    AUTO(json_t) *controls = ns_take_controls(values);
-    AUTO(json_t) *note = note_in(controls);
+    AUTO(json_t) *options = ns_extract_upgrade_options(values);
+    AUTO(json_t) *note = note_in(options);
     AUTO(json_t) *first = json_deep_copy(replay->first_values);
-    bool resets = is_on(controls, "kdu_reset_values");
+    bool resets = is_on(options, "kdu_reset_values");
     if (!resets)
         json_object_update_missing(values, first);
     AUTO(json_t) *scaled =
@@ -140,11 +139,11 @@ static void replay_upgrade(Replay *replay, const json_t *operation)
         replace_json(&now->scaled, json_is_object(scaled) ? TAKE(scaled) : json_object());
         now->scale_unknown &= !resets;
     } else {
-        AUTO(char) *unpinned = layout_unpinned(replay->first_model);
+        AUTO(char) *unpinned = chart_unpinned(replay->first_model);
         add_given(now->given, values, note);
         if (!resets)
             reuse(values, now->values);
-        deploy(replay, values, text_or(json_text_at(controls, "kdu_model"), unpinned), scaled);
+        deploy(replay, values, text_or(json_text_at(options, "kdu_model"), unpinned), scaled);
         now->sent = json_at(operation, "operationParams.primitive_params");
         now->uncertain &= !resets;
         now->scale_unknown &= !resets;
@@ -194,11 +193,11 @@ static void replay_scale(Replay *replay, const json_t *operation, const char *as
 
     AUTO(json_t) *values = json_incref(now->values);
     AUTO(json_t) *scaled = json_incref(now->scaled);
-    AUTO(char) *model = xstrdup(now->displaced_model ?: now->model);
+    AUTO(char) *model = xstrdup(now->model_before_scaling ?: now->model);
     if (history_succeeded(operation)) {
         deploy(replay, values, replay->first_model, scaled);
-        if (!layout_floats(model) && !streq(model, replay->first_model))
-            now->displaced_model = TAKE(model);
+        if (!chart_floats(model) && !streq(model, replay->first_model))
+            now->model_before_scaling = TAKE(model);
     } else if (history_was_interrupted(operation)) {
         replay_failure(replay, operation);
     }
@@ -232,8 +231,8 @@ Release release_replay(const NsFacts *facts, const json_t *function, const json_
 {
     const char *chart = json_text_at(kdur, "helm-chart");
     AUTO(char) *member = layout_member_of(function);
-    AUTO(json_t) *first = values_decode(json_at(kdur, "additionalParams"));
-    json_decref(ns_take_controls(first));
+    AUTO(json_t) *first = helm_values_decode(json_at(kdur, "additionalParams"));
+    json_decref(ns_extract_upgrade_options(first));
     Replay replay = {
         .now = {json_deep_copy(first), xstrdup(chart), json_object(), json_array(),
                 json_at(kdur, "additionalParams")},

@@ -13,15 +13,15 @@ typedef struct {
     /* The paths of the replica counts that scaling has set, each with the count that was asked for
      * at that time, or null if none was. */
     json_t *scaled;
-    /* An array: the paths of the values that lastop's noted upgrades were given. */
+    /* An array: the paths of the values that lastop has set, by its notes in earlier upgrades. */
     json_t *given;
     /* The values of its latest install or upgrade, as OSM stores them. Borrowed. */
     const json_t *sent;
-    char *displaced_model; /* a pinned chart that scaling has since replaced, or NULL */
-    bool uncertain;        /* an operation failed, and may have changed the release */
-    bool scale_unknown;    /* it was scaled, and OSM has not recorded to what */
-    const json_t *failure; /* its latest upgrade, if that failed; borrowed */
-    int failures;          /* how many have failed in a row */
+    char *model_before_scaling; /* a pinned chart that scaling has since replaced, or NULL */
+    bool uncertain;             /* an operation failed, and may have changed the release */
+    bool scale_unknown;         /* it was scaled, and OSM has not recorded to what */
+    const json_t *failure;      /* its latest upgrade, if that failed; borrowed */
+    int failures;               /* how many have failed in a row */
 } Release;
 
 void release_done(Release *release);

@@ -4,9 +4,10 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "reconcilers/osm/package/checkout.h"
 
 #define CHARM_BUILDS "charms/builds"
+#define LFS_POINTER "version https://git-lfs.github.com/spec/"
+#define LFS_POINTER_SIZE_MAX 1024
 
 typedef struct {
     Tree *tree;
@@ -16,10 +17,11 @@ typedef struct {
     Error *error;
 } Collector;
 
-/* A directory of the source that appears whole in the archive, so links within it still work. */
+/* A directory of the source that is packed whole, so that links within it still work: its path in
+ * the source, and in the archive. */
 typedef struct {
     const char *origin, *name;
-} Graft;
+} Subtree;
 
 void contents_done(Contents *contents)
 {
@@ -42,7 +44,7 @@ static bool is_left_out(const char *name)
     for (size_t i = 0; i < COUNT(names); i++)
         if (streq(name, names[i]))
             return true;
-    return checkout_is_litter(path_name(name));
+    return ignore_always(path_name(name));
 }
 
 bool contents_is_packed(const char *name)
@@ -71,14 +73,14 @@ static int add_entry(Collector *c, const char *name, const TreeNode *node, const
     return 0;
 }
 
-/* Where a link's text leads if no other link is on the way, or NULL if that leaves the graft. */
-static char *follow_by_text(const Graft *graft, const char *link, const char *target)
+/* Where a link's text leads if no other link is on the way, or NULL if that leaves the subtree. */
+static char *follow_by_text(const Subtree *subtree, const char *link, const char *target)
 {
     AUTO(char) *path = path_parent(link);
     AUTO(char) *steps = xstrdup(target);
     char *rest = steps;
     for (const char *step; (step = strsep(&rest, "/"));) {
-        if (streq(step, "..") && streq(path, graft->origin))
+        if (streq(step, "..") && streq(path, subtree->origin))
             return NULL;
         if (!streq(step, "."))
             replace_string(&path, streq(step, "..") ? path_parent(path) : path_join(path, step));
@@ -86,21 +88,21 @@ static char *follow_by_text(const Graft *graft, const char *link, const char *ta
     return *target == '/' ? NULL : TAKE(path);
 }
 
-static bool works_in_archive(const Collector *c, const Graft *graft, const char *link,
+static bool works_in_archive(const Collector *c, const Subtree *subtree, const char *link,
                              const char *target, const TreeNode *resolved)
 {
-    AUTO(char) *reached = follow_by_text(graft, link, target);
+    AUTO(char) *reached = follow_by_text(subtree, link, target);
     if (!reached || !streq(reached, resolved->path) || resolved->type == TREE_SPECIAL)
         return false;
-    AUTO(char) *name = path_join(graft->name, path_below(reached, graft->origin));
+    AUTO(char) *name = path_join(subtree->name, path_below(reached, subtree->origin));
     return contents_is_packed(name) && !streq(name, c->source->descriptor_name) &&
            !ignore_covers(c->source->ignore, resolved);
 }
 
-static int add_node(Collector *c, const Graft *graft, const char *name, const TreeNode *node,
+static int add_node(Collector *c, const Subtree *subtree, const char *name, const TreeNode *node,
                     int depth);
 
-static int add_link(Collector *c, const Graft *graft, const char *name, const TreeNode *link,
+static int add_link(Collector *c, const Subtree *subtree, const char *name, const TreeNode *link,
                     int depth)
 {
     AUTO(char) *target = NULL;
@@ -109,11 +111,11 @@ static int add_link(Collector *c, const Graft *graft, const char *name, const Tr
         tree_resolve(c->tree, link->path, &resolved, c->error) < 0)
         return -1;
 
-    if (works_in_archive(c, graft, link->path, target, &resolved))
+    if (works_in_archive(c, subtree, link->path, target, &resolved))
         return add_entry(c, name, link, target);
     if (path_below(link->path, resolved.path))
         return fail(c->error, ERROR_INVALID, "%s links to a directory that holds it", link->path);
-    return add_node(c, &(Graft){resolved.path, name}, name, &resolved, depth);
+    return add_node(c, &(Subtree){resolved.path, name}, name, &resolved, depth);
 }
 
 static bool has_child(const TreeListing *listing, const char *name)
@@ -134,13 +136,12 @@ static int add_built_charms(Collector *c, const char *dir, const TreeListing *ch
         ignore_list(c->source->ignore, node.path, &builds, c->error) < 0)
         return -1;
 
-    for (size_t i = 0; i < builds.count; i++) {
-        const TreeNode *build = &builds.nodes[i];
+    ARRAY_EACH(build, builds.nodes, builds.count) {
         AUTO(char) *name = path_join("charms", path_name(build->path));
-        Graft graft = build->type == TREE_LINK ? (Graft){node.path, CHARM_BUILDS}
-                                               : (Graft){build->path, name};
+        Subtree subtree = build->type == TREE_LINK ? (Subtree){node.path, CHARM_BUILDS}
+                                                   : (Subtree){build->path, name};
         if (!has_child(charms, path_name(name)) && !is_left_out(name) &&
-            add_node(c, &graft, name, build, depth) < 0)
+            add_node(c, &subtree, name, build, depth) < 0)
             return -1;
     }
     return 0;
@@ -174,7 +175,7 @@ static int check_fetched(Collector *c, const char *name, const char *dir,
     return 0;
 }
 
-static int add_children(Collector *c, const Graft *graft, const char *name, const char *dir,
+static int add_children(Collector *c, const Subtree *subtree, const char *name, const char *dir,
                         int depth)
 {
     if (depth > CONTENTS_DEPTH_MAX)
@@ -189,23 +190,23 @@ static int add_children(Collector *c, const Graft *graft, const char *name, cons
     for (size_t i = 0; i < listing.count; i++) {
         AUTO(char) *child = path_join(name, path_name(listing.nodes[i].path));
         if (!is_left_out(child) && !streq(child, c->source->descriptor_name) &&
-            add_node(c, graft, child, &listing.nodes[i], depth + 1) < 0)
+            add_node(c, subtree, child, &listing.nodes[i], depth + 1) < 0)
             return -1;
     }
     bool has_builds = streq(name, "charms") && has_child(&listing, "builds");
     return has_builds ? add_built_charms(c, dir, &listing, depth + 1) : 0;
 }
 
-static int add_node(Collector *c, const Graft *graft, const char *name, const TreeNode *node,
+static int add_node(Collector *c, const Subtree *subtree, const char *name, const TreeNode *node,
                     int depth)
 {
     if (node->type == TREE_SPECIAL)
         return fail(c->error, ERROR_INVALID, "%s is not a file, directory or link", node->path);
     if (node->type == TREE_LINK)
-        return add_link(c, graft, name, node, depth);
+        return add_link(c, subtree, name, node, depth);
     if (add_entry(c, name, node, NULL) < 0)
         return -1;
-    return node->type == TREE_DIRECTORY ? add_children(c, graft, name, node->path, depth) : 0;
+    return node->type == TREE_DIRECTORY ? add_children(c, subtree, name, node->path, depth) : 0;
 }
 
 char *contents_descriptor_name(const char *file_name)
@@ -222,6 +223,14 @@ static int add_descriptor(Collector *c)
     return add_entry(c, name, &node, source->descriptor_text);
 }
 
+int contents_refuse_lfs(const char *path, const char *start, size_t size, Error *error)
+{
+    size_t length = strlen(LFS_POINTER);
+    if (size >= length && size < LFS_POINTER_SIZE_MAX && memcmp(start, LFS_POINTER, length) == 0)
+        return fail(error, ERROR_INVALID, "%s is a Git LFS pointer, not the file itself", path);
+    return 0;
+}
+
 static int stream_file(const Entry *entry, Tree *tree, Hasher *hasher, EntrySink *sink, void *data,
                        Error *error)
 {
@@ -234,7 +243,7 @@ static int stream_file(const Entry *entry, Tree *tree, Hasher *hasher, EntrySink
         ssize_t size = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof chunk));
         if (size < 0)
             return fail_errno(error, "cannot read %s", entry->origin);
-        if (total == 0 && checkout_check_file(entry->origin, chunk, size, error) < 0)
+        if (total == 0 && contents_refuse_lfs(entry->origin, chunk, size, error) < 0)
             return -1;
         total += size;
         if (size == 0 ? total < entry->size : total > entry->size)
@@ -268,8 +277,7 @@ int entry_stream(const Entry *entry, Tree *tree, EntrySink *sink, void *data, Di
 static int hash_entries(Contents *contents, Tree *tree, Error *error)
 {
     AUTO(Hasher) *hasher = hasher_new(DIGEST_SHA256);
-    for (size_t i = 0; i < contents->count; i++) {
-        Entry *entry = &contents->entries[i];
+    ARRAY_EACH(entry, contents->entries, contents->count) {
         if (entry->type == TREE_DIRECTORY)
             continue;
         if (entry_stream(entry, tree, NULL, NULL, &entry->sha256, error) < 0)
@@ -292,7 +300,7 @@ int contents_read(Contents *contents, Tree *tree, const ContentsSource *source, 
 {
     Collector c = {.tree = tree, .source = source, .contents = contents, .error = error};
     if (add_descriptor(&c) < 0 ||
-        add_children(&c, &(Graft){source->dir, ""}, "", source->dir, 0) < 0)
+        add_children(&c, &(Subtree){source->dir, ""}, "", source->dir, 0) < 0)
         return -1;
     qsort(contents->entries, contents->count, sizeof(Entry), compare_entries);
     return hash_entries(contents, tree, error);

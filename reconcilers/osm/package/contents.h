@@ -16,7 +16,7 @@ typedef struct {
     bool executable;
     off_t size;
     char *origin; /* the real path that it comes from */
-    char *text;   /* a link's target, or content that stands in for the origin's */
+    char *text;   /* a link's target, or content to pack in place of the origin's */
     Digest sha256;
 } Entry;
 
@@ -40,6 +40,9 @@ typedef struct {
  * otherwise replaced by what it leads to. `charms/builds/X` becomes `charms/X`. */
 MUST_CHECK int contents_read(Contents *contents, Tree *tree, const ContentsSource *source,
                              Error *error);
+
+/* Fails if a file that starts with these bytes is a Git LFS pointer. */
+MUST_CHECK int contents_refuse_lfs(const char *path, const char *start, size_t size, Error *error);
 
 /* Whether a path below the top directory is one that archives are made with. */
 bool contents_is_packed(const char *name);

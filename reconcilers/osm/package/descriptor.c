@@ -3,10 +3,9 @@
 #include "base/buf.h"
 #include "base/text.h"
 #include "base/unicode.h"
-#include "reconcilers/osm/package/problems.h"
 
 #define ID_LENGTH_MAX 255
-#define MENTIONS_MAX 1000
+#define FOUND_MAX 1000
 
 static const struct {
     const char *name, *catalog;
@@ -42,18 +41,11 @@ const char *package_kind_name(PackageKind kind)
     return kinds[kind].name;
 }
 
-void mentions_done(Mentions *mentions)
-{
-    for (size_t i = 0; i < mentions->count; i++)
-        free(mentions->items[i].text);
-    free(mentions->items);
-}
-
 void descriptor_free(Descriptor *descriptor)
 {
     if (!descriptor)
         return;
-    free(descriptor->id.text);
+    free(descriptor->id);
     yaml_free(descriptor->yaml);
     free(descriptor);
 }
@@ -66,11 +58,9 @@ const char *descriptor_local_name(const char *key)
 
 const json_t *descriptor_member(const json_t *mapping, const char *wanted)
 {
-    const char *key;
-    json_t *value;
-    if ((value = json_object_get(mapping, wanted)))
-        return value;
-    json_object_foreach((json_t *)mapping, key, value)
+    if (json_object_get(mapping, wanted))
+        return json_object_get(mapping, wanted);
+    JSON_EACH_MEMBER(key, value, mapping)
         if (streq(descriptor_local_name(key), descriptor_local_name(wanted)))
             return value;
     return NULL;
@@ -79,9 +69,7 @@ const json_t *descriptor_member(const json_t *mapping, const char *wanted)
 /* The mapping's key, with whatever prefix, whose local name is in a comma-separated list. */
 static const char *find_key(json_t *mapping, const char *names)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach(mapping, key, value)
+    JSON_EACH_MEMBER(key, value, mapping)
         if (list_contains(names, descriptor_local_name(key)))
             return key;
     return NULL;
@@ -136,14 +124,14 @@ static int unwrap(Descriptor *d, json_t *root, Error *error)
 static int read_id(Descriptor *d, Error *error)
 {
     const char *key = find_key(d->body, "id");
-    d->id = (Mention){descriptor_scalar_text(json_object_get(d->body, key)),
-                      yaml_line(d->yaml, d->body, key)};
-    if (is_empty(d->id.text))
-        return fail_at(error, d->id.line, "id must be a name");
+    d->id = descriptor_scalar_text(json_object_get(d->body, key));
+    d->id_line = yaml_line(d->yaml, d->body, key);
+    if (is_empty(d->id))
+        return fail_at(error, d->id_line, "id must be a name");
 
-    AUTO(char) *clean = text_clean(d->id.text, ID_LENGTH_MAX);
-    if (!streq(clean, d->id.text) || strpbrk(clean, "\t\n"))
-        return fail_at(error, d->id.line, "id must be one line of at most %d bytes", ID_LENGTH_MAX);
+    AUTO(char) *clean = text_clean(d->id, ID_LENGTH_MAX);
+    if (!streq(clean, d->id) || strpbrk(clean, "\t\n"))
+        return fail_at(error, d->id_line, "id must be one line of at most %d bytes", ID_LENGTH_MAX);
     return 0;
 }
 
@@ -168,24 +156,14 @@ int descriptor_parse(const char *text, size_t size, Descriptor **ret, Error *err
     return 0;
 }
 
-static void mention(Mentions *mentions, const json_t *value, int line)
-{
-    AUTO(char) *text = descriptor_scalar_text(value);
-    if (is_empty(text) || mentions->count == MENTIONS_MAX)
-        return;
-    for (size_t i = 0; i < mentions->count; i++)
-        if (streq(mentions->items[i].text, text))
-            return;
-    APPEND(mentions->items, mentions->count, (Mention){TAKE(text), line});
-}
-
-static void collect(const Yaml *yaml, json_t *node, int line, const char *path, Mentions *into)
+static void collect(const Yaml *yaml, json_t *node, int line, const char *path, json_t *into)
 {
     for (size_t i = 0; i < json_array_size(node); i++)
-        collect(yaml, json_array_get(node, i), yaml ? yaml_item_line(yaml, node, i) : 0, path,
-                into);
+        collect(yaml, json_array_get(node, i), yaml_item_line(yaml, node, i), path, into);
     if (!*path) {
-        mention(into, node, line);
+        AUTO(char) *text = descriptor_scalar_text(node);
+        if (!is_empty(text) && json_object_size(into) < FOUND_MAX && !json_object_get(into, text))
+            json_object_set_new(into, text, json_integer(line));
         return;
     }
 
@@ -193,29 +171,31 @@ static void collect(const Yaml *yaml, json_t *node, int line, const char *path, 
     AUTO(char) *name = xstrndup(path, end - path);
     const char *key = find_key(node, name);
     if (key)
-        collect(yaml, json_object_get(node, key), yaml ? yaml_line(yaml, node, key) : 0,
-                *end ? end + 1 : end, into);
+        collect(yaml, json_object_get(node, key), yaml_line(yaml, node, key), *end ? end + 1 : end,
+                into);
 }
 
-void descriptor_collect(const Descriptor *descriptor, const char *path, Mentions *into)
+json_t *descriptor_find(const Descriptor *descriptor, const char *path)
 {
-    collect(descriptor->yaml, descriptor->body, 0, path, into);
+    json_t *found = json_object();
+    collect(descriptor->yaml, descriptor->body, 0, path, found);
+    return found;
 }
 
-Mentions descriptor_dependencies(const Descriptor *descriptor, PackageKind kind)
+json_t *descriptor_dependencies(const Descriptor *descriptor, PackageKind kind)
 {
-    Mentions ids = {0};
+    json_t *ids = json_object();
     for (size_t i = 0; i < COUNT(references); i++)
         if (references[i].from == descriptor->kind && references[i].to == kind)
-            descriptor_collect(descriptor, references[i].path, &ids);
+            collect(descriptor->yaml, descriptor->body, 0, references[i].path, ids);
     return ids;
 }
 
-Mentions descriptor_charms(const Descriptor *descriptor)
+json_t *descriptor_charms(const Descriptor *descriptor)
 {
-    Mentions names = {0};
+    json_t *names = json_object();
     for (size_t i = 0; i < COUNT(charm_paths); i++)
-        descriptor_collect(descriptor, charm_paths[i], &names);
+        collect(descriptor->yaml, descriptor->body, 0, charm_paths[i], names);
     return names;
 }
 

@@ -13,23 +13,10 @@ typedef enum {
 
 const char *package_kind_name(PackageKind kind);
 
-/* A value of a descriptor, as the text that OSM makes of it: an unquoted 1.10 is "1.1". */
-typedef struct {
-    char *text;
-    int line;
-} Mention;
-
-typedef struct {
-    Mention *items;
-    size_t count;
-} Mentions;
-
-void mentions_done(Mentions *mentions);
-DEFINE_AUTO_VALUE(Mentions, mentions_done)
-
 typedef struct {
     PackageKind kind;
-    Mention id;
+    char *id; /* as descriptor_scalar_text gives it */
+    int id_line;
     bool old_form;
     Yaml *yaml;   /* NULL if the body is a record of OSM's */
     json_t *body; /* without its envelope; borrowed from `yaml` */
@@ -46,15 +33,15 @@ const char *descriptor_local_name(const char *key);
 /* A mapping's value, or NULL. OSM may add or drop a key's module, so that does not count. */
 const json_t *descriptor_member(const json_t *mapping, const char *wanted);
 
-/* What Python's str gives, as a new string, or NULL for a value that is no scalar. */
+/* What Python's str gives, as a new string, or NULL for a value that is no scalar. That is the text
+ * that OSM makes of it: an unquoted 1.10 is "1.1". */
 char *descriptor_scalar_text(const json_t *value);
 
-/* Adds the values at a dotted path that `into` lacks, looking through every list on the way. */
-void descriptor_collect(const Descriptor *descriptor, const char *path, Mentions *into);
-
-/* The ids of the packages of one kind that it refers to. */
-Mentions descriptor_dependencies(const Descriptor *descriptor, PackageKind kind);
-Mentions descriptor_charms(const Descriptor *descriptor);
+/* The scalars at a dotted path, through every list on the way, as a new object `{text: line}`. */
+json_t *descriptor_find(const Descriptor *descriptor, const char *path);
+/* The same for the ids of the packages of one kind that it refers to, and for its charms. */
+json_t *descriptor_dependencies(const Descriptor *descriptor, PackageKind kind);
+json_t *descriptor_charms(const Descriptor *descriptor);
 
 /* A file that descriptor_parse took, in the form that OSM's stricter reader needs: UTF-8 without a
  * byte order mark, plain line ends and no spare document markers. */

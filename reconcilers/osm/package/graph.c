@@ -52,20 +52,11 @@ static void find_duplicates(Package **sorted, size_t count, Problems *problems)
     }
 }
 
-bool graph_knows_ids(Package *const *packages, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (!packages[i]->id)
-            return false;
-    return true;
-}
-
 /* A package that is not found may be one whose descriptor could not be read. */
 static void link_dependencies(Package *package, Package **sorted, size_t count, bool ids_known,
                               Problems *problems)
 {
-    for (size_t i = 0; i < package->dependency_count; i++) {
-        Dependency *dependency = &package->dependencies[i];
+    ARRAY_EACH(dependency, package->dependencies, package->dependency_count) {
         const Package *key = &(Package){.kind = dependency->kind, .id = dependency->id};
         Package **found = bsearch(&key, sorted, count, sizeof *sorted, compare_ids);
         if (found)
@@ -121,13 +112,15 @@ static void search_done(Search *s)
 }
 DEFINE_AUTO_VALUE(Search, search_done)
 
-void graph_build(Package **packages, size_t count, Problems *problems)
+bool graph_build(Package **packages, size_t count, Problems *problems)
 {
     if (count == 0)
-        return;
+        return true;
     qsort(packages, count, sizeof *packages, compare_packages);
     find_duplicates(packages, count, problems);
-    bool ids_known = graph_knows_ids(packages, count);
+    bool ids_known = true;
+    for (size_t i = 0; i < count; i++)
+        ids_known &= packages[i]->id != NULL;
     for (size_t i = 0; i < count; i++) {
         packages[i]->position = i;
         link_dependencies(packages[i], packages, count, ids_known, problems);
@@ -141,4 +134,5 @@ void graph_build(Package **packages, size_t count, Problems *problems)
         packages[i] = s.order[i];
         packages[i]->position = i;
     }
+    return ids_known;
 }

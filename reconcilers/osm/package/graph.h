@@ -5,8 +5,7 @@
 
 /* Links each dependency to its package, and sorts `packages` so that dependencies come first.
  * Duplicates fail, and so does at least one member of each cycle: a dependency that comes later has
- * failed. One that is not among them is a warning, since OSM may have it. */
-void graph_build(Package **packages, size_t count, Problems *problems);
-
-/* False if a descriptor could not be read, so that nothing can be said to be missing. */
-bool graph_knows_ids(Package *const *packages, size_t count);
+ * failed. One that is not among them is a warning, since OSM may have it.
+ *
+ * Returns false if a descriptor could not be read, so that nothing can be said to be missing. */
+bool graph_build(Package **packages, size_t count, Problems *problems);

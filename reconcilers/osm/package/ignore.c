@@ -160,8 +160,7 @@ int ignore_list(Ignore *ignore, const char *directory, TreeListing *ret, Error *
         return fail(error, ERROR_INVALID, "%s", rules->problem);
 
     size_t kept = 0;
-    for (size_t i = 0; i < ret->count; i++) {
-        TreeNode *node = &ret->nodes[i];
+    ARRAY_EACH(node, ret->nodes, ret->count) {
         if (is_ignored(rules, node->path, node->type == TREE_DIRECTORY))
             tree_node_done(node);
         else
@@ -178,4 +177,17 @@ bool ignore_covers(Ignore *ignore, const TreeNode *node)
     AUTO(TreeNode) parent = {path_parent(node->path), TREE_DIRECTORY};
     return ignore_covers(ignore, &parent) ||
            is_ignored(rules_of(ignore, parent.path), node->path, node->type == TREE_DIRECTORY);
+}
+
+bool ignore_always(const char *name)
+{
+    static const char *const patterns[] = {
+        ".gitignore", ".gitattributes", ".gitmodules", ".gitkeep",    IGNORE_NAME,     ".DS_Store",
+        "._*",        "__MACOSX",       "Thumbs.db",   "desktop.ini", ".idea",         ".vscode",
+        "*~",         ".*.sw[a-p]",     "#*#",         ".#*",         "..[0-9][0-9]*", "..data*",
+    };
+    for (size_t i = 0; i < COUNT(patterns); i++)
+        if (fnmatch(patterns[i], name, 0) == 0)
+            return true;
+    return false;
 }

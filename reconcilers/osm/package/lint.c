@@ -12,11 +12,12 @@ typedef struct {
     bool is_flux_artifact;
 } Lint;
 
-#define warn(l, line, ...)                                                                         \
-    problems_add((l)->problems, PROBLEM_WARNING, (l)->package->descriptor_path, line, __VA_ARGS__)
-#define reject(l, line, ...)                                                                       \
-    package_fail((l)->package, problems_add((l)->problems, PROBLEM_ERROR,                          \
-                                            (l)->package->descriptor_path, line, __VA_ARGS__))
+/* `line` is a JSON number, as descriptor_find gives it. */
+#define report(l, severity, line, ...)                                                             \
+    problems_add((l)->problems, severity, (l)->package->descriptor_path,                           \
+                 (int)json_integer_value(line), __VA_ARGS__)
+#define warn(l, ...) report(l, PROBLEM_WARNING, __VA_ARGS__)
+#define reject(l, ...) package_fail((l)->package, report(l, PROBLEM_ERROR, __VA_ARGS__))
 
 static bool source_has(const Lint *l, const char *directory, const char *name)
 {
@@ -40,16 +41,17 @@ static bool archive_has_files_in(const Lint *l, const char *directory)
 static void check_text(const Lint *l)
 {
     const Descriptor *d = l->descriptor;
+    AUTO(json_t) *id_line = json_integer(d->id_line);
     if (d->old_form)
-        warn(l, d->id.line, "current OSM releases refuse this old format; translate it to SOL006");
+        warn(l, id_line, "current OSM releases refuse this old format; translate it to SOL006");
 
     const char *written = yaml_text(d->yaml, d->body, "id");
-    if (written && !streq(written, d->id.text))
-        warn(l, d->id.line, "OSM reads the id %s as %s; quote it", written, d->id.text);
+    if (written && !streq(written, d->id))
+        warn(l, id_line, "OSM reads the id %s as %s; quote it", written, d->id);
 
     const json_t *repeated = json_array_get(d->yaml->repeated, 0);
     if (repeated)
-        warn(l, (int)json_int_at(repeated, "line"), "%s is given twice; the last one counts",
+        warn(l, json_at(repeated, "line"), "%s is given twice; the last one counts",
              json_text_at(repeated, "key"));
 }
 
@@ -57,8 +59,7 @@ static void check_top_level(const Lint *l)
 {
     const Contents *contents = &l->package->contents;
     AUTO(char) *own = contents_descriptor_name(path_name(l->package->descriptor_path));
-    for (size_t i = 0; i < contents->count; i++) {
-        const Entry *entry = &contents->entries[i];
+    ARRAY_EACH(entry, contents->entries, contents->count) {
         if (strchr(entry->name, '/') || streq(entry->name, own) ||
             !package_is_descriptor_name(entry->name))
             continue;
@@ -71,23 +72,20 @@ static void check_top_level(const Lint *l)
 
 static void check_cloud_init(const Lint *l)
 {
-    AUTO(Mentions) files = {0};
-    descriptor_collect(l->descriptor, "vdu.cloud-init-file", &files);
-    for (const Mention *file = files.items; file && file < files.items + files.count; file++) {
-        if (source_has(l, "cloud_init", file->text) ||
-            source_has(l, "Scripts/cloud_init", file->text))
+    AUTO(json_t) *files = descriptor_find(l->descriptor, "vdu.cloud-init-file");
+    JSON_EACH_MEMBER(file, line, files) {
+        if (source_has(l, "cloud_init", file) || source_has(l, "Scripts/cloud_init", file))
             continue;
         if (l->is_flux_artifact)
-            reject(l, file->line, "cloud_init/%s is not in the package; " FLUX_DROPS_LINKS,
-                   file->text);
+            reject(l, line, "cloud_init/%s is not in the package; " FLUX_DROPS_LINKS, file);
         else
-            warn(l, file->line, "cloud_init/%s is not in the package", file->text);
+            warn(l, line, "cloud_init/%s is not in the package", file);
     }
 }
 
 /* Juju runs `dispatch`, or else the files in `hooks`. Those are often links to one script, which
  * Flux keeps without them, so from Flux it takes `hooks/install` to show that they are there. */
-static void check_entry_point(const Lint *l, int line, const char *directory)
+static void check_entry_point(const Lint *l, const json_t *line, const char *directory)
 {
     const Entry *charm = contents_find(&l->package->contents, directory);
     AUTO(char) *dispatch = path_join(directory, "dispatch");
@@ -100,47 +98,46 @@ static void check_entry_point(const Lint *l, int line, const char *directory)
 }
 
 /* OSM checks only that `charms` holds something. */
-static void check_charm(const Lint *l, const Mention *charm)
+static void check_charm(const Lint *l, const char *charm, const json_t *line)
 {
-    AUTO(char) *plain = path_join("charms", charm->text);
+    AUTO(char) *plain = path_join("charms", charm);
     AUTO(char) *sol004 = path_join("Scripts", plain);
     if (archive_has_files_in(l, plain) || archive_has_files_in(l, sol004)) {
-        check_entry_point(l, charm->line, archive_has_files_in(l, plain) ? plain : sol004);
+        check_entry_point(l, line, archive_has_files_in(l, plain) ? plain : sol004);
         return;
     }
 
-    if (source_has(l, "charms/layers", charm->text) || source_has(l, "charms/ops", charm->text))
-        reject(l, charm->line, "the charm %s is not built; commit its build as charms/builds/%s",
-               charm->text, charm->text);
+    if (source_has(l, "charms/layers", charm) || source_has(l, "charms/ops", charm))
+        reject(l, line, "the charm %s is not built; commit its build as charms/builds/%s", charm,
+               charm);
     else if (l->is_flux_artifact)
-        reject(l, charm->line, "the charm %s is missing or empty in charms/; " FLUX_DROPS_LINKS,
-               charm->text);
-    else if (archive_has_files_in(l, "charms") || source_has(l, "charms", charm->text))
-        reject(l, charm->line, "the charm %s is missing or empty in charms/", charm->text);
+        reject(l, line, "the charm %s is missing or empty in charms/; " FLUX_DROPS_LINKS, charm);
+    else if (archive_has_files_in(l, "charms") || source_has(l, "charms", charm))
+        reject(l, line, "the charm %s is missing or empty in charms/", charm);
     else
-        warn(l, charm->line, "the charm %s is not in the package", charm->text);
+        warn(l, line, "the charm %s is not in the package", charm);
 }
 
 static void check_charms(const Lint *l)
 {
-    AUTO(Mentions) charms = descriptor_charms(l->descriptor);
-    for (size_t i = 0; i < charms.count; i++)
-        check_charm(l, &charms.items[i]);
+    AUTO(json_t) *charms = descriptor_charms(l->descriptor);
+    JSON_EACH_MEMBER(charm, line, charms)
+        check_charm(l, charm, line);
 }
 
 /* A Juju bundle's charms are not named in the descriptor. */
 static void check_bundled_charms(const Lint *l)
 {
     const Contents *contents = &l->package->contents;
-    AUTO(Mentions) bundles = {0};
-    descriptor_collect(l->descriptor, "kdu.juju-bundle", &bundles);
-    for (size_t i = 0; i < contents->count && bundles.count > 0; i++) {
+    AUTO(json_t) *bundles = descriptor_find(l->descriptor, "kdu.juju-bundle");
+    const json_t *first_line = json_object_iter_value(json_object_iter(bundles));
+    for (size_t i = 0; i < contents->count && first_line; i++) {
         const char *name = contents->entries[i].name;
         AUTO(char) *charm = path_parent(name);
         AUTO(char) *parent = path_parent(charm);
         if (streq(path_name(name), "metadata.yaml") &&
             list_contains("charms,juju-bundles,juju-bundles/charms", parent))
-            check_entry_point(l, bundles.items[0].line, charm);
+            check_entry_point(l, first_line, charm);
     }
 }
 
@@ -161,16 +158,13 @@ static bool is_chart_name(const char *chart)
 
 static void check_charts(const Lint *l)
 {
-    AUTO(Mentions) charts = {0};
-    descriptor_collect(l->descriptor, "kdu.helm-chart", &charts);
-    for (size_t i = 0; i < charts.count && !l->descriptor->old_form; i++) {
-        const char *chart = charts.items[i].text;
-        if (!is_chart_name(chart) && !strstr(chart, "://"))
-            warn(l, charts.items[i].line,
+    AUTO(json_t) *charts = descriptor_find(l->descriptor, "kdu.helm-chart");
+    JSON_EACH_MEMBER(chart, line, charts)
+        if (!l->descriptor->old_form && !is_chart_name(chart) && !strstr(chart, "://"))
+            warn(l, line,
                  "OSM 19 refuses the helm-chart %s: it takes chart, repo/chart or a URL, and no "
                  "version",
                  chart);
-    }
 }
 
 /* OSM's releases keep charts in different directories, unpacked or as NAME.tgz. */
@@ -188,19 +182,19 @@ static bool archive_has_chart(const Lint *l, const char *chart)
 /* Flux drops submodules and archives without a trace, .gitmodules included. */
 static void check_embedded_charts(const Lint *l)
 {
-    AUTO(Mentions) charts = {0};
-    descriptor_collect(l->descriptor, "kdu.helm-chart", &charts);
-    for (const Mention *chart = charts.items; chart && chart < charts.items + charts.count; chart++)
-        if (!strchr(chart->text, '/') && !archive_has_chart(l, chart->text))
-            reject(l, chart->line,
+    AUTO(json_t) *charts = descriptor_find(l->descriptor, "kdu.helm-chart");
+    JSON_EACH_MEMBER(chart, line, charts)
+        if (!strchr(chart, '/') && !archive_has_chart(l, chart))
+            reject(l, line,
                    "the chart %s is not in the package; if it is a submodule or an archive, set "
                    "recurseSubmodules or ignore in the GitRepository. " FLUX_DROPS_LINKS,
-                   chart->text);
+                   chart);
 }
 
-void lint_package(Package *package, const Descriptor *descriptor, const PackageReader *reader)
+void lint_package(Package *package, const Descriptor *descriptor, Tree *tree, Problems *problems,
+                  bool is_flux_artifact)
 {
-    Lint l = {package, descriptor, reader->tree, reader->problems, reader->is_flux_artifact};
+    Lint l = {package, descriptor, tree, problems, is_flux_artifact};
     check_text(&l);
     check_top_level(&l);
     check_cloud_init(&l);

@@ -6,4 +6,5 @@
 
 #include "reconcilers/osm/package/package.h"
 
-void lint_package(Package *package, const Descriptor *descriptor, const PackageReader *reader);
+void lint_package(Package *package, const Descriptor *descriptor, Tree *tree, Problems *problems,
+                  bool is_flux_artifact);

@@ -1,6 +1,5 @@
 sources += files(
   'archive.c',
-  'checkout.c',
   'contents.c',
   'descriptor.c',
   'graph.c',
@@ -8,5 +7,6 @@ sources += files(
   'lint.c',
   'package.c',
   'problems.c',
+  'read.c',
   'submodules.c',
 )

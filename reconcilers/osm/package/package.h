@@ -33,21 +33,6 @@ struct Package {
 };
 
 void package_free(Package *package);
-DEFINE_AUTO(Package, package_free)
-
-typedef struct {
-    Tree *tree;
-    Submodules *submodules;
-    Ignore *ignore;
-    Problems *problems;
-    bool is_flux_artifact;
-} PackageReader;
-
-/* Returns NULL if the directory is no package. One with a file that is probably a broken descriptor
- * is a package without an id. */
-Package *package_read(const PackageReader *reader, const char *dir, const TreeListing *listing);
-/* A directory that might have been a package, had it been readable. */
-Package *package_unreadable(const char *dir, Problems *problems, const Error *error);
 
 /* Whether OSM would take a file of this name, at a package's top, for its descriptor. */
 bool package_is_descriptor_name(const char *name);

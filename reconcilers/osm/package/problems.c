@@ -18,11 +18,7 @@ void problems_done(Problems *problems)
 const Problem *problems_add(Problems *problems, Severity severity, const char *path, int line,
                             const char *pattern, ...)
 {
-    va_list arguments;
-    va_start(arguments, pattern);
-    AUTO(char) *message = vformat(pattern, arguments);
-    va_end(arguments);
-
+    AUTO(char) *message = FORMAT_ARGUMENTS(pattern);
     if (problems->count == PROBLEMS_MAX) {
         Problem *last = &problems->items[PROBLEMS_MAX - 1];
         if (severity == PROBLEM_WARNING)

@@ -72,7 +72,7 @@ static void add_submodule(Submodules *s, const char *checkout, const char *writt
     }
 }
 
-/* As git does, this follows no link. Nothing but the fact that it names a path is ever shown. */
+/* As git does, this follows no link. The file may be above the source, so no message quotes it. */
 static void read_gitmodules(Submodules *s, const char *directory)
 {
     Error ignored;
@@ -95,11 +95,9 @@ static void read_gitmodules(Submodules *s, const char *directory)
 
 static void search_upwards(Submodules *s, const char *directory)
 {
-    for (AUTO(char) *at = xstrdup(directory); *at && !json_object_get(s->searched, at);
-         replace_string(&at, path_parent(at))) {
-        json_object_set_new_nocheck(s->searched, at, json_true());
+    for (AUTO(char) *at = xstrdup(directory); *at && json_set_add(s->searched, at);
+         replace_string(&at, path_parent(at)))
         read_gitmodules(s, at);
-    }
 }
 
 int submodules_check_empty(Submodules *s, const char *dir, Error *error)
@@ -126,9 +124,8 @@ json_t *submodules_absent(Submodules *s, Ignore *ignore, const char *dir)
     AUTO(char) *directory = path_join(tree_location(s->tree), dir);
     search_upwards(s, directory);
 
-    json_t *absent = json_array(), *path;
-    const char *name;
-    json_object_foreach(json_object_get(s->entries, directory), name, path) {
+    json_t *absent = json_array();
+    JSON_EACH_MEMBER(name, path, json_object_get(s->entries, directory)) {
         Error error;
         AUTO(char) *entry = path_join(dir, name);
         AUTO(TreeNode) found = {0};

@@ -18,6 +18,6 @@ DEFINE_AUTO(Submodules, submodules_free)
 /* Fails if a real directory is a submodule with nothing in it, as git leaves one. */
 MUST_CHECK int submodules_check_empty(Submodules *submodules, const char *dir, Error *error);
 
-/* The paths of the submodules that a real directory has no entry for, nor for a parent of, and that
- * are not ignored, as a new array. An archive or a copy may drop empty directories. */
+/* A new array of the submodules below a real directory whose path is missing from it, as when an
+ * archive or a copy has dropped empty directories. Ignored ones are left out. */
 json_t *submodules_absent(Submodules *submodules, Ignore *ignore, const char *dir);

@@ -6,7 +6,7 @@
 #include "base/settings.h"
 #include "base/text.h"
 #include "base/unicode.h"
-#include "reconcilers/osm/instance/helm_values.h"
+#include "reconcilers/osm/helm/encoding.h"
 #include "reconcilers/osm/repository/variables.h"
 
 #define UTF16_MARK_FIRST 0xfe
@@ -67,30 +67,30 @@ typedef struct {
     Settings from; /* borrowed */
     int line;
     json_t *into;
-} Part;
+} Section;
 
-static int open_part(Part *part, const char *what, const char *const *keys)
+static int open_section(Section *section, const char *what, const char *const *keys)
 {
-    Error *error = &part->reader->error;
-    if (!json_is_object(part->from.root))
-        return fail_at(error, part->line, "%s must be a mapping of keys to values", what);
-    return settings_check_keys(&part->from, keys, error);
+    Error *error = &section->reader->error;
+    if (!json_is_object(section->from.root))
+        return fail_at(error, section->line, "%s must be a mapping of keys to values", what);
+    return settings_check_keys(&section->from, keys, error);
 }
 
-static Part part_at(const Part *outer, const char *key, json_t *into)
+static Section section_at(const Section *outer, const char *key, json_t *into)
 {
-    return (Part){outer->reader,
-                  {outer->from.yaml, json_object_get(outer->from.root, key)},
-                  settings_line(&outer->from, key),
-                  into};
+    return (Section){outer->reader,
+                     {outer->from.yaml, json_object_get(outer->from.root, key)},
+                     settings_line(&outer->from, key),
+                     into};
 }
 
-static Part item_at(const Part *list, size_t index, json_t *into)
+static Section item_at(const Section *list, size_t index, json_t *into)
 {
-    return (Part){list->reader,
-                  {list->from.yaml, json_array_get(list->from.root, index)},
-                  yaml_item_line(list->from.yaml, list->from.root, index),
-                  into};
+    return (Section){list->reader,
+                     {list->from.yaml, json_array_get(list->from.root, index)},
+                     yaml_item_line(list->from.yaml, list->from.root, index),
+                     into};
 }
 
 static bool is_given(const json_t *value)
@@ -98,55 +98,55 @@ static bool is_given(const json_t *value)
     return value && !json_is_null(value);
 }
 
-static int take_text(const Part *part, const char *key, const char *field)
+static int take_text(const Section *section, const char *key, const char *field)
 {
     const char *text = NULL;
-    if (settings_text(&part->from, key, &text, &part->reader->error) < 0)
+    if (settings_text(&section->from, key, &text, &section->reader->error) < 0)
         return -1;
     if (text)
-        json_put_text(part->into, field, text);
+        json_put_text(section->into, field, text);
     return 0;
 }
 
-static int need_text(const Part *part, const char *key, const char *field)
+static int need_text(const Section *section, const char *key, const char *field)
 {
-    if (take_text(part, key, field) < 0)
+    if (take_text(section, key, field) < 0)
         return -1;
-    if (!json_at(part->into, field))
-        return fail_at(&part->reader->error, part->line, "%s is missing", key);
+    if (!json_at(section->into, field))
+        return fail_at(&section->reader->error, section->line, "%s is missing", key);
     return 0;
 }
 
-static int take_mapping(const Part *part, const char *key)
+static int take_mapping(const Section *section, const char *key)
 {
-    Part inner = part_at(part, key, NULL);
+    Section inner = section_at(section, key, NULL);
     if (is_given(inner.from.root) && !json_is_object(inner.from.root))
-        return fail_at(&part->reader->error, inner.line, "%s must be a mapping of keys to values",
-                       key);
+        return fail_at(&section->reader->error, inner.line,
+                       "%s must be a mapping of keys to values", key);
     if (json_object_size(inner.from.root))
-        json_put(part->into, key, json_incref((json_t *)inner.from.root));
+        json_put(section->into, key, json_incref((json_t *)inner.from.root));
     return 0;
 }
 
-static int take_member(const Part *part)
+static int take_member(const Section *section)
 {
-    if (take_text(part, "vnfName", "memberIndex") < 0)
+    if (take_text(section, "vnfName", "memberIndex") < 0)
         return -1;
-    return take_text(part, "memberIndex", "memberIndex");
+    return take_text(section, "memberIndex", "memberIndex");
 }
 
 /* OSM Ops ignores keys that it does not know, so a file may have some. But where one may be the
  * values, misnamed or wrongly indented, ignoring it would remove them from the instance. */
-static int check_unknown_key(const Part *part, bool harmless)
+static int check_unknown_key(const Section *section, bool harmless)
 {
-    Reader *reader = part->reader;
-    const char *key = part->from.unknown_key;
+    Reader *reader = section->reader;
+    const char *key = section->from.unknown_key;
     if (key && !harmless)
-        return fail_at(&reader->error, settings_line(&part->from, key),
+        return fail_at(&reader->error, settings_line(&section->from, key),
                        "unknown key %s; check its name and indentation", key);
     if (key)
         problems_add(reader->problems, PROBLEM_WARNING, reader->path,
-                     settings_line(&part->from, key), "unknown key %s is ignored", key);
+                     settings_line(&section->from, key), "unknown key %s is ignored", key);
     return 0;
 }
 
@@ -170,9 +170,7 @@ static void warn_of_lost_zeros(Reader *reader, const char *key, const json_t *va
                      "%s is the number %.15g; quote it if it is text", written,
                      json_number_value(value));
 
-    const char *name;
-    json_t *member;
-    json_object_foreach((json_t *)value, name, member)
+    JSON_EACH_MEMBER(name, member, value)
         warn_of_lost_zeros(reader, name, member, yaml_text(yaml, value, name),
                            yaml_line(yaml, value, name));
     for (size_t i = 0; i < json_array_size(value); i++)
@@ -180,14 +178,14 @@ static void warn_of_lost_zeros(Reader *reader, const char *key, const json_t *va
                            yaml_item_line(yaml, value, i));
 }
 
-/* An order is checked too, but only here is the line known. */
+/* ns_desired_make checks them too, but only here is the line known. */
 static int check_values(Reader *reader, const json_t *values)
 {
     warn_of_lost_zeros(reader, "", values, NULL, 0);
     return helm_values_check(values, reader->yaml, false, &reader->error);
 }
 
-static int check_config(const Part *service)
+static int check_config(const Section *service)
 {
     JSON_EACH(member, json_at(service->into, "config.additionalParamsForVnf"))
         JSON_EACH(kdu, json_at(member, "additionalParamsForKdu")) {
@@ -198,9 +196,9 @@ static int check_config(const Part *service)
     return 0;
 }
 
-static int read_kdu(Part *kdu)
+static int read_kdu(Section *kdu)
 {
-    if (open_part(kdu, "a KDU", kdu_keys) < 0 || need_text(kdu, "name", "name") < 0 ||
+    if (open_section(kdu, "a KDU", kdu_keys) < 0 || need_text(kdu, "name", "name") < 0 ||
         take_member(kdu) < 0 || take_text(kdu, "chartVersion", "chartVersion") < 0 ||
         take_mapping(kdu, "params") < 0 ||
         check_values(kdu->reader, json_at(kdu->into, "params")) < 0)
@@ -208,14 +206,14 @@ static int read_kdu(Part *kdu)
     return check_unknown_key(kdu, json_at(kdu->into, "params"));
 }
 
-static int read_source(Part *source)
+static int read_source(Section *source)
 {
-    if (open_part(source, "each of valuesFrom", source_keys) < 0 ||
+    if (open_section(source, "each of valuesFrom", source_keys) < 0 ||
         check_unknown_key(source, false) < 0)
         return -1;
-    Part reference = part_at(source, "secretKeyRef", source->into);
+    Section reference = section_at(source, "secretKeyRef", source->into);
     reference.line = reference.line ?: source->line;
-    if (open_part(&reference, "secretKeyRef", reference_keys) < 0 ||
+    if (open_section(&reference, "secretKeyRef", reference_keys) < 0 ||
         check_unknown_key(&reference, false) < 0 ||
         need_text(&reference, "name", "secretKeyRef.name") < 0 ||
         need_text(&reference, "key", "secretKeyRef.key") < 0 || take_member(source) < 0 ||
@@ -225,9 +223,10 @@ static int read_source(Part *source)
 }
 
 /* Adds each item of a list to the spec's `field`. One mapping stands for a list of one. */
-static int take_list(const Part *service, const char *key, const char *field, int (*read)(Part *))
+static int take_list(const Section *service, const char *key, const char *field,
+                     int (*read)(Section *))
 {
-    Part list = part_at(service, key, NULL);
+    Section list = section_at(service, key, NULL);
     bool single = !json_is_array(list.from.root);
     size_t count = single ? is_given(list.from.root) : json_array_size(list.from.root);
     for (size_t i = 0; i < count; i++) {
@@ -235,14 +234,14 @@ static int take_list(const Part *service, const char *key, const char *field, in
             json_put(service->into, field, json_array());
         json_t *into = json_object();
         json_array_append_new(json_at(service->into, field), into);
-        Part item = single ? part_at(service, key, into) : item_at(&list, i, into);
+        Section item = single ? section_at(service, key, into) : item_at(&list, i, into);
         if (read(&item) < 0)
             return -1;
     }
     return 0;
 }
 
-static int take_kdus(const Part *service)
+static int take_kdus(const Section *service)
 {
     Error *error = &service->reader->error;
     const char *member = NULL;
@@ -264,7 +263,7 @@ static int take_kdus(const Part *service)
     return 0;
 }
 
-static int take_ssh_keys(const Part *service)
+static int take_ssh_keys(const Section *service)
 {
     AUTO(json_t) *keys = NULL;
     if (settings_list(&service->from, "sshKeys", &keys, &service->reader->error) < 0)
@@ -274,11 +273,11 @@ static int take_ssh_keys(const Part *service)
     return 0;
 }
 
-static int read_service(Part *service)
+static int read_service(Section *service)
 {
     Error *error = &service->reader->error;
     const char *kind = NULL;
-    if (open_part(service, "an ops file", service_keys) < 0 ||
+    if (open_section(service, "an ops file", service_keys) < 0 ||
         settings_text(&service->from, "kind", &kind, error) < 0)
         return -1;
     if (!kind || strcasecmp(kind, "NsInstance") != 0)
@@ -301,17 +300,17 @@ static int read_service(Part *service)
 
 static void add_service(OpsServices *services, Reader *reader, size_t index)
 {
-    Part documents = {reader, {reader->yaml, reader->yaml->documents}};
+    Section documents = {reader, {reader->yaml, reader->yaml->documents}};
     AUTO(json_t) *written = json_object();
-    Part part = item_at(&documents, index, written);
+    Section section = item_at(&documents, index, written);
     json_t *spec = NULL;
-    if (read_service(&part) < 0 ||
+    if (read_service(&section) < 0 ||
         variables_fill(&reader->expansion, written, &spec, &reader->error) < 0) {
         problems_add_error(reader->problems, reader->path, &reader->error);
         return;
     }
     APPEND(services->items, services->count,
-           (OpsService){xstrdup(reader->path), settings_line(&part.from, "name"),
+           (OpsService){xstrdup(reader->path), settings_line(&section.from, "name"),
                         json_text_at(spec, "nsName"), spec});
     AUTO(char) *text = json_print(spec);
     services->weight += json_weight(text, strlen(text));

@@ -4,8 +4,6 @@
 #include "base/unicode.h"
 #include "reconcilers/osm/instance/layout.h"
 #include "reconcilers/osm/instance/params.h"
-#include "reconcilers/osm/package/checkout.h"
-#include "reconcilers/osm/package/graph.h"
 
 /* Past this, the names in an ops file are checked only against OSM's records. */
 #define LAYOUT_VNFDS_MAX MIB
@@ -16,13 +14,6 @@ typedef struct {
     const ReadOptions *options;
     json_t *visited, *package_dirs; /* sets of real paths */
 } Searcher;
-
-static bool is_first_visit(Searcher *s, const char *path)
-{
-    bool first = !json_object_get(s->visited, path);
-    json_object_set_new_nocheck(s->visited, path, json_true());
-    return first;
-}
 
 /* An ending such as ".yaml" also fits what a package holds. */
 static bool has_broad_ending(const Config *config, const char *name)
@@ -42,7 +33,7 @@ static void read_file(Searcher *s, const char *path, bool may_be_other)
     Repository *repository = s->repository;
     AUTO(Buf) file = buf_make(OPS_SIZE_MAX);
     bool readable = tree_read(repository->tree, path, &file, &error) == 0 &&
-                    checkout_check_file(path, buf_text(&file), file.size, &error) == 0;
+                    contents_refuse_lfs(path, buf_text(&file), file.size, &error) == 0;
     if (may_be_other && !mentions_kind(&file))
         return;
     if (readable)
@@ -60,29 +51,29 @@ static void search_node(Searcher *s, const TreeNode *node, int depth, bool in_pa
     AUTO(TreeNode) resolved = {0};
     const Config *config = &s->repository->config;
     const char *name = path_name(node->path);
-    if (checkout_is_litter(name))
+    if (ignore_always(name))
         return;
     if (node->type == TREE_LINK &&
         tree_resolve(s->repository->tree, node->path, &resolved, &error) == 0)
         node = &resolved;
     else if (node->type == TREE_LINK && !in_package)
-        repository_doubt(s->repository,
-                         "%s, so ops files may be missing; mend it, or list it in " IGNORE_NAME,
-                         error.message);
+        repository_suspect_missing(
+            s->repository, "%s, so ops files may be missing; mend it, or list it in " IGNORE_NAME,
+            error.message);
 
     if (node->type == TREE_DIRECTORY)
         search(s, node->path, depth + 1, in_package);
-    else if (config_is_ops_name(config, name) && is_first_visit(s, node->path))
+    else if (config_is_ops_name(config, name) && json_set_add(s->visited, node->path))
         read_file(s, node->path, in_package && has_broad_ending(config, name));
     else if (!in_package)
-        json_array_append_new(s->repository->passed_over, json_string_nocheck(node->path));
+        json_array_append_new(s->repository->skipped_files, json_string_nocheck(node->path));
 }
 
 static void search(Searcher *s, const char *dir, int depth, bool in_package)
 {
     Error error;
     Repository *repository = s->repository;
-    if (!is_first_visit(s, dir) || tree_check_limits(repository->tree, &error) < 0)
+    if (!json_set_add(s->visited, dir) || tree_check_limits(repository->tree, &error) < 0)
         return;
     in_package = in_package || json_object_get(s->package_dirs, dir);
 
@@ -92,14 +83,14 @@ static void search(Searcher *s, const char *dir, int depth, bool in_package)
         if (!in_package) {
             problems_add(&repository->problems, PROBLEM_WARNING, dir, 0,
                          "not searched for ops files: %s", error.message);
-            repository_doubt(repository, "%s", error.message);
+            repository_suspect_missing(repository, "%s", error.message);
         }
         return;
     }
     AUTO(json_t) *absent =
         in_package ? NULL : submodules_absent(s->reader->submodules, s->reader->ignore, dir);
     JSON_EACH(path, absent)
-        repository_doubt(repository, SUBMODULE_ABSENT, json_text(path));
+        repository_suspect_missing(repository, SUBMODULE_ABSENT, json_text(path));
     for (size_t i = 0; i < listing.count; i++)
         search_node(s, &listing.nodes[i], depth, in_package);
 }
@@ -161,34 +152,34 @@ static void check_service(const Searcher *s, OpsService *service, json_t *layout
 {
     Error error;
     Problems *problems = &s->repository->problems;
-    AUTO(NsOrder) order = {0};
+    AUTO(NsDesired) desired = {0};
     if (check_expanded(service->name, &error) < 0 ||
         check_secrets(service->spec, s->options->allowed_secrets, &error) < 0 ||
-        ns_order_make(&order, service->spec, NULL, NULL, &error) < 0) {
+        ns_desired_make(&desired, service->spec, NULL, NULL, &error) < 0) {
         ops_reject(service, problems, error.message);
         return;
     }
 
-    const Package *nsd = repository_find(s->repository, PACKAGE_NSD, order.nsd);
-    if (!json_object_get(layouts, order.nsd))
-        json_object_set_new(layouts, order.nsd, layout_of(nsd));
-    const json_t *layout = json_at(json_object_get(layouts, order.nsd), "layout");
-    const json_t *usage = json_at(json_object_get(layouts, order.nsd), "usage");
-    if (!nsd && !graph_knows_ids(s->repository->packages, s->repository->count))
+    const Package *nsd = repository_find(s->repository, PACKAGE_NSD, desired.nsd);
+    if (!json_object_get(layouts, desired.nsd))
+        json_object_set_new(layouts, desired.nsd, layout_of(nsd));
+    const json_t *layout = json_at(json_object_get(layouts, desired.nsd), "layout");
+    const json_t *usage = json_at(json_object_get(layouts, desired.nsd), "usage");
+    if (!nsd && !s->repository->complete)
         return;
     if (!nsd)
         problems_add(problems, PROBLEM_WARNING, service->path, service->line,
-                     "%s needs the nsd %s, which is not in this repository", order.name, order.nsd);
-    else if (params_check_used(usage, &order, &error) < 0)
+                     "%s needs the nsd %s, which is not in this repository", desired.name,
+                     desired.nsd);
+    else if (params_check_used(usage, &desired, &error) < 0)
         ops_reject(service, problems, error.message);
-    else if (layout && layout_check(layout, &order, &error) < 0)
+    else if (layout && layout_check(layout, &desired, &error) < 0)
         problems_add(problems, PROBLEM_WARNING, service->path, service->line, "%s", error.message);
 }
 
 static void reject_duplicates(OpsServices *services, Problems *problems)
 {
-    for (size_t i = 0; i < services->count; i++) {
-        OpsService *later = &services->items[i];
+    ARRAY_EACH(later, services->items, services->count) {
         OpsService *first = (OpsService *)ops_find(services, later->name);
         OpsService *const pair[] = {first, later};
         for (int side = 0; side < 2 && first != later; side++) {
@@ -205,13 +196,13 @@ void ops_search(Repository *repository, const PackageReader *reader, const ReadO
     AUTO(json_t) *package_dirs = json_object();
     AUTO(json_t) *layouts = json_object();
     for (size_t i = 0; i < repository->count; i++)
-        json_object_set_new_nocheck(package_dirs, repository->packages[i]->dir, json_true());
+        json_set_add(package_dirs, repository->packages[i]->dir);
 
     Searcher s = {repository, reader, options, visited, package_dirs};
-    repository->passed_over = json_array();
+    repository->skipped_files = json_array();
     search(&s, repository->config.target_dir, 0, false);
     if (repository->services.count)
-        json_array_clear(repository->passed_over);
+        json_array_clear(repository->skipped_files);
     reject_duplicates(&repository->services, &repository->problems);
     for (size_t i = 0; i < repository->services.count; i++)
         check_service(&s, &repository->services.items[i], layouts);

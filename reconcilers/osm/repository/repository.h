@@ -2,7 +2,7 @@
  * them. */
 #pragma once
 
-#include "reconcilers/osm/package/package.h"
+#include "reconcilers/osm/package/read.h"
 #include "reconcilers/osm/repository/config.h"
 #include "reconcilers/osm/repository/ops.h"
 
@@ -22,11 +22,11 @@ typedef struct {
     /* Every package's id is known, so an id that is not here has really left the repository. */
     bool complete;
     /* The first sign that files may be missing, though none is known to be wrong, or NULL. */
-    char *doubt;
+    char *maybe_missing;
     char *absent_dir; /* one of packageDirs that does not exist, or NULL */
     /* If it has no services: the paths of the files, outside packages, that fileExtensions left
      * out. */
-    json_t *passed_over;
+    json_t *skipped_files;
 } Repository;
 
 /* Any field may be NULL. */
@@ -38,9 +38,6 @@ typedef struct {
     bool is_flux_artifact;
 } ReadOptions;
 
-/* Whatever goes wrong is in `problems`. The result is of one revision only if tree_changed is false
- * afterwards. */
-NEVER_NULL Repository *repository_read(Tree *tree, const ReadOptions *options);
 void repository_free(Repository *repository);
 DEFINE_AUTO(Repository, repository_free)
 
@@ -50,8 +47,8 @@ const Package *repository_find(const Repository *repository, PackageKind kind, c
 /* Over every package's directory and digest, and every service. */
 Digest repository_digest(const Repository *repository);
 
-/* The rest is for ops_search.c. */
-
+/* For reading one: lists a directory at this depth, without what is ignored. */
 MUST_CHECK int repository_list(const PackageReader *reader, const char *dir, int depth,
                                TreeListing *listing, Error *error);
-void repository_doubt(Repository *repository, const char *pattern, ...) PRINTF(2, 3);
+/* Sets `maybe_missing`, unless it is set. */
+void repository_suspect_missing(Repository *repository, const char *pattern, ...) PRINTF(2, 3);

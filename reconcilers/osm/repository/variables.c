@@ -5,7 +5,7 @@
 #include "base/buf.h"
 #include "base/text.h"
 #include "base/yaml.h"
-#include "reconcilers/osm/instance/helm_scalar.h"
+#include "reconcilers/osm/helm/scalar.h"
 
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 #define DIGITS "0123456789"
@@ -13,8 +13,8 @@
 #define WORD ALPHANUMERIC "._+-"
 /* A double keeps this many. */
 #define EXACT_DIGITS 15
-/* The stand-in's number follows, and then an underscore. */
-#define STAND_IN "lastop_variable_"
+/* The placeholder's number follows, and then an underscore. */
+#define PLACEHOLDER "lastop_variable_"
 #define USES_MAX 10000
 /* Of one value with its variables filled in, and of all of them in what one call fills. */
 #define FILLED_MAX MIB
@@ -22,7 +22,7 @@
 void expansion_done(Expansion *expansion)
 {
     free(expansion->text);
-    json_decref(expansion->stand_ins);
+    json_decref(expansion->placeholders);
 }
 
 static bool is_plain(const char *value)
@@ -32,23 +32,17 @@ static bool is_plain(const char *value)
 }
 
 typedef enum {
-    WRITE_PLAIN, /* a plain value goes into the text */
-    WRITE_TEXT,  /* every value gets a stand-in */
-    WRITE_AMBIGUOUS,
+    WRITE_PLAIN,     /* a plain value goes into the text */
+    WRITE_TEXT,      /* every value gets a placeholder */
+    WRITE_AMBIGUOUS, /* the same, for a word such as "no" that YAML takes for a boolean */
 } Writing;
 
 typedef struct {
-    json_t *stand_ins;
+    json_t *placeholders;
     const json_t *variables;
-    Buf out;
+    Buf *out;
     int line;
 } Expander;
-
-static void expander_done(Expander *e)
-{
-    buf_done(&e->out);
-}
-DEFINE_AUTO_VALUE(Expander, expander_done)
 
 /* Writes what the reference at `text` stands for, and returns its length, or 0 if it is none. */
 static size_t expand_reference(Expander *e, const char *text, Writing writing)
@@ -66,21 +60,21 @@ static size_t expand_reference(Expander *e, const char *text, Writing writing)
     AUTO(char) *fallback = has_default ? xstrndup(rest + 2, end - rest - 2) : NULL;
     const char *value = json_string_value(json_object_get(e->variables, name)) ?: fallback;
     if (value && is_plain(value) && writing == WRITE_PLAIN) {
-        buf_add_text(&e->out, value);
+        buf_add_text(e->out, value);
     } else {
         json_t *use = json_pack("{ss si ss* sb}", "name", name, "line", e->line, "value", value,
                                 "ambiguous", writing == WRITE_AMBIGUOUS);
         if (!use)
             return 0; /* the default is not UTF-8, which the parser will say */
-        buf_printf(&e->out, STAND_IN "%zu_", json_array_size(e->stand_ins));
-        json_array_append_new(e->stand_ins, use);
+        buf_printf(e->out, PLACEHOLDER "%zu_", json_array_size(e->placeholders));
+        json_array_append_new(e->placeholders, use);
     }
     return end + 1 - text;
 }
 
 static bool is_past_limits(const Expander *e)
 {
-    return e->out.overflowed || json_array_size(e->stand_ins) > USES_MAX;
+    return e->out->overflowed || json_array_size(e->placeholders) > USES_MAX;
 }
 
 /* Writes a run of references and of what may be part of a number, and returns its length. */
@@ -89,7 +83,7 @@ static size_t write_word(Expander *e, const char *text, Writing writing)
     const char *at = text;
     for (size_t taken = 1; taken > 0 && !is_past_limits(e); at += taken) {
         taken = strspn(at, WORD);
-        buf_add(&e->out, at, taken);
+        buf_add(e->out, at, taken);
         taken = taken ?: expand_reference(e, at, writing);
     }
     return at - text;
@@ -122,22 +116,23 @@ static Writing writing_for(const char *word, bool is_quoted)
 /* The whole word decides, since 1 and 10 are harmless, and ${MAJOR}.${MINOR} is not. */
 static size_t expand_word(Expander *e, const char *text)
 {
-    size_t start = e->out.size, length = write_word(e, text, WRITE_PLAIN);
+    size_t start = e->out->size, length = write_word(e, text, WRITE_PLAIN);
     if (!memchr(text, '$', length) || is_past_limits(e))
         return length;
 
-    bool is_quoted = start > 0 && strchr("\"'", buf_text(&e->out)[start - 1]);
-    Writing writing = writing_for(buf_text(&e->out) + start, is_quoted);
+    bool is_quoted = start > 0 && strchr("\"'", buf_text(e->out)[start - 1]);
+    Writing writing = writing_for(buf_text(e->out) + start, is_quoted);
     if (writing == WRITE_PLAIN)
         return length;
-    buf_truncate(&e->out, start);
+    buf_truncate(e->out, start);
     return write_word(e, text, writing);
 }
 
 int variables_expand(Expansion *expansion, const char *text, const json_t *variables, Error *error)
 {
-    expansion->stand_ins = json_array();
-    AUTO(Expander) e = {expansion->stand_ins, variables, buf_make(YAML_SIZE_MAX), .line = 1};
+    expansion->placeholders = json_array();
+    AUTO(Buf) out = buf_make(YAML_SIZE_MAX);
+    Expander e = {expansion->placeholders, variables, &out, .line = 1};
     while (*text) {
         size_t taken = expand_word(&e, text);
         if (is_past_limits(&e))
@@ -145,28 +140,29 @@ int variables_expand(Expansion *expansion, const char *text, const json_t *varia
                            USES_MAX, YAML_SIZE_MAX / MIB);
         if (taken == 0) {
             e.line += *text == '\n';
-            buf_add_char(&e.out, *text);
+            buf_add_char(&out, *text);
             taken = starts_with(text, "$${") ? 2 : 1;
         }
         text += taken;
     }
-    expansion->text = buf_steal(&e.out);
+    expansion->text = buf_steal(&out);
     return 0;
 }
 
 typedef struct {
-    const json_t *stand_ins;
+    const json_t *placeholders;
     const json_t *unset, *ambiguous;
-    const json_t *latest; /* the stand-in that was filled last */
+    const json_t *latest; /* the placeholder that was filled last */
     size_t filled;
 } Filler;
 
 static char *fill_text(Filler *f, const char *text)
 {
     AUTO(Buf) out = buf_make(BUF_UNLIMITED);
-    for (const char *at; f->filled <= FILLED_MAX && (at = strstr(text, STAND_IN));) {
+    for (const char *at; f->filled <= FILLED_MAX && (at = strstr(text, PLACEHOLDER));) {
         char *end = NULL;
-        const json_t *use = json_array_get(f->stand_ins, strtoul(at + strlen(STAND_IN), &end, 10));
+        const json_t *use =
+            json_array_get(f->placeholders, strtoul(at + strlen(PLACEHOLDER), &end, 10));
         bool is_ours = use && *end == '_';
         buf_add(&out, text, (is_ours ? at : end) - text);
         text = end + is_ours;
@@ -194,11 +190,10 @@ static json_t *fill(Filler *f, const json_t *parsed)
     if (!json_is_array(parsed) && !json_is_object(parsed))
         return json_deep_copy(parsed);
 
-    json_t *copy = json_is_array(parsed) ? json_array() : json_object(), *member;
-    const char *key;
+    json_t *copy = json_is_array(parsed) ? json_array() : json_object();
     JSON_EACH(item, parsed)
         json_array_append_new(copy, fill(f, item));
-    json_object_foreach((json_t *)parsed, key, member) {
+    JSON_EACH_MEMBER(key, member, parsed) {
         AUTO(char) *name = fill_text(f, key);
         json_object_set_new(copy, name, fill(f, member));
     }
@@ -207,7 +202,7 @@ static json_t *fill(Filler *f, const json_t *parsed)
 
 int variables_fill(const Expansion *expansion, const json_t *parsed, json_t **ret, Error *error)
 {
-    Filler f = {expansion->stand_ins};
+    Filler f = {expansion->placeholders};
     AUTO(json_t) *filled = fill(&f, parsed);
     if (f.filled > FILLED_MAX)
         return fail(error, ERROR_INVALID, "variables add more than %zu MiB", FILLED_MAX / MIB);

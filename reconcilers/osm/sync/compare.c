@@ -7,7 +7,6 @@
 
 #include "base/text.h"
 #include "reconcilers/osm/package/archive.h"
-#include "reconcilers/osm/sync/step.h"
 
 static bool is_nothing(const json_t *value)
 {
@@ -51,9 +50,7 @@ static bool holds(const json_t *stored, const json_t *written)
     if (!json_is_object(written) && !json_is_array(written))
         return scalars_agree(stored, written);
 
-    const char *key;
-    json_t *value;
-    json_object_foreach((json_t *)written, key, value)
+    JSON_EACH_MEMBER(key, value, written)
         if (!holds(descriptor_member(stored, key), value))
             return false;
     for (size_t i = 0; i < json_array_size(written); i++)
@@ -62,9 +59,44 @@ static bool holds(const json_t *stored, const json_t *written)
     return json_array_size(stored) == json_array_size(written);
 }
 
+/* Lists are replaced whole, so only mappings can hold anything stale. */
+static json_t *stale_in(const json_t *stored, const json_t *written)
+{
+    json_t *patch = json_object();
+    JSON_EACH_MEMBER(key, value, stored) {
+        const json_t *other = descriptor_member(written, key);
+        AUTO(json_t) *inner = json_is_object(other) ? stale_in(value, other) : NULL;
+        if (!other)
+            json_object_set_new(patch, key, json_null());
+        else if (json_object_size(inner))
+            json_object_set(patch, key, inner);
+    }
+    return patch;
+}
+
+static bool is_bookkeeping(const char *key)
+{
+    return *key == '_' ||
+           list_contains("links,userDefinedData,onboardingState,operationalState,usageState,"
+                         "nsdOnboardingState,nsdOperationalState,nsdUsageState,"
+                         "nstOnboardingState,nstOperationalState,nstUsageState",
+                         key);
+}
+
+json_t *compare_stale_keys(const json_t *record, const json_t *descriptor)
+{
+    json_t *patch = stale_in(record, descriptor), *value;
+    const char *key;
+    void *next;
+    json_object_foreach_safe(patch, next, key, value)
+        if (is_bookkeeping(key))
+            json_object_del(patch, key);
+    return patch;
+}
+
 bool compare_record(const json_t *record, const json_t *descriptor)
 {
-    AUTO(json_t) *stale = step_stale_keys(record, descriptor);
+    AUTO(json_t) *stale = compare_stale_keys(record, descriptor);
     return json_object_size(stale) == 0 && holds(record, descriptor);
 }
 

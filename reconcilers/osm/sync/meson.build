@@ -1,9 +1,10 @@
 sources += files(
+  'action.c',
   'compare.c',
+  'plan.c',
   'prune.c',
+  'run.c',
   'safeguard.c',
-  'step.c',
-  'sync_plan.c',
-  'sync_run.c',
+  'sync.c',
   'upload.c',
 )

@@ -21,7 +21,7 @@ static json_t *keys_in(const Repository *repository)
     for (size_t i = 0; i < repository->count; i++) {
         const Package *package = repository->packages[i];
         AUTO(char) *key = key_of(package->kind, text_or(package->id, ""));
-        json_object_set_new(keys, key, json_true());
+        json_set_add(keys, key);
     }
     return keys;
 }
@@ -38,8 +38,8 @@ static void place(Prune *prune, json_t *open, const Record *record)
     if (!record || json_object_del(open, record->uuid) < 0)
         return;
     for (PackageKind kind = 0; kind < PACKAGE_KINDS; kind++)
-        JSON_EACH(id, record->needs[kind])
-            place(prune, open, catalog_find(&prune->sync->catalog, kind, json_text(id)));
+        JSON_EACH_MEMBER(id, line, record->needs[kind])
+            place(prune, open, catalog_find(&prune->sync->catalog, kind, id));
     APPEND(prune->items, prune->count, (Leftover){record});
 }
 
@@ -48,9 +48,9 @@ Prune prune_find(const Sync *sync)
     const Catalog *catalog = &sync->catalog;
     AUTO(json_t) *present = keys_in(sync->repository);
     AUTO(json_t) *open = json_object();
-    for (const Record *r = catalog->records; r && r < catalog->records + catalog->count; r++)
+    ARRAY_EACH(r, catalog->records, catalog->count)
         if (owner_may_prune(&sync->options.owner, r->marks.owner) && !is_in(present, r))
-            json_object_set_new(open, r->uuid, json_true());
+            json_set_add(open, r->uuid);
 
     Prune prune = {sync};
     for (size_t i = 0; i < catalog->count; i++)
@@ -72,29 +72,29 @@ static void add_need(json_t *needed, PackageKind kind, const char *id, const cha
 static void add_needs(json_t *needed, const Record *record)
 {
     for (PackageKind kind = 0; kind < PACKAGE_KINDS; kind++)
-        JSON_EACH(id, record->needs[kind])
-            add_need(needed, kind, json_text(id), record->id);
+        JSON_EACH_MEMBER(id, line, record->needs[kind])
+            add_need(needed, kind, id, record->id);
 }
 
-/* Who needs what, of all that stays. The catalog is from before the uploads. */
+/* For each package that something which stays needs: the name of that. The catalog is from before
+ * the uploads. */
 static json_t *needs_of_others(const Prune *prune)
 {
     const Sync *sync = prune->sync;
     json_t *needed = json_object();
     AUTO(json_t) *superseded = json_object();
     for (size_t i = 0; i < prune->count; i++)
-        json_object_set_new(superseded, prune->items[i].record->uuid, json_true());
+        json_set_add(superseded, prune->items[i].record->uuid);
 
-    for (const SyncItem *item = sync->items; item && item < sync->items + sync->count; item++) {
+    ARRAY_EACH(item, sync->items, sync->count) {
         const Package *package = item->package;
         if (item->upload.live.uuid && (sync_item_succeeded(item) || item->state == ITEM_PENDING))
-            json_object_set_new(superseded, item->upload.live.uuid, json_true());
+            json_set_add(superseded, item->upload.live.uuid);
         for (size_t i = 0; i < package->dependency_count; i++)
             add_need(needed, package->dependencies[i].kind, package->dependencies[i].id,
                      package->id);
     }
-    for (size_t i = 0; i < sync->repository->services.count; i++) {
-        const OpsService *service = &sync->repository->services.items[i];
+    ARRAY_EACH(service, sync->repository->services.items, sync->repository->services.count) {
         add_need(needed, PACKAGE_NSD, json_text_at(service->spec, "nsdName"), service->name);
     }
     for (size_t i = 0; i < sync->catalog.count; i++)
@@ -103,11 +103,11 @@ static json_t *needs_of_others(const Prune *prune)
     return needed;
 }
 
-/* A package that OSM has not taken may be a leftover under a new id, or with a garbled one. */
+/* A package that could not be created may be the successor of a leftover, under a new or mistyped
+ * id. */
 static const SyncItem *first_not_created(const Sync *sync, PackageKind kind)
 {
-    for (size_t i = 0; i < sync->count; i++) {
-        const SyncItem *item = &sync->items[i];
+    ARRAY_EACH(item, sync->items, sync->count) {
         if (item->package->kind == kind && !item->upload.live.uuid && item->state != ITEM_PENDING)
             return item;
     }
@@ -147,7 +147,7 @@ int prune_check(Prune *prune, const json_t *ending, Error *error)
     return 0;
 }
 
-/* It may have changed hands while the sync's uploads ran. */
+/* Another owner may have taken it over while the sync's uploads ran. */
 static int delete_if_ours(const Sync *sync, Leftover *leftover, Error *error)
 {
     const Record *record = leftover->record;
@@ -165,9 +165,10 @@ static int delete_if_ours(const Sync *sync, Leftover *leftover, Error *error)
 
 int prune_run(Prune *prune, Error *error)
 {
-    for (size_t i = 0; i < prune->count; i++) {
+    if (prune_check(prune, NULL, error) < 0)
+        return -1;
+    ARRAY_EACH(leftover, prune->items, prune->count) {
         Error problem;
-        Leftover *leftover = &prune->items[i];
         if (leftover->obstacle || delete_if_ours(prune->sync, leftover, &problem) == 0 ||
             problem.code == ERROR_NOT_FOUND)
             continue;

@@ -21,11 +21,11 @@ DEFINE_AUTO_VALUE(Prune, prune_done)
 /* Finds them, without a call to OSM. */
 Prune prune_find(const Sync *sync);
 
-/* Asks OSM which are in use, other than by the instances with the ids in `ending`, which may be
- * NULL, and gives those an obstacle, with all that they need. */
+/* Gives an obstacle to those that are in use, and to all that these need. The instances whose ids
+ * are in `ending`, which may be NULL, do not count as users. */
 MUST_CHECK int prune_check(Prune *prune, const json_t *ending, Error *error);
 
-/* Deletes those without an obstacle. A refusal becomes one. */
+/* Calls prune_check, and deletes those without an obstacle. A refusal by OSM becomes one. */
 MUST_CHECK int prune_run(Prune *prune, Error *error);
 
 /* NULL if there is none. */

@@ -4,9 +4,9 @@
 
 #define NAMES_SHOWN_MAX 480
 
-void objection_done(Objection *objection)
+void veto_done(Veto *veto)
 {
-    free(objection->message);
+    free(veto->message);
 }
 
 Digest safeguard_scope(const char *source, const Config *config)
@@ -28,7 +28,7 @@ bool safeguard_needs_approval(const PruneRequest *request)
            (request->scope_changed && instances + request->packages->count > 0);
 }
 
-/* Gives NULL if none of them is an ops file. */
+/* The first of the files that parses as an ops file, or NULL. */
 static const char *find_ops_file(Tree *tree, const json_t *paths)
 {
     JSON_EACH(path, paths) {
@@ -47,7 +47,7 @@ static const char *find_ops_file(Tree *tree, const json_t *paths)
 }
 
 /* A sign that lastop looks in the wrong place, as a new string, or NULL. */
-static char *find_emptiness(const PruneRequest *request)
+static char *explain_emptiness(const PruneRequest *request)
 {
     const Repository *repository = request->packages->sync->repository;
     size_t packages = request->packages->count;
@@ -58,7 +58,7 @@ static char *find_emptiness(const PruneRequest *request)
                       repository->absent_dir);
 
     const char *missed = json_array_size(request->instances)
-                             ? find_ops_file(repository->tree, repository->passed_over)
+                             ? find_ops_file(repository->tree, repository->skipped_files)
                              : NULL;
     if (missed)
         return format(
@@ -67,7 +67,7 @@ static char *find_emptiness(const PruneRequest *request)
     return NULL;
 }
 
-/* The same names must give the same message, or each run would be news. */
+/* The same names must give the same message, or each run would write status. */
 static char *join_sorted(const json_t *names)
 {
     AUTO(json_t) *sorted = json_array();
@@ -97,25 +97,25 @@ static char *describe_losses(const PruneRequest *request)
                   packages->count ? count : "");
 }
 
-Objection safeguard_check(const PruneRequest *request, const char *approval)
+Veto safeguard_check(const PruneRequest *request, const char *approval)
 {
     const Repository *repository = request->packages->sync->repository;
     const Problem *error = problems_first(&repository->problems, PROBLEM_ERROR);
     if (json_array_size(request->instances) + request->packages->count == 0)
-        return (Objection){0};
-    if (error || repository->doubt)
-        return (Objection){error ? problem_text(error) : xstrdup(repository->doubt)};
+        return (Veto){0};
+    if (error || repository->maybe_missing)
+        return (Veto){error ? problem_text(error) : xstrdup(repository->maybe_missing)};
     if (request->approved)
-        return (Objection){0};
+        return (Veto){0};
 
-    AUTO(char) *emptiness = request->allow_empty ? NULL : find_emptiness(request);
+    AUTO(char) *emptiness = request->allow_empty ? NULL : explain_emptiness(request);
     if (!safeguard_needs_approval(request))
-        return (Objection){TAKE(emptiness)};
+        return (Veto){TAKE(emptiness)};
     AUTO(char) *losses = describe_losses(request);
     const char *cause = request->scope_changed
                             ? " after a change of source, path, targetDir or fileExtensions"
                             : "";
-    return (Objection){format("%s would be removed%s; to go on, %s%s%s", losses, cause, approval,
-                              emptiness ? " ; note that " : "", text_or(emptiness, "")),
-                       .held = true};
+    return (Veto){format("%s would be removed%s; to go on, %s%s%s", losses, cause, approval,
+                         emptiness ? " ; note that " : "", text_or(emptiness, "")),
+                  .held = true};
 }

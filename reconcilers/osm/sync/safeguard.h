@@ -12,22 +12,22 @@ typedef struct {
     bool allow_empty, approved;
 } PruneRequest;
 
-/* A hash of the settings that say which files count: `source`, and the config's targetDir and
- * fileExtensions. */
+/* The *scope* is a hash of the settings that say which files count: `source`, and the config's
+ * targetDir and fileExtensions. */
 Digest safeguard_scope(const char *source, const Config *config);
 
 /* Whether that many instances are several, and more than half. */
 bool safeguard_is_mass_removal(size_t instances, size_t instances_before);
-/* Whether the request is one for a person to approve, even if one has. */
+/* Whether a person must approve the request. This ignores `approved`. */
 bool safeguard_needs_approval(const PruneRequest *request);
 
 typedef struct {
     char *message; /* why nothing may be deleted, or NULL */
-    bool held;     /* an approval would end it */
-} Objection;
+    bool held;     /* an approval would lift it */
+} Veto;
 
-void objection_done(Objection *objection);
-DEFINE_AUTO_VALUE(Objection, objection_done)
+void veto_done(Veto *veto);
+DEFINE_AUTO_VALUE(Veto, veto_done)
 
 /* `approval` says how to approve: "give --approve-prune". */
-Objection safeguard_check(const PruneRequest *request, const char *approval);
+Veto safeguard_check(const PruneRequest *request, const char *approval);

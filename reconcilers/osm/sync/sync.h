@@ -1,5 +1,6 @@
-/* One sync of a repository with OSM, in three stages: plan, spool, run. The operator and
- * `lastop osm` share it. Only the last stage writes to OSM, and it no longer reads the source. */
+/* One sync of a repository with OSM, in three stages: sync_plan, sync_spool and sync_run. The
+ * operator and `lastop osm` share it. Only the last stage writes to OSM, and it no longer reads the
+ * source. */
 #pragma once
 
 #include "reconcilers/osm/repository/repository.h"
@@ -19,14 +20,14 @@ typedef enum {
     ITEM_WRITTEN,
     ITEM_STALLED, /* trying again cannot help until something changes */
     ITEM_FAILED,  /* trying again may help */
-    ITEM_BLOCKED, /* by a dependency, or by OSM being away */
+    ITEM_BLOCKED, /* by a dependency, or by an outage of OSM */
 } ItemState;
 
-/* A package's part in a sync. */
+/* A package's part in a sync. It is *settled* once it is neither pending nor uploading. */
 typedef struct {
     const Package *package;
     Upload upload; /* another thread's while the item is ITEM_UPLOADING */
-    Step step;
+    SyncAction action;
     ItemState state;
     const char *reason; /* in CamelCase, once it is settled */
     char *message;
@@ -39,7 +40,7 @@ typedef struct {
 typedef struct {
     const char *refusal, *reason, *message;
     const char *uuid, *modified; /* of the record when it was last known to be in sync */
-} Memory;
+} LastSync;
 
 typedef struct {
     Owner owner;
@@ -47,9 +48,9 @@ typedef struct {
     const char *epoch;
 
     /* These may be NULL. They run on the caller's thread. */
-    Memory (*recall)(void *data, const Package *package); /* borrowed until the next call */
-    /* During sync_run. The first holds uploads up, and the second does only a small piece of work
-     * while they run, and returns whether it has more. */
+    LastSync (*last_sync)(void *data, const Package *package); /* borrowed until the next call */
+    /* During sync_run. No upload starts while `on_change` runs, so it must be quick. `on_idle` runs
+     * beside the uploads, does a small piece of work, and returns whether it has more. */
     void (*on_change)(void *data, const SyncItem *item);
     bool (*on_idle)(void *data);
     void *data;
@@ -72,16 +73,6 @@ typedef struct {
 void sync_free(Sync *sync);
 DEFINE_AUTO(Sync, sync_free)
 
-/* Reads OSM and decides. Each item is then settled or ITEM_PENDING. The arguments are borrowed. */
-MUST_CHECK int sync_plan(const Repository *repository, Nbi *nbi, const SyncOptions *options,
-                         Sync **ret, Error *error);
-
-/* Packs every pending item. ERROR_CONFLICT says that the source changed, and must be read again. */
-MUST_CHECK int sync_spool(Sync *sync, Error *error);
-
-/* Uploads, dependencies first, until every item is settled. */
-void sync_run(Sync *sync);
-
 #define STALE_FILES_WARNING                                                                        \
     "OSM's record is current, but its stored files are not; they are uploaded once no instance "   \
     "uses the package"
@@ -95,3 +86,15 @@ const char *sync_item_activity(const SyncItem *item);
 
 /* Adds a warning for each package with stale files. */
 void sync_warn(const Sync *sync, Problems *problems);
+
+/* The rest is for planning and running. */
+
+void item_settle(SyncItem *item, ItemState state, const char *reason, const char *pattern, ...)
+    PRINTF(4, 5);
+/* Settles an item whose action is not an upload. */
+void item_settle_action(SyncItem *item);
+/* Settles an item, and returns true, if a package that it needs has gone wrong. */
+bool item_block(const Sync *sync, SyncItem *item);
+
+/* For `refusal`. */
+Digest item_refusal_hash(const Sync *sync, const SyncItem *item);

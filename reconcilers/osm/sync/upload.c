@@ -1,15 +1,17 @@
 #include "reconcilers/osm/sync/upload.h"
 
 #include "base/text.h"
+#include "reconcilers/osm/sync/compare.h"
 
 #define ATTEMPTS_MAX 2
-/* Stands in for the digest while a further write is needed. */
+/* Takes the place of the digest while a further write is needed. */
 #define UNFINISHED "unfinished"
 
-Step upload_next_step(const Upload *u)
+SyncAction upload_next_action(const Upload *u)
 {
-    Step step = step_next(u->owner, u->package->digest, u->live.uuid ? &u->live : NULL);
-    return step == STEP_NONE && u->altered ? STEP_RESTORE : step;
+    SyncAction action =
+        sync_action_for(u->owner, u->package->digest, u->live.uuid ? &u->live : NULL);
+    return action == SYNC_NONE && u->altered ? SYNC_RESTORE : action;
 }
 
 static int look_up(Upload *u, Nbi *nbi, Error *error)
@@ -64,18 +66,18 @@ static json_t *whole_patch(const Descriptor *descriptor, const json_t *stale)
     return patch;
 }
 
-/* Does what the upload could not: removes stale keys, and sets marks that did not take. */
+/* Does what the upload could not: removes stale keys, and sets marks that OSM did not store. */
 static int finish(Upload *u, Nbi *nbi, const json_t *stale, Error *error)
 {
     u->altered = false;
-    if (json_object_size(stale) == 0 && upload_next_step(u) == STEP_NONE)
+    if (json_object_size(stale) == 0 && upload_next_action(u) == SYNC_NONE)
         return 0;
 
     return edit(u, nbi, stale, error);
 }
 
 /* A package under another id would never be found, and so be created again at every sync. */
-static int take_back(Upload *u, Nbi *nbi, Error *error)
+static int delete_misread(Upload *u, Nbi *nbi, Error *error)
 {
     AUTO(Record) stray = u->live;
     u->live = (Record){0};
@@ -94,7 +96,7 @@ static int create(Upload *u, Nbi *nbi, Error *error)
         fetch(u, nbi, uuid, &record, error) < 0)
         return -1;
     if (!streq(u->live.id, u->package->id))
-        return take_back(u, nbi, error);
+        return delete_misread(u, nbi, error);
     return finish(u, nbi, nothing, error);
 }
 
@@ -133,10 +135,10 @@ static int update(Upload *u, Nbi *nbi, Error *error)
     if (package_descriptor(u->package, &descriptor, error) < 0 ||
         fetch(u, nbi, u->live.uuid, &before, error) < 0)
         return -1;
-    if (!step_uploads(upload_next_step(u)))
-        return 0; /* it changed hands since the list was read */
+    if (!sync_action_uploads(upload_next_action(u)))
+        return 0; /* another owner has taken it since the list was read */
 
-    AUTO(json_t) *stale = step_stale_keys(before, descriptor->body);
+    AUTO(json_t) *stale = compare_stale_keys(before, descriptor->body);
     if (u->sending != SEND_ARCHIVE) {
         AUTO(json_t) *patch =
             u->sending == SEND_RECORD ? whole_patch(descriptor, stale) : json_object();
@@ -157,7 +159,7 @@ static bool is_in_doubt(const Error *error)
 
 int upload_perform(Upload *u, Nbi *nbi, Error *error)
 {
-    for (int attempt = 0; step_uploads(upload_next_step(u)); attempt++) {
+    for (int attempt = 0; sync_action_uploads(upload_next_action(u)); attempt++) {
         if (attempt == ATTEMPTS_MAX || (u->sending != SEND_ARCHIVE && !u->live.uuid))
             return -1;
         if ((u->live.uuid ? update(u, nbi, error) : create(u, nbi, error)) == 0)

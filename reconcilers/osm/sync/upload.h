@@ -1,12 +1,13 @@
 /* Brings one package in OSM in line with its archive.
  *
  * The digest mark is set by the last write, so after a crash at any point the package looks out of
- * date and is uploaded again. When a write's fate is in doubt, OSM is asked before it is repeated.
+ * date and is uploaded again. When a write may or may not have arrived, OSM is asked before it is
+ * repeated.
  */
 #pragma once
 
 #include "reconcilers/osm/package/package.h"
-#include "reconcilers/osm/sync/step.h"
+#include "reconcilers/osm/sync/action.h"
 
 typedef enum {
     SEND_ARCHIVE,
@@ -25,8 +26,8 @@ typedef struct {
     Record live; /* as last seen, and owned; `uuid` is NULL while OSM has none */
 } Upload;
 
-Step upload_next_step(const Upload *upload);
+SyncAction upload_next_action(const Upload *upload);
 
-/* Succeeds once nothing is left to write: upload_next_step then says whether the package is in
+/* Succeeds once nothing is left to write: upload_next_action then says whether the package is in
  * sync, or has turned out to be someone else's. */
 MUST_CHECK int upload_perform(Upload *upload, Nbi *nbi, Error *error);

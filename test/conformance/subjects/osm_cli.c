@@ -1,24 +1,21 @@
 /* The same drivers under `lastop osm apply`, whose status is in memory. After a crash, its user
  * runs it again. */
 
-#include "cli/osm.h"
+#include "reconcilers/osm/workspace/instances.h"
 #include "test/conformance/subjects/osm_nbi.h"
 #include "test/conformance/trial.h"
-#include "test/conformance/wrap.h"
 
-#define PATIENCE (1 * MINUTES)
+#define TIMEOUT (1 * MINUTES)
 
 static Stop *stop;
 static size_t failures;
 
-WRAP(live_show);
-bool __wrap_live_show(UNUSED int progress, UNUSED const char *text)
+static bool show_nothing(UNUSED int progress, UNUSED const char *text)
 {
     return true;
 }
 
-WRAP(live_print);
-void __wrap_live_print(UNUSED bool is_error, UNUSED const char *pattern, ...)
+static void tell_nothing(UNUSED LogLevel level, UNUSED const char *pattern, ...)
 {
 }
 
@@ -35,8 +32,16 @@ static void apply(void)
     AUTO(json_t) *spec = tree("{" OSM_ORDER "}");
     Repository repository = {.services = {&(OpsService){.name = "edge", .spec = spec}, 1}};
     Sync sync = {.options.owner = {OSM_OWNER, .is_cli = true}};
-    Workspace workspace = {.repository = &repository, .http = http, .nbi = nbi, .sync = &sync};
-    failures = apply_services(&workspace, &(Patience){.deadline = clock_now() + PATIENCE});
+    Workspace workspace = {
+        .deadline = clock_now() + TIMEOUT,
+        .tell = tell_nothing,
+        .show_progress = show_nothing,
+        .repository = &repository,
+        .http = http,
+        .nbi = nbi,
+        .sync = &sync,
+    };
+    failures = instances_apply(&workspace);
 }
 
 static bool sleep_a_tick(void)

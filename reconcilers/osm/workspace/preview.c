@@ -1,8 +1,8 @@
-#include <stdio.h>
+#include "reconcilers/osm/workspace/preview.h"
 
 #include "base/text.h"
-#include "cli/osm.h"
-#include "cli/osm_output.h"
+#include "reconcilers/osm/workspace/instances.h"
+#include "reconcilers/osm/workspace/pruning.h"
 
 #define TEXT_SHOWN_MAX 4096
 
@@ -36,7 +36,7 @@ static int compare_package(const Workspace *w, const SyncItem *item, json_t *ent
     if (item->state == ITEM_STALLED || item->state == ITEM_BLOCKED)
         put_action(entry, item->state == ITEM_STALLED ? "refuse" : "wait", item->message);
     else
-        put_action(entry, step_name(item->step), NULL);
+        put_action(entry, sync_action_name(item->action), NULL);
     if (item->state == ITEM_STALLED && !package->problem)
         problems_add(&w->repository->problems, PROBLEM_ERROR, package->descriptor_path, 0, "%s: %s",
                      package->id, item->message);
@@ -66,27 +66,27 @@ static int compare_service(const Workspace *w, const OpsService *service, json_t
     };
     Error problem;
     Problems *problems = &w->repository->problems;
-    AUTO(Survey) survey = {0};
-    if (service->invalid || survey_start(&survey, w, service, &problem) < 0) {
+    AUTO(Instance) instance = {w, service->name};
+    if (service->invalid || instance_read_spec(&instance, service->spec, &problem) < 0) {
         put_action(entry, service->invalid ? "refuse" : "unknown",
                    service->invalid ? NULL : problem.message);
         return 0;
     }
-    if (survey_look(&survey, w, NULL, error) < 0)
+    if (instance_look(&instance, "", error) < 0)
         return -1;
 
-    const SyncItem *awaited = survey_awaited(&survey, w);
-    NsAction action = survey.step.action;
+    const SyncItem *awaited = instance.awaited;
+    NsAction action = instance.step.action;
     if (awaited)
         put_action(entry, awaited->state == ITEM_PENDING ? "create" : "wait", "after its packages");
     else
-        put_action(entry, actions[action], survey.step.message);
-    if (json_array_size(survey.step.changes))
-        json_put(entry, "changes", json_incref(survey.step.changes));
+        put_action(entry, actions[action], instance.step.message);
+    if (json_array_size(instance.step.changes))
+        json_put(entry, "changes", json_incref(instance.step.changes));
     if (!awaited && (action == NS_STALL || action == NS_WAIT))
         problems_add(problems, PROBLEM_ERROR, service->path, service->line, "%s: %s", service->name,
-                     survey.step.message);
-    JSON_EACH(warning, survey.step.warnings)
+                     instance.step.message);
+    JSON_EACH(warning, instance.step.warnings)
         problems_add(problems, PROBLEM_WARNING, service->path, service->line, "%s: %s",
                      service->name, json_text(warning));
     return 0;
@@ -94,8 +94,7 @@ static int compare_service(const Workspace *w, const OpsService *service, json_t
 
 static int add_services(const Workspace *w, json_t *entries, Error *error)
 {
-    for (size_t i = 0; i < w->repository->services.count; i++) {
-        const OpsService *service = &w->repository->services.items[i];
+    ARRAY_EACH(service, w->repository->services.items, w->repository->services.count) {
         json_t *entry =
             json_pack("{so sO}", "path", json_clean_string(service->path, TEXT_SHOWN_MAX), "spec",
                       service->spec);
@@ -119,10 +118,10 @@ static int add_leftovers(const Workspace *w, json_t *entries, Error *error)
     AUTO(json_t) *ending = json_array();
     if (pruning_plan(&pruning, w, error) < 0)
         return -1;
-    const char *objection = pruning.objection.message;
+    const char *veto = pruning.veto.message;
     Prune *packages = &pruning.packages;
     JSON_EACH(instance, pruning.instances) {
-        add_leftover(entries, "ns", json_text_at(instance, "name"), objection);
+        add_leftover(entries, "ns", json_text_at(instance, "name"), veto);
         json_array_append(ending, json_at(instance, "_id"));
     }
 
@@ -130,15 +129,14 @@ static int add_leftovers(const Workspace *w, json_t *entries, Error *error)
         return -1;
     for (size_t i = 0; i < packages->count; i++)
         add_leftover(entries, package_kind_name(packages->items[i].record->kind),
-                     packages->items[i].record->id, objection ?: packages->items[i].obstacle);
+                     packages->items[i].record->id, veto ?: packages->items[i].obstacle);
     return 0;
 }
 
 static json_t *problems_json(const Problems *problems, Severity severity)
 {
     json_t *list = json_array();
-    for (size_t i = 0; i < problems->count; i++) {
-        const Problem *p = &problems->items[i];
+    ARRAY_EACH(p, problems->items, problems->count) {
         if (p->severity == severity)
             json_array_append_new(list, json_pack("{ss so* ss}", "path", text_or(p->path, "."),
                                                   "line", p->line ? json_integer(p->line) : NULL,
@@ -147,8 +145,7 @@ static json_t *problems_json(const Problems *problems, Severity severity)
     return list;
 }
 
-/* What only OSM can tell joins the problems that the files tell. */
-static int make_plan(const Workspace *w, json_t **ret, Error *error)
+int workspace_preview(const Workspace *w, json_t **ret, Error *error)
 {
     Problems *problems = &w->repository->problems;
     AUTO(json_t) *plan = json_pack("{s[] s[] so*}", "packages", "services", "leftovers",
@@ -164,62 +161,4 @@ static int make_plan(const Workspace *w, json_t **ret, Error *error)
     json_put(plan, "warnings", problems_json(problems, PROBLEM_WARNING));
     *ret = TAKE(plan);
     return 0;
-}
-
-static void print_plan(const Workspace *w, const json_t *plan, const char *output)
-{
-    if (streq(output, "json")) {
-        json_dumpf(plan, stdout, JSON_INDENT(2));
-        putchar('\n');
-        return;
-    }
-    if (streq(output, "dot"))
-        plan_print_graph(plan);
-    else
-        plan_print_table(plan);
-    if (streq(output, "github"))
-        plan_print_annotations(plan, w->directory);
-    else
-        print_problems(&w->repository->problems);
-}
-
-int command_osm_plan(int argc, char **argv)
-{
-    AUTO(Workspace) w = {0};
-    const char *output = "text";
-    bool strict = false;
-    const Flag flags[] = {
-        {"connection", "FILE", "Compare with the OSM that this file names",
-         .text = &w.connection_file},
-        WORKSPACE_FLAGS(w),
-        {"output", "FORMAT", "text, json, github or dot", 'o', .text = &output},
-        {"strict", NULL, "Fail on warnings too", .on = &strict},
-        {0},
-    };
-    Usage usage = {"lastop osm plan",
-                   "Show a repository's packages and instances in order, and its problems.",
-                   "DIR",
-                   &w.directory,
-                   flags,
-                   "# Check a pull request\n"
-                   "lastop osm plan . --strict -o github\n"
-                   "# See what a sync would change\n"
-                   "lastop osm plan . --connection osm.yaml --owner staging\n"
-                   "lastop osm plan . -o dot | dot -Tsvg > graph.svg"};
-    int status;
-    if (!command_parse(&usage, argc, argv, &status) || (status = workspace_check(&w, usage.path)))
-        return status;
-    if (!list_contains("text,json,github,dot", output))
-        return command_misused(usage.path, "--output must be text, json, github or dot");
-
-    Error error;
-    AUTO(json_t) *plan = NULL;
-    if (workspace_read(&w, &error) < 0 || (w.connection_file && workspace_plan(&w, &error) < 0) ||
-        make_plan(&w, &plan, &error) < 0)
-        return command_failed(&error);
-
-    print_plan(&w, plan, output);
-    const Problems *problems = &w.repository->problems;
-    size_t faults = strict ? problems->count : problems_count(problems, PROBLEM_ERROR);
-    return faults ? EXIT_FAILURE : EXIT_SUCCESS;
 }

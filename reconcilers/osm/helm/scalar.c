@@ -1,4 +1,4 @@
-#include "reconcilers/osm/instance/helm_scalar.h"
+#include "reconcilers/osm/helm/scalar.h"
 
 #include <errno.h>
 #include <math.h>

@@ -1,10 +1,9 @@
-#include "reconcilers/osm/instance/helm_values.h"
+#include "reconcilers/osm/helm/encoding.h"
 
 #include "base/base64.h"
 #include "base/buf.h"
 #include "base/text.h"
-#include "reconcilers/osm/instance/helm_scalar.h"
-#include "reconcilers/osm/package/problems.h"
+#include "reconcilers/osm/helm/scalar.h"
 
 #define YAML_TAG "!!yaml"
 #define YAML_MARK YAML_TAG " "
@@ -25,17 +24,15 @@ static int check_numbers(const Checker *c, const json_t *value, const char *path
                        c->are_secret ? "" : rounded);
     }
 
-    const char *key;
-    json_t *member;
-    json_object_foreach((json_t *)value, key, member) {
+    JSON_EACH_MEMBER(key, member, value) {
         AUTO(char) *inner = format("%s%s%s", path, *path ? "." : "", key);
-        if (check_numbers(c, member, inner, c->yaml ? yaml_line(c->yaml, value, key) : 0) < 0)
+        if (check_numbers(c, member, inner, yaml_line(c->yaml, value, key)) < 0)
             return -1;
     }
     for (size_t i = 0; i < json_array_size(value); i++) {
         AUTO(char) *inner = format("%s[%zu]", path, i);
-        if (check_numbers(c, json_array_get(value, i), inner,
-                          c->yaml ? yaml_item_line(c->yaml, value, i) : 0) < 0)
+        if (check_numbers(c, json_array_get(value, i), inner, yaml_item_line(c->yaml, value, i)) <
+            0)
             return -1;
     }
     return 0;
@@ -43,10 +40,8 @@ static int check_numbers(const Checker *c, const json_t *value, const char *path
 
 int helm_values_check(const json_t *values, const Yaml *yaml, bool are_secret, Error *error)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach((json_t *)values, key, value) {
-        int line = yaml ? yaml_line(yaml, values, key) : 0;
+    JSON_EACH_MEMBER(key, value, values) {
+        int line = yaml_line(yaml, values, key);
         AUTO(json_t) *misread = helm_scalar_misread(key);
         AUTO(char) *shown = misread ? json_print(misread) : NULL;
         if (misread)
@@ -72,9 +67,7 @@ static bool text_needs_encoding(const char *text)
 
 bool helm_value_needs_encoding(const json_t *value)
 {
-    const char *key;
-    json_t *member;
-    json_object_foreach((json_t *)value, key, member)
+    JSON_EACH_MEMBER(key, member, value)
         if (text_needs_encoding(key) || helm_value_needs_encoding(member))
             return true;
     JSON_EACH(item, value)
@@ -100,10 +93,9 @@ static void write_text(Buf *out, const char *text)
 static void write_yaml(Buf *out, const json_t *value)
 {
     if (json_is_object(value)) {
-        const char *key, *separator = "";
-        json_t *member;
+        const char *separator = "";
         buf_add_char(out, '{');
-        json_object_foreach((json_t *)value, key, member) {
+        JSON_EACH_MEMBER(key, member, value) {
             buf_printf(out, "%s? ", separator);
             write_text(out, key);
             buf_add_text(out, " : ");
@@ -144,9 +136,8 @@ static json_t *encode_value(const json_t *value, HelmStage stage)
 
 json_t *helm_values_encode(const json_t *values, HelmStage stage)
 {
-    json_t *encoded = json_object(), *value;
-    const char *key;
-    json_object_foreach((json_t *)values, key, value)
+    json_t *encoded = json_object();
+    JSON_EACH_MEMBER(key, value, values)
         json_object_set_new(encoded, key,
                             helm_value_needs_encoding(value) ? encode_value(value, stage)
                                                              : json_deep_copy(value));
@@ -169,11 +160,10 @@ static json_t *read_binaries(const json_t *parsed)
     if (!json_is_array(parsed) && !json_is_object(parsed))
         return json_deep_copy(parsed);
 
-    json_t *copy = json_is_array(parsed) ? json_array() : json_object(), *member;
-    const char *key;
+    json_t *copy = json_is_array(parsed) ? json_array() : json_object();
     JSON_EACH(item, parsed)
         json_array_append_new(copy, read_binaries(item));
-    json_object_foreach((json_t *)parsed, key, member) {
+    JSON_EACH_MEMBER(key, member, parsed) {
         AUTO(char) *name = read_text(key);
         json_object_set_new(copy, name, read_binaries(member));
     }
@@ -201,20 +191,28 @@ static bool is_encoded(const json_t *stored)
            (strstr(text, BINARY_MARK "\"") || strstr(text, BINARY_MARK "\\\""));
 }
 
-json_t *helm_value_decode(const json_t *stored)
+static json_t *decode_value(const json_t *stored)
 {
     AUTO(json_t) *once = parse_marked(stored);
     AUTO(json_t) *twice = parse_marked(once);
     return is_encoded(stored) ? read_binaries(twice) : json_deep_copy(twice);
 }
 
+json_t *helm_values_decode(const json_t *stored)
+{
+    AUTO(json_t) *parsed = json_read(json_text(stored), json_string_length(stored), 0);
+    json_t *values = json_object();
+    JSON_EACH_MEMBER(key, value, parsed ?: stored)
+        json_object_set_new(values, key, decode_value(value));
+    return values;
+}
+
 json_t *helm_values_misread(const json_t *stored)
 {
     AUTO(json_t) *parsed = json_read(json_text(stored), json_string_length(stored), 0);
-    json_t *keys = json_array(), *value;
-    const char *key;
-    json_object_foreach(parsed ?: (json_t *)stored, key, value) {
-        AUTO(json_t) *meant = is_encoded(value) ? NULL : helm_value_decode(value);
+    json_t *keys = json_array();
+    JSON_EACH_MEMBER(key, value, parsed ?: stored) {
+        AUTO(json_t) *meant = is_encoded(value) ? NULL : decode_value(value);
         if (helm_value_needs_encoding(meant))
             json_array_append_new(keys, json_string(key));
     }

@@ -1,8 +1,7 @@
-#include "reconcilers/osm/instance/values.h"
+#include "reconcilers/osm/helm/values.h"
 
 #include "base/buf.h"
 #include "base/text.h"
-#include "reconcilers/osm/instance/helm_values.h"
 
 bool values_equal(const json_t *a, const json_t *b)
 {
@@ -14,9 +13,7 @@ bool values_equal(const json_t *a, const json_t *b)
     if (!json_is_object(a) && !json_is_array(a))
         return json_equal(a, b);
 
-    const char *key;
-    json_t *value;
-    json_object_foreach((json_t *)a, key, value)
+    JSON_EACH_MEMBER(key, value, a)
         if (!values_equal(value, json_object_get(b, key)))
             return false;
     for (size_t i = 0; i < json_array_size(a); i++)
@@ -38,9 +35,7 @@ bool values_cover(const json_t *whole, const json_t *part)
     if (!json_is_object(part) && !json_is_array(part))
         return !part || values_equal(whole, part);
 
-    const char *key;
-    json_t *value;
-    json_object_foreach((json_t *)part, key, value)
+    JSON_EACH_MEMBER(key, value, part)
         if (!values_cover(json_object_get(whole, key), value))
             return false;
     JSON_EACH(item, part)
@@ -99,16 +94,6 @@ bool values_add(json_t *values, const char *path, const json_t *value)
     return true;
 }
 
-json_t *values_decode(const json_t *stored)
-{
-    AUTO(json_t) *parsed = json_read(json_text(stored), json_string_length(stored), 0);
-    json_t *values = json_object(), *value;
-    const char *key;
-    json_object_foreach(parsed ?: (json_t *)stored, key, value)
-        json_object_set_new(values, key, helm_value_decode(value));
-    return values;
-}
-
 static char *path_below(const char *parent, const char *key)
 {
     AUTO(char) *escaped = text_replace(key, ".", "\\.");
@@ -122,9 +107,7 @@ static void add_differences(json_t *paths, const char *parent, const json_t *a, 
     json_object_update(both, (json_t *)a);
     json_object_update(both, (json_t *)b);
 
-    const char *key;
-    json_t *value;
-    json_object_foreach(both, key, value) {
+    JSON_EACH_MEMBER(key, value, both) {
         AUTO(char) *path = path_below(parent, key);
         const json_t *in_a = json_object_get(a, key), *in_b = json_object_get(b, key);
         if ((json_object_size(in_a) || json_object_size(in_b)) && (!in_a || json_is_object(in_a)) &&

@@ -15,9 +15,6 @@ void values_merge(json_t *values, const json_t *over);
 /* Stores `owned` at a path, making the mappings on the way. */
 void values_put(json_t *values, const char *path, json_t *owned);
 
-/* A new mapping, from the form in which OSM stores one: JSON text or not, with YAML text inside. */
-json_t *values_decode(const json_t *stored);
-
 /* The value at a path, or NULL. */
 json_t *values_get(const json_t *values, const char *path);
 /* Copies a value to a path, unless that would replace anything. Returns whether it did. */

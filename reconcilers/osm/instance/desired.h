@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 
-#define ORDER_SECRETS_MAX 16
+#define NS_SECRETS_MAX 16
 
 typedef struct {
     const json_t *spec; /* borrowed, as the next three are */
@@ -13,25 +13,24 @@ typedef struct {
     /* What an upgrade can change: [{memberIndex, name, params, chartVersion, model, atomic}]. */
     json_t *kdus;
     json_t *secrets; /* for redact */
-} NsOrder;
+} NsDesired;
 
-void ns_order_done(NsOrder *order);
-DEFINE_AUTO_VALUE(NsOrder, ns_order_done)
+void ns_desired_done(NsDesired *desired);
+DEFINE_AUTO_VALUE(NsDesired, ns_desired_done)
 
 /* Gives the value of a Secret's key, as a string that may be binary. */
 typedef int SecretReader(void *data, const char *name, const char *key, json_t **ret, Error *error);
 
 /* Without a `read`, `valuesFrom` is checked but gives no values. No error quotes one. */
-MUST_CHECK int ns_order_make(NsOrder *order, const json_t *spec, SecretReader *read, void *data,
-                             Error *error);
+MUST_CHECK int ns_desired_make(NsDesired *desired, const json_t *spec, SecretReader *read,
+                               void *data, Error *error);
 
 /* One of `kdus`, or NULL. */
-json_t *ns_order_kdu(const NsOrder *order, const char *member, const char *name);
+json_t *ns_desired_kdu(const NsDesired *desired, const char *member, const char *name);
 
-/* Takes the keys by which values steer OSM's upgrade out of them, and returns those as a new
- * object.
- */
-json_t *ns_take_controls(json_t *values);
+/* Removes the keys that are options of OSM's upgrade, such as kdu_model, and returns them as a new
+ * object. */
+json_t *ns_extract_upgrade_options(json_t *values);
 
 /* Takes the KDUs' values and charts out of a config, and adds them to `kdus`, which may be NULL. */
-void ns_config_lift_kdus(json_t *config, json_t *kdus);
+void ns_config_extract_kdus(json_t *config, json_t *kdus);

@@ -1,21 +1,21 @@
-#include "reconcilers/osm/instance/order.h"
+#include "reconcilers/osm/instance/desired.h"
 
 #include "base/redact.h"
 #include "base/text.h"
 #include "base/yaml.h"
-#include "reconcilers/osm/instance/helm_values.h"
-#include "reconcilers/osm/instance/values.h"
+#include "reconcilers/osm/helm/encoding.h"
+#include "reconcilers/osm/helm/values.h"
 #include "reconcilers/osm/package/descriptor.h"
 
 #define NAME_LENGTH_MAX 255
 #define MEMBERS "additionalParamsForVnf"
 #define MEMBER_INDEX "member-vnf-index"
 
-void ns_order_done(NsOrder *order)
+void ns_desired_done(NsDesired *desired)
 {
-    json_decref(order->config);
-    json_decref(order->kdus);
-    json_decref(order->secrets);
+    json_decref(desired->config);
+    json_decref(desired->kdus);
+    json_decref(desired->secrets);
 }
 
 static json_t *find_kdu(const json_t *kdus, const char *member, const char *name)
@@ -27,9 +27,9 @@ static json_t *find_kdu(const json_t *kdus, const char *member, const char *name
     return NULL;
 }
 
-json_t *ns_order_kdu(const NsOrder *order, const char *member, const char *name)
+json_t *ns_desired_kdu(const NsDesired *desired, const char *member, const char *name)
 {
-    return find_kdu(order->kdus, member, name);
+    return find_kdu(desired->kdus, member, name);
 }
 
 static json_t *kdu_for(json_t *kdus, const char *member, const char *name)
@@ -40,17 +40,17 @@ static json_t *kdu_for(json_t *kdus, const char *member, const char *name)
     return find_kdu(kdus, member, name);
 }
 
-json_t *ns_take_controls(json_t *values)
+json_t *ns_extract_upgrade_options(json_t *values)
 {
     static const char *const keys[] = {"kdu_model", "kdu_atomic_upgrade", "kdu_reset_values",
                                        "kdu_reuse_values", "kdu_reset_then_reuse_values"};
-    json_t *controls = json_object();
+    json_t *options = json_object();
     for (size_t i = 0; i < COUNT(keys); i++) {
         AUTO(char) *text = descriptor_scalar_text(json_object_get(values, keys[i]));
-        json_put_text(controls, keys[i], text);
+        json_put_text(options, keys[i], text);
         json_object_del(values, keys[i]);
     }
-    return controls;
+    return options;
 }
 
 /* Drops the items of a list that have nothing but their name, which OSM refuses. */
@@ -64,7 +64,7 @@ static void drop_bare_items(json_t *parent, const char *key)
         json_object_del(parent, key);
 }
 
-void ns_config_lift_kdus(json_t *config, json_t *kdus)
+void ns_config_extract_kdus(json_t *config, json_t *kdus)
 {
     JSON_EACH(member, json_at(config, MEMBERS)) {
         JSON_EACH(entry, json_at(member, "additionalParamsForKdu")) {
@@ -93,11 +93,11 @@ static void quote_member_indexes(json_t *config)
         }
 }
 
-static int take_config(NsOrder *order, Error *error)
+static int take_config(NsDesired *desired, Error *error)
 {
     static const char *const own[] = {"nsName", "nsdId", "vimAccountId", "nsDescription"};
-    json_t *config = order->config;
-    values_merge(config, json_at(order->spec, "config"));
+    json_t *config = desired->config;
+    values_merge(config, json_at(desired->spec, "config"));
     for (size_t i = 0; i < COUNT(own); i++)
         if (json_at(config, own[i]))
             return fail(error, ERROR_INVALID, "config may not set %s", own[i]);
@@ -109,26 +109,26 @@ static int take_config(NsOrder *order, Error *error)
                 !json_is_object(json_at(entry, "additionalParams")))
                 return fail(error, ERROR_INVALID, "a KDU's additionalParams must be a mapping");
 
-    if (json_array_size(json_at(order->spec, "sshKeys")))
-        json_put(config, "ssh_keys", json_deep_copy(json_at(order->spec, "sshKeys")));
+    if (json_array_size(json_at(desired->spec, "sshKeys")))
+        json_put(config, "ssh_keys", json_deep_copy(json_at(desired->spec, "sshKeys")));
     quote_member_indexes(config);
-    ns_config_lift_kdus(config, order->kdus);
+    ns_config_extract_kdus(config, desired->kdus);
     return 0;
 }
 
-static int take_kdus(NsOrder *order, Error *error)
+static int take_kdus(NsDesired *desired, Error *error)
 {
-    const json_t *all = json_at(order->spec, "kdus");
+    const json_t *all = json_at(desired->spec, "kdus");
     JSON_EACH(given, all) {
         const char *member = json_text_at(given, "memberIndex"),
                    *name = json_text_at(given, "name");
         if (find_kdu(all, member, name) != given)
             return fail(error, ERROR_INVALID, "the KDU %s of %s is given twice", name, member);
-        json_t *kdu = kdu_for(order->kdus, member, name);
+        json_t *kdu = kdu_for(desired->kdus, member, name);
         values_merge(json_at(kdu, "params"), json_at(given, "params"));
         json_put_text(kdu, "chartVersion", json_text_at(given, "chartVersion"));
     }
-    JSON_EACH(kdu, order->kdus)
+    JSON_EACH(kdu, desired->kdus)
         if (helm_values_check(json_at(kdu, "params"), NULL, false, error) < 0)
             return fail_within(error, "the values of the KDU %s", json_text_at(kdu, "name"));
     return 0;
@@ -141,20 +141,21 @@ static json_t *made_at(json_t *parent, const char *key, json_t *(*make)(void))
     return json_at(parent, key);
 }
 
-static json_t *member_values(NsOrder *order, const char *index)
+static json_t *member_values(NsDesired *desired, const char *index)
 {
-    json_t *members = made_at(order->config, MEMBERS, json_array);
+    json_t *members = made_at(desired->config, MEMBERS, json_array);
     if (!json_find(members, MEMBER_INDEX, index))
         json_array_append_new(members, json_pack("{ss}", MEMBER_INDEX, index));
     return made_at(json_find(members, MEMBER_INDEX, index), "additionalParams", json_object);
 }
 
 /* The mapping that one of `valuesFrom` adds to. */
-static int find_target(NsOrder *order, const json_t *source, json_t **ret_borrowed, Error *error)
+static int find_target(NsDesired *desired, const json_t *source, json_t **ret_borrowed,
+                       Error *error)
 {
     const char *member = json_text_at(source, "memberIndex"), *name = json_text_at(source, "kdu");
     size_t count = 0;
-    JSON_EACH(kdu, order->kdus)
+    JSON_EACH(kdu, desired->kdus)
         if (streq(text_or(member, json_text_at(kdu, "memberIndex")),
                   json_text_at(kdu, "memberIndex")) &&
             streq(text_or(name, json_text_at(kdu, "name")), json_text_at(kdu, "name"))) {
@@ -167,8 +168,8 @@ static int find_target(NsOrder *order, const json_t *source, json_t **ret_borrow
     if (count == 0 && *name)
         return fail(error, ERROR_INVALID, "the KDU %s is not among kdus", name);
     if (count == 0)
-        *ret_borrowed = *member ? member_values(order, member)
-                                : made_at(order->config, "additionalParamsForNs", json_object);
+        *ret_borrowed = *member ? member_values(desired, member)
+                                : made_at(desired->config, "additionalParamsForNs", json_object);
     return 0;
 }
 
@@ -193,15 +194,15 @@ static int decode_secret(const json_t *bytes, const char *path, json_t **ret, Er
     return 0;
 }
 
-static bool is_for_helm(const NsOrder *order, const json_t *target)
+static bool is_for_helm(const NsDesired *desired, const json_t *target)
 {
-    JSON_EACH(kdu, order->kdus)
+    JSON_EACH(kdu, desired->kdus)
         if (json_at(kdu, "params") == target)
             return true;
     return false;
 }
 
-static int take_secret(NsOrder *order, const json_t *source, SecretReader *read, void *data,
+static int take_secret(NsDesired *desired, const json_t *source, SecretReader *read, void *data,
                        Error *error)
 {
     const char *name = json_text_at(source, "secretKeyRef.name");
@@ -211,12 +212,12 @@ static int take_secret(NsOrder *order, const json_t *source, SecretReader *read,
     AUTO(json_t) *values = NULL;
     if (read && read(data, name, key, &bytes, error) < 0)
         return -1;
-    if (find_target(order, source, &target, error) < 0 ||
+    if (find_target(desired, source, &target, error) < 0 ||
         (read && decode_secret(bytes, json_text_at(source, "targetPath"), &values, error) < 0) ||
-        (is_for_helm(order, target) && helm_values_check(values, NULL, true, error) < 0))
+        (is_for_helm(desired, target) && helm_values_check(values, NULL, true, error) < 0))
         return fail_within(error, "valuesFrom: the key %s of Secret %s", key, name);
 
-    secrets_add(order->secrets, values);
+    secrets_add(desired->secrets, values);
     values_merge(target, values);
     return 0;
 }
@@ -230,31 +231,32 @@ static int check_name(const char *name, Error *error)
     return 0;
 }
 
-int ns_order_make(NsOrder *order, const json_t *spec, SecretReader *read, void *data, Error *error)
+int ns_desired_make(NsDesired *desired, const json_t *spec, SecretReader *read, void *data,
+                    Error *error)
 {
-    *order = (NsOrder){spec,
-                       json_text_at(spec, "nsName"),
-                       json_text_at(spec, "nsdName"),
-                       json_text_at(spec, "vimAccountName"),
-                       json_object(),
-                       json_array(),
-                       json_array()};
-    if (check_name(order->name, error) < 0 || take_config(order, error) < 0 ||
-        take_kdus(order, error) < 0)
+    *desired = (NsDesired){spec,
+                           json_text_at(spec, "nsName"),
+                           json_text_at(spec, "nsdName"),
+                           json_text_at(spec, "vimAccountName"),
+                           json_object(),
+                           json_array(),
+                           json_array()};
+    if (check_name(desired->name, error) < 0 || take_config(desired, error) < 0 ||
+        take_kdus(desired, error) < 0)
         return -1;
 
-    if (json_array_size(json_at(spec, "valuesFrom")) > ORDER_SECRETS_MAX)
-        return fail(error, ERROR_INVALID, "valuesFrom has more than %d items", ORDER_SECRETS_MAX);
+    if (json_array_size(json_at(spec, "valuesFrom")) > NS_SECRETS_MAX)
+        return fail(error, ERROR_INVALID, "valuesFrom has more than %d items", NS_SECRETS_MAX);
     JSON_EACH(source, json_at(spec, "valuesFrom"))
-        if (take_secret(order, source, read, data, error) < 0)
+        if (take_secret(desired, source, read, data, error) < 0)
             return -1;
 
     /* OSM Ops' users pin a chart by putting kdu_model among the values. */
-    JSON_EACH(kdu, order->kdus) {
-        AUTO(json_t) *controls = ns_take_controls(json_at(kdu, "params"));
-        json_put_text(kdu, "atomic", json_text_at(controls, "kdu_atomic_upgrade"));
-        if (json_at(controls, "kdu_model"))
-            json_put_text(kdu, "model", json_text_at(controls, "kdu_model"));
+    JSON_EACH(kdu, desired->kdus) {
+        AUTO(json_t) *options = ns_extract_upgrade_options(json_at(kdu, "params"));
+        json_put_text(kdu, "atomic", json_text_at(options, "kdu_atomic_upgrade"));
+        if (json_at(options, "kdu_model"))
+            json_put_text(kdu, "model", json_text_at(options, "kdu_model"));
     }
     return 0;
 }

@@ -1,28 +1,29 @@
+#include "reconcilers/osm/sync/run.h"
+
 #include <unistd.h>
 
 #include "base/thread.h"
 #include "reconcilers/osm/package/archive.h"
-#include "reconcilers/osm/sync/sync_plan.h"
 
 typedef struct Runner Runner;
 
 /* One upload under way. Until it has ended, its thread has the item's `upload` to itself. */
 typedef struct {
     Runner *runner;
-    SyncItem *item; /* NULL while the lane is free */
+    SyncItem *item; /* NULL while the slot is free */
     Thread *thread;
     bool ended, failed;
     Error error;
-} Lane;
+} Slot;
 
 struct Runner {
     Sync *sync;
     HttpHooks hooks;
-    Lane lanes[SYNC_UPLOADS_MAX];
+    Slot slots[SYNC_UPLOADS_MAX];
     size_t busy;
     size_t first_pending;
 
-    Mutex mutex; /* guards each lane's `ended` */
+    Mutex mutex; /* guards each slot's `ended` */
     Cond some_ended;
 };
 
@@ -42,8 +43,7 @@ static int spool_item(Sync *sync, SyncItem *item, Error *error)
 
 int sync_spool(Sync *sync, Error *error)
 {
-    for (size_t i = 0; i < sync->count; i++) {
-        SyncItem *item = &sync->items[i];
+    ARRAY_EACH(item, sync->items, sync->count) {
         if (item->state != ITEM_PENDING || item->upload.sending != SEND_ARCHIVE ||
             spool_item(sync, item, error) == 0)
             continue;
@@ -60,27 +60,27 @@ static void announce(const Sync *sync, const SyncItem *item)
         sync->options.on_change(sync->options.data, item);
 }
 
-static void run_lane(void *data)
+static void run_slot(void *data)
 {
-    Lane *lane = data;
-    Runner *runner = lane->runner;
+    Slot *slot = data;
+    Runner *runner = slot->runner;
     http_set_hooks(runner->hooks);
-    lane->failed = upload_perform(&lane->item->upload, runner->sync->nbi, &lane->error) < 0;
+    slot->failed = upload_perform(&slot->item->upload, runner->sync->nbi, &slot->error) < 0;
 
     LOCKED(&runner->mutex);
-    lane->ended = true;
+    slot->ended = true;
     pthread_cond_signal(&runner->some_ended);
 }
 
 static void start(Runner *runner, SyncItem *item)
 {
-    Lane *lane = runner->lanes;
-    while (lane->item)
-        lane++;
+    Slot *slot = runner->slots;
+    while (slot->item)
+        slot++;
     item->state = ITEM_UPLOADING;
     runner->busy++;
-    *lane = (Lane){.runner = runner, .item = item};
-    lane->thread = thread_start("osm-upload", run_lane, lane);
+    *slot = (Slot){.runner = runner, .item = item};
+    slot->thread = thread_start("osm-upload", run_slot, slot);
 }
 
 static bool can_start(const Sync *sync, const SyncItem *item)
@@ -117,13 +117,13 @@ static void start_or_block(Runner *runner)
 }
 
 /* NULL if none has ended by the deadline. */
-static Lane *await_lane(Runner *runner, Usec deadline)
+static Slot *await_slot(Runner *runner, Usec deadline)
 {
     LOCKED(&runner->mutex);
     for (;;) {
-        for (Lane *lane = runner->lanes; lane < runner->lanes + SYNC_UPLOADS_MAX; lane++)
-            if (lane->item && lane->ended)
-                return lane;
+        for (Slot *slot = runner->slots; slot < runner->slots + SYNC_UPLOADS_MAX; slot++)
+            if (slot->item && slot->ended)
+                return slot;
         if (clock_now() >= deadline)
             return NULL;
         cond_wait_until(&runner->some_ended, &runner->mutex, deadline);
@@ -132,7 +132,7 @@ static Lane *await_lane(Runner *runner, Usec deadline)
 
 static void settle_refusal(const Sync *sync, SyncItem *item, const Error *error)
 {
-    if (catalog_refused_for_now(error->message)) {
+    if (catalog_refusal_is_temporary(error->message)) {
         item_settle(item, ITEM_FAILED, REASON_REFUSED, "%s", error->message);
         return;
     }
@@ -165,24 +165,24 @@ static void settle_failure(Sync *sync, SyncItem *item, const Error *error)
 
 static void settle_success(SyncItem *item)
 {
-    Step left = upload_next_step(&item->upload);
-    if (left == STEP_FOREIGN || left == STEP_AMBIGUOUS) {
-        item->step = left;
-        item_settle_step(item);
+    SyncAction left = upload_next_action(&item->upload);
+    if (left == SYNC_FOREIGN || left == SYNC_AMBIGUOUS) {
+        item->action = left;
+        item_settle_action(item);
     } else {
-        item_settle(item, ITEM_WRITTEN, "InSync", "%s", step_done_name(item->step));
+        item_settle(item, ITEM_WRITTEN, "InSync", "%s", sync_action_done_name(item->action));
     }
 }
 
-static void collect(Runner *runner, Lane *lane)
+static void collect(Runner *runner, Slot *slot)
 {
-    thread_join(lane->thread);
-    SyncItem *item = TAKE(lane->item);
+    thread_join(slot->thread);
+    SyncItem *item = TAKE(slot->item);
     runner->busy--;
     runner->sync->finished++;
 
-    if (lane->failed)
-        settle_failure(runner->sync, item, &lane->error);
+    if (slot->failed)
+        settle_failure(runner->sync, item, &slot->error);
     else
         settle_success(item);
     announce(runner->sync, item);
@@ -193,8 +193,8 @@ void sync_run(Sync *sync)
     Runner runner = {sync, http_hooks(), .mutex = MUTEX_INIT, .some_ended = COND_INIT};
     for (start_or_block(&runner); runner.busy; start_or_block(&runner)) {
         bool has_more = sync->options.on_idle && sync->options.on_idle(sync->options.data);
-        for (Lane *lane = await_lane(&runner, has_more ? 0 : NEVER); lane;
-             lane = await_lane(&runner, 0))
-            collect(&runner, lane);
+        for (Slot *slot = await_slot(&runner, has_more ? 0 : NEVER); slot;
+             slot = await_slot(&runner, 0))
+            collect(&runner, slot);
     }
 }

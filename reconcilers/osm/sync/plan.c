@@ -1,106 +1,9 @@
-#include "reconcilers/osm/sync/sync_plan.h"
-
-#include <inttypes.h>
+#include "reconcilers/osm/sync/plan.h"
 
 #include "base/text.h"
 #include "reconcilers/osm/sync/compare.h"
 
-#define MESSAGE_MAX 1024
-
-void sync_free(Sync *sync)
-{
-    if (!sync)
-        return;
-    for (size_t i = 0; i < sync->count; i++) {
-        osm_record_done(&sync->items[i].upload.live);
-        free(sync->items[i].message);
-    }
-    free(sync->items);
-    catalog_done(&sync->catalog);
-    fd_done(&sync->spool);
-    free(sync);
-}
-
-size_t sync_count(const Sync *sync, ItemState state)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < sync->count; i++)
-        count += sync->items[i].state == state;
-    return count;
-}
-
-const SyncItem *sync_first(const Sync *sync, ItemState state)
-{
-    for (size_t i = 0; i < sync->count; i++)
-        if (sync->items[i].state == state)
-            return &sync->items[i];
-    return NULL;
-}
-
-bool sync_item_succeeded(const SyncItem *item)
-{
-    return item->state == ITEM_IN_SYNC || item->state == ITEM_WRITTEN;
-}
-
-const char *sync_item_activity(const SyncItem *item)
-{
-    return item->upload.sending == SEND_ARCHIVE ? "uploading" : "marking";
-}
-
-void sync_warn(const Sync *sync, Problems *problems)
-{
-    for (size_t i = 0; i < sync->count; i++)
-        if (sync->items[i].stale_files)
-            problems_add(problems, PROBLEM_WARNING, sync->items[i].package->dir, 0,
-                         STALE_FILES_WARNING);
-}
-
-void item_settle(SyncItem *item, ItemState state, const char *reason, const char *pattern, ...)
-{
-    va_list arguments;
-    va_start(arguments, pattern);
-    AUTO(char) *message = vformat(pattern, arguments);
-    va_end(arguments);
-
-    item->state = state;
-    item->reason = reason;
-    replace_string(&item->message, text_clean(message, MESSAGE_MAX));
-}
-
-void item_settle_step(SyncItem *item)
-{
-    const Record *live = &item->upload.live;
-    AUTO(char) *foreign = item->step == STEP_FOREIGN
-                              ? owner_explain_foreign(item->upload.owner, live->marks.owner)
-                              : NULL;
-    if (foreign)
-        item_settle(item, ITEM_STALLED, "OwnedElsewhere", "in OSM it %s", foreign);
-    else if (item->step == STEP_AMBIGUOUS)
-        item_settle(item, ITEM_STALLED, "Ambiguous",
-                    "OSM has %zu packages with this id; delete all but one", live->twins + 1);
-    else
-        item_settle(item, ITEM_IN_SYNC, "InSync", "in sync");
-}
-
-static bool has_gone_wrong(const SyncItem *item)
-{
-    return item->state == ITEM_STALLED || item->state == ITEM_FAILED || item->state == ITEM_BLOCKED;
-}
-
-bool item_block(const Sync *sync, SyncItem *item)
-{
-    for (size_t i = 0; i < item->package->dependency_count; i++) {
-        const Package *needed = item->package->dependencies[i].package;
-        if (needed && has_gone_wrong(&sync->items[needed->position])) {
-            item_settle(item, ITEM_BLOCKED, "DependencyNotReady", "waiting for the %s %s",
-                        package_kind_name(needed->kind), needed->id);
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Settles an item if a package that it needs is not to be had. */
+/* Settles an item if a package that it needs is neither in the repository nor in OSM. */
 static void check_outside_dependencies(const Sync *sync, SyncItem *item)
 {
     const Package *package = item->package;
@@ -123,29 +26,6 @@ static void check_outside_dependencies(const Sync *sync, SyncItem *item)
     }
 }
 
-static void describe_live(Buf *out, const Sync *sync, PackageKind kind, const char *id)
-{
-    const Record *live = catalog_find(&sync->catalog, kind, id);
-    buf_printf(out, " %s:%" PRId64, live ? live->uuid : "", live ? live->revision : 0);
-}
-
-Digest item_refusal_hash(const Sync *sync, const SyncItem *item)
-{
-    const Package *package = item->package;
-    AUTO(Buf) inputs = buf_make(BUF_UNLIMITED);
-    buf_printf(&inputs, "%s %s", text_or(sync->options.epoch, ""), package->digest);
-    describe_live(&inputs, sync, package->kind, package->id);
-
-    for (size_t i = 0; i < package->dependency_count; i++) {
-        const Dependency *needed = &package->dependencies[i];
-        if (needed->package)
-            buf_printf(&inputs, " %s", needed->package->digest);
-        else
-            describe_live(&inputs, sync, needed->kind, needed->id);
-    }
-    return digest_of(DIGEST_SHA256, buf_text(&inputs));
-}
-
 static int is_in_use(const Sync *sync, const SyncItem *item, bool *ret, Error *error)
 {
     AUTO(json_t) *users = NULL;
@@ -156,10 +36,10 @@ static int is_in_use(const Sync *sync, const SyncItem *item, bool *ret, Error *e
 }
 
 /* Settles an item that OSM has refused before, unless something has changed since. */
-static int recall_refusal(const Sync *sync, SyncItem *item, const Memory *earlier, Error *error)
+static int repeat_refusal(const Sync *sync, SyncItem *item, const LastSync *earlier, Error *error)
 {
     Digest hash = item_refusal_hash(sync, item);
-    if (!streq(earlier->refusal, hash.hex) || catalog_refused_for_now(earlier->message))
+    if (!streq(earlier->refusal, hash.hex) || catalog_refusal_is_temporary(earlier->message))
         return 0;
 
     bool was_in_use = streq(earlier->reason, REASON_IN_USE) && item->upload.live.uuid,
@@ -186,7 +66,8 @@ static int has_same_record(const Sync *sync, const SyncItem *item, bool *ret, Er
     return 0;
 }
 
-/* An upload would make running instances look outdated, so what has the content is only marked. */
+/* An upload would make running instances look outdated, so a package that has the right content
+ * already is only marked. */
 static int inspect_unowned(const Sync *sync, SyncItem *item, Error *error)
 {
     bool same_record = false, same_files = false, used = false;
@@ -207,7 +88,7 @@ static int inspect_stale(const Sync *sync, SyncItem *item, bool untouched, Error
         (item->stale_files && !untouched && has_same_record(sync, item, &same_record, error) < 0))
         return -1;
     if (item->stale_files) {
-        item->step = same_record ? STEP_NONE : STEP_RESTORE;
+        item->action = same_record ? SYNC_NONE : SYNC_RESTORE;
         item->upload.sending = SEND_RECORD;
     }
     return 0;
@@ -224,21 +105,21 @@ static int inspect_current(const Sync *sync, SyncItem *item, Error *error)
          compare_files(sync->nbi, live, item->package, &same, error) < 0))
         return -1;
     item->upload.altered = !same;
-    item->step = upload_next_step(&item->upload);
+    item->action = upload_next_action(&item->upload);
     return 0;
 }
 
 /* Looks closer where the marks alone do not say what has to be sent. */
-static int inspect(const Sync *sync, SyncItem *item, const Memory *earlier, Error *error)
+static int inspect(const Sync *sync, SyncItem *item, const LastSync *earlier, Error *error)
 {
     bool untouched = streq(earlier->modified, item->upload.live.modified.text);
-    if (item->step == STEP_CREATE && *earlier->uuid)
-        item->step = STEP_RESTORE;
-    if (item->step == STEP_ADOPT)
+    if (item->action == SYNC_CREATE && *earlier->uuid)
+        item->action = SYNC_RESTORE;
+    if (item->action == SYNC_ADOPT)
         return inspect_unowned(sync, item, error);
-    if (item->step == STEP_REFRESH)
+    if (item->action == SYNC_REFRESH)
         return inspect_stale(sync, item, untouched, error);
-    return item->step == STEP_NONE && !untouched ? inspect_current(sync, item, error) : 0;
+    return item->action == SYNC_NONE && !untouched ? inspect_current(sync, item, error) : 0;
 }
 
 static int plan_item(Sync *sync, SyncItem *item, Error *error)
@@ -250,18 +131,19 @@ static int plan_item(Sync *sync, SyncItem *item, Error *error)
     }
 
     const Record *live = catalog_find(&sync->catalog, package->kind, package->id);
-    Memory earlier = sync->options.recall ? sync->options.recall(sync->options.data, package)
-                                          : (Memory){"", "", "", "", ""};
+    LastSync earlier = sync->options.last_sync
+                           ? sync->options.last_sync(sync->options.data, package)
+                           : (LastSync){"", "", "", "", ""};
     item->upload = (Upload){package, &sync->options.owner, sync->options.scope};
     if (live)
         item->upload.live = record_copy(live);
-    item->step = upload_next_step(&item->upload);
+    item->action = upload_next_action(&item->upload);
 
-    if (recall_refusal(sync, item, &earlier, error) < 0 ||
+    if (repeat_refusal(sync, item, &earlier, error) < 0 ||
         (item->state == ITEM_PENDING && inspect(sync, item, &earlier, error) < 0))
         return -1;
-    if (item->state == ITEM_PENDING && !step_uploads(item->step))
-        item_settle_step(item);
+    if (item->state == ITEM_PENDING && !sync_action_uploads(item->action))
+        item_settle_action(item);
     else if (item->state == ITEM_PENDING && !item_block(sync, item))
         check_outside_dependencies(sync, item);
     return 0;

@@ -1,12 +1,11 @@
-/* Pruning for `lastop osm`. It has no status, so it notes its scope in OSM: on its packages, or if
- * it has none, as a guest on the NSDs that it uses. */
+#include "reconcilers/osm/workspace/pruning.h"
 
 #include "base/text.h"
-#include "cli/osm.h"
+#include "reconcilers/osm/workspace/instances.h"
 
 void pruning_done(Pruning *pruning)
 {
-    objection_done(&pruning->objection);
+    veto_done(&pruning->veto);
     json_decref(pruning->owned);
     json_decref(pruning->instances);
     prune_done(&pruning->packages);
@@ -18,20 +17,20 @@ static bool has_other_scope(const Workspace *w, const Record *record)
            !is_empty(record->marks.scope) && !streq(record->marks.scope, w->scope.hex);
 }
 
-/* OSM's keys may not hold a dot, which a mark may. */
-static Digest guest_key(const Workspace *w)
+/* A hash, since a mark may hold a dot and a key in OSM may not. */
+static Digest consumer_key(const Workspace *w)
 {
     return digest_of(DIGEST_SHA256, w->mark);
 }
 
-static const char *guest_scope(const Workspace *w, const Record *record)
+static const char *consumer_scope(const Workspace *w, const Record *record)
 {
-    return json_text(json_object_get(record->guest_scopes, guest_key(w).hex));
+    return json_text(json_object_get(record->consumer_scopes, consumer_key(w).hex));
 }
 
-static bool has_other_guest_scope(const Workspace *w, const Record *record)
+static bool has_other_consumer_scope(const Workspace *w, const Record *record)
 {
-    return *guest_scope(w, record) && !streq(guest_scope(w, record), w->scope.hex);
+    return *consumer_scope(w, record) && !streq(consumer_scope(w, record), w->scope.hex);
 }
 
 int pruning_plan(Pruning *pruning, const Workspace *w, Error *error)
@@ -50,11 +49,10 @@ int pruning_plan(Pruning *pruning, const Workspace *w, Error *error)
 
     PruneRequest request = {&pruning->packages, names, json_array_size(pruning->owned),
                             .allow_empty = w->allow_empty, .approved = w->approve_prune};
-    for (size_t i = 0; i < w->sync->catalog.count; i++) {
-        const Record *record = &w->sync->catalog.records[i];
-        request.scope_changed |= has_other_scope(w, record) || has_other_guest_scope(w, record);
+    ARRAY_EACH(record, w->sync->catalog.records, w->sync->catalog.count) {
+        request.scope_changed |= has_other_scope(w, record) || has_other_consumer_scope(w, record);
     }
-    pruning->objection = safeguard_check(&request, "give --approve-prune");
+    pruning->veto = safeguard_check(&request, "give --approve-prune");
     return 0;
 }
 
@@ -70,14 +68,14 @@ void pruning_defer_new_instances(const Pruning *pruning, const Workspace *w)
     size_t added = 0;
     for (size_t i = 0; i < services->count; i++)
         added += is_new(pruning, &services->items[i]);
-    if (!pruning->objection.message || !safeguard_is_mass_removal(leaving, owned) ||
+    if (!pruning->veto.message || !safeguard_is_mass_removal(leaving, owned) ||
         safeguard_is_mass_removal(leaving, owned + added))
         return;
 
     for (size_t i = 0; i < services->count; i++)
         if (is_new(pruning, &services->items[i])) {
-            live_print(true, "error: instance %s: not applied while pruning is held",
-                       services->items[i].name);
+            w->tell(LOG_LEVEL_ERROR, "instance %s: not applied while pruning is held",
+                    services->items[i].name);
             services->items[i].invalid = true;
         }
 }
@@ -103,43 +101,41 @@ static bool is_used(const Workspace *w, const Record *record)
 }
 
 /* A user may be allowed to instantiate an NSD and not to edit it, so a failure is a warning. */
-static void note_guest_scope(const Workspace *w)
+static void note_consumer_scope(const Workspace *w)
 {
-    for (size_t i = 0; i < w->sync->catalog.count; i++) {
+    ARRAY_EACH(nsd, w->sync->catalog.records, w->sync->catalog.count) {
         Error error;
-        const Record *nsd = &w->sync->catalog.records[i];
-        bool is_missing = w->repository->count == 0 && !*guest_scope(w, nsd) && is_used(w, nsd);
-        if ((is_missing || has_other_guest_scope(w, nsd)) &&
-            catalog_set_scope(w->nbi, nsd, guest_key(w).hex, w->scope.hex, &error) < 0)
-            live_print(true, "warning: cannot note the source's settings on %s: %s", nsd->id,
-                       error.message);
+        bool is_missing = w->repository->count == 0 && !*consumer_scope(w, nsd) && is_used(w, nsd);
+        if ((is_missing || has_other_consumer_scope(w, nsd)) &&
+            catalog_set_scope(w->nbi, nsd, consumer_key(w).hex, w->scope.hex, &error) < 0)
+            w->tell(LOG_LEVEL_WARN, "cannot note the source's settings on %s: %s", nsd->id,
+                    error.message);
     }
 }
 
-static void print_packages(const Prune *packages)
+static void tell_result(const Workspace *w, const Prune *packages)
 {
-    for (size_t i = 0; i < packages->count; i++) {
-        const Leftover *item = &packages->items[i];
+    ARRAY_EACH(item, packages->items, packages->count) {
         const char *kind = package_kind_name(item->record->kind);
         if (item->deleted)
-            live_print(false, "deleted %s %s", kind, item->record->id);
+            w->tell(LOG_LEVEL_INFO, "deleted %s %s", kind, item->record->id);
         if (item->obstacle)
-            live_print(true, "error: %s %s: %s", kind, item->record->id, item->obstacle);
+            w->tell(LOG_LEVEL_ERROR, "%s %s: %s", kind, item->record->id, item->obstacle);
     }
 }
 
-int pruning_apply(Pruning *pruning, const Workspace *w, const Patience *patience, Error *error)
+int pruning_apply(Pruning *pruning, const Workspace *w, Error *error)
 {
     Prune *packages = &pruning->packages;
-    if (pruning->objection.message)
+    if (pruning->veto.message)
         return fail(error, ERROR_INVALID, "nothing is pruned%s: %s",
-                    pruning->objection.held ? " (PruneHeld)" : "", pruning->objection.message);
-    if (apply_removals(w, pruning->instances, patience) > 0)
+                    pruning->veto.held ? " (PruneHeld)" : "", pruning->veto.message);
+    if (instances_remove(w, pruning->instances) > 0)
         return fail(error, ERROR_FAILED, "no package is pruned, since an instance has stayed");
-    note_guest_scope(w);
+    note_consumer_scope(w);
 
-    bool failed = prune_check(packages, NULL, error) < 0 || prune_run(packages, error) < 0;
-    print_packages(packages);
+    bool failed = prune_run(packages, error) < 0;
+    tell_result(w, packages);
     if (!failed && prune_first_obstacle(packages))
         return fail(error, ERROR_FAILED, "not everything could be pruned");
     return failed ? -1 : note_scope(w, error);

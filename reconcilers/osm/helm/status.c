@@ -1,7 +1,7 @@
-#include "reconcilers/osm/instance/helm_status.h"
+#include "reconcilers/osm/helm/status.h"
 
 #include "base/text.h"
-#include "reconcilers/osm/instance/layout.h"
+#include "reconcilers/osm/helm/chart.h"
 
 #define DEPTH_MAX 100
 /* Charts cut a label's value to this length, so one that long may have lost its end. */
@@ -100,7 +100,7 @@ static char *version_in(const json_t *object, const char *name)
         text_or(json_text(json_object_get(labels, "helm.sh/chart")), json_text_at(labels, "chart"));
     AUTO(char) *prefix = format("%s-", name);
     if (!starts_with(label, prefix) || strlen(label) >= LABEL_LENGTH_MAX ||
-        !layout_is_exact_version(label + strlen(prefix)))
+        !chart_is_exact_version(label + strlen(prefix)))
         return NULL;
     return text_replace(label + strlen(prefix), "_", "+");
 }

@@ -1,0 +1,7 @@
+sources += files(
+  'chart.c',
+  'encoding.c',
+  'scalar.c',
+  'status.c',
+  'values.c',
+)

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "controller/runtime/reconcile.h"
+
+Outcome osmrepository_reconcile(Reconcile *r);
