@@ -18,7 +18,8 @@ RUN set -eu; \
     DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
         ca-certificates "$compiler" meson ninja-build pax-utils uthash-dev \
         $(printf "%s:$TARGETARCH " libarchive-dev libc-ares-dev libc6-dev libcurl4-openssl-dev \
-            libjansson-dev libpcre2-dev libssl-dev libwebsockets-dev libyaml-dev pkgconf zlib1g-dev \
+            libhttp-parser-dev libjansson-dev libpcre2-dev libssl-dev libwebsockets-dev libyaml-dev \
+            pkgconf zlib1g-dev \
             libassuan0 libcurl3-gnutls libgcrypt20 libnss-unknown libreadline8 libselinux1 libsqlite3-0); \
     apt-get download $(printf "%s:$TARGETARCH " dash git gpg openssh-client); \
     for package in *.deb; do dpkg-deb --extract "$package" .; done; \

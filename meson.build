@@ -38,6 +38,7 @@ add_project_link_arguments('-Wl,-z,relro,-z,now', language: 'c')
 cc.has_header('uthash.h', required: true)
 libraries = [
   dependency('threads'),
+  cc.find_library('http_parser', has_headers: 'http_parser.h'),
   dependency('jansson', version: '>= 2.13'),
   dependency('libarchive'),
   dependency('libcares', version: '>= 1.16'),

@@ -141,9 +141,7 @@ static void on_push(void *data, const Request *request, Response *response)
 int webhook_serve(Server *server, const char *address, Manager *manager, Error *error)
 {
     static const Route routes[] = {{"POST", "/hooks/{namespace}/{name}", .work = on_push}, {0}};
-    static const char *const headers[] = {GITHUB_SIGNATURE, BITBUCKET_SIGNATURE, GITEA_SIGNATURE,
-                                          GITLAB_TOKEN, NULL};
     manager_watch(manager, &OSM_REPOSITORY);
-    Site site = {routes, NEW(Webhook, manager), headers, WEBHOOK_BODY_MAX, admit, .release = free};
+    Site site = {routes, NEW(Webhook, manager), WEBHOOK_BODY_MAX, admit, .release = free};
     return server_serve(server, address, &site, error) < 0 ? -1 : 0;
 }

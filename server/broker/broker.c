@@ -126,8 +126,6 @@ static void watch(BrokerApi *api)
 int broker_api_serve(Manager *manager, Server *server, const BrokerApiOptions *options,
                      Error *error)
 {
-    static const char *const headers[] = {VERSION_HEADER, REQUEST_IDENTITY_HEADER,
-                                          ORIGINATING_IDENTITY_HEADER, NULL};
     BrokerApi *api = NEW(BrokerApi, manager, options->namespace,
                          .login.directory = options->credentials_directory);
     manager_on_exit(manager, release, api);
@@ -141,7 +139,6 @@ int broker_api_serve(Manager *manager, Server *server, const BrokerApiOptions *o
     }
     Site site = {ROUTES,
                  api,
-                 headers,
                  BROKER_API_BODY_MAX,
                  admit,
                  refuse,

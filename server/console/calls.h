@@ -10,7 +10,7 @@
  *     {"id": 7, "result": {…}}       the written object, or a list's metadata
  *     {"id": 7, "error": {"status": 403, "message": "…"}}
  *
- * These functions are for the server's thread. Only calls_free blocks. */
+ * These functions are for the WebSockets' thread. Only calls_free blocks. */
 #pragma once
 
 #include "server/http/websocket.h"

@@ -13,5 +13,5 @@ MUST_CHECK int certificate_load(const char *certificate_file, const char *key_fi
 void certificate_free(Certificate *certificate);
 DEFINE_AUTO(Certificate, certificate_free)
 
-/* Makes each handshake look at the files. While they are no pair, the last good one is used. */
-void certificate_attach(Certificate *certificate, SSL_CTX *context);
+/* Looks at the files, for a new connection. While they are no pair, the last good one is used. */
+SSL_CTX *certificate_context(Certificate *certificate);

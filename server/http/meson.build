@@ -1,10 +1,10 @@
 sources += files(
   'certificate.c',
-  'chunked.c',
-  'connections.c',
+  'connection.c',
   'exchange.c',
-  'head.c',
+  'listener.c',
   'message.c',
+  'reader.c',
   'server.c',
   'websocket.c',
   'workers.c',

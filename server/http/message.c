@@ -1,6 +1,7 @@
 #include "server/http/message.h"
 
 #include <ctype.h>
+#include <http_parser.h>
 #include <strings.h>
 
 #include "base/text.h"
@@ -8,31 +9,23 @@
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 #define RESPONSE_HEADERS_MAX (16 * KIB)
 
-typedef struct Field {
-    char *name, *value;
-} Field;
-
 void fields_add(Fields *fields, const char *name, size_t name_size, const char *value, size_t size)
 {
-    APPEND(fields->items, fields->count, (Field){xstrndup(name, name_size), xstrndup(value, size)});
-}
-
-static void fields_done(Fields *fields)
-{
-    for (size_t i = 0; i < fields->count; i++) {
-        free(fields->items[i].name);
-        free(fields->items[i].value);
-    }
-    free(fields->items);
-    *fields = (Fields){0};
+    buf_add(fields, name, name_size);
+    buf_add_char(fields, '\0');
+    buf_add(fields, value, size);
+    buf_add_char(fields, '\0');
 }
 
 static const char *fields_get(const Fields *fields, const char *name,
                               int (*compare)(const char *, const char *))
 {
-    for (size_t i = 0; i < fields->count; i++)
-        if (compare(fields->items[i].name, name) == 0)
-            return fields->items[i].value;
+    for (const char *at = buf_text(fields), *end = at + fields->size; at < end;) {
+        const char *value = at + strlen(at) + 1;
+        if (compare(at, name) == 0)
+            return value;
+        at = value + strlen(value) + 1;
+    }
     return "";
 }
 
@@ -51,13 +44,19 @@ const char *request_query(const Request *request, const char *name)
     return fields_get(&request->query, name, strcmp);
 }
 
+Request request_make(void)
+{
+    Fields none = buf_make(BUF_UNLIMITED);
+    return (Request){"", .headers = none, .parameters = none, .query = none};
+}
+
 void request_done(Request *request)
 {
     free(request->path);
     buf_done(&request->body);
-    fields_done(&request->headers);
-    fields_done(&request->parameters);
-    fields_done(&request->query);
+    buf_done(&request->headers);
+    buf_done(&request->parameters);
+    buf_done(&request->query);
 }
 
 static bool match(const char *pattern, const char *path, Fields *parameters)
@@ -85,7 +84,7 @@ static bool match(const char *pattern, const char *path, Fields *parameters)
 
 bool request_match(Request *request, const char *pattern)
 {
-    fields_done(&request->parameters);
+    buf_done(&request->parameters);
     return match(pattern, request->path, &request->parameters);
 }
 
@@ -134,42 +133,10 @@ void response_json(Response *response, int status, const json_t *json)
     replace_body(response, status, "application/json", text);
 }
 
-static const char *phrase_of(int status)
-{
-    static const struct {
-        int status;
-        const char *phrase;
-    } phrases[] = {
-        {200, "OK"},
-        {201, "Created"},
-        {202, "Accepted"},
-        {204, "No Content"},
-        {304, "Not Modified"},
-        {400, "Bad Request"},
-        {401, "Unauthorized"},
-        {403, "Forbidden"},
-        {404, "Not Found"},
-        {405, "Method Not Allowed"},
-        {408, "Request Timeout"},
-        {409, "Conflict"},
-        {410, "Gone"},
-        {412, "Precondition Failed"},
-        {413, "Content Too Large"},
-        {422, "Unprocessable Content"},
-        {426, "Upgrade Required"},
-        {500, "Internal Server Error"},
-        {503, "Service Unavailable"},
-    };
-    for (size_t i = 0; i < COUNT(phrases); i++)
-        if (phrases[i].status == status)
-            return phrases[i].phrase;
-    return ""; /* HTTP allows it */
-}
-
 void response_print(const Response *response, bool with_body, bool closing, Buf *out)
 {
     bool has_content = response->status != 204 && response->status != 304;
-    buf_printf(out, "HTTP/1.1 %d %s\r\n", response->status, phrase_of(response->status));
+    buf_printf(out, "HTTP/1.1 %d %s\r\n", response->status, http_status_str(response->status));
     if (has_content)
         buf_printf(out, "Content-Type: %s\r\nContent-Length: %zu\r\n", response->content_type,
                    response->body.size);

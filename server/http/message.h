@@ -4,12 +4,11 @@
 #include "base/buf.h"
 #include "base/json.h"
 
-typedef struct {
-    struct Field *items;
-    size_t count;
-} Fields;
+/* Names and values in turn, each with its NUL. They take no more memory than they did in the head.
+ */
+typedef Buf Fields;
 
-/* The path and the query are percent-decoded, and may be any bytes but NUL. */
+/* The path and the query are percent-decoded, and may be any bytes but NUL, CR and LF. */
 typedef struct {
     const char *method;
     char *path;
@@ -17,14 +16,10 @@ typedef struct {
     Fields headers, parameters, query;
 } Request;
 
-/* These give "" for what is absent. A request keeps only the headers in COMMON_HEADERS and in its
- * Site's `headers`; their names match in any case. */
+/* These give the first value, or "" if there is none. A header's name matches in any case. */
 NEVER_NULL const char *request_header(const Request *request, const char *name);
 NEVER_NULL const char *request_parameter(const Request *request, const char *name);
 NEVER_NULL const char *request_query(const Request *request, const char *name);
-
-#define COMMON_HEADERS                                                                             \
-    "Accept-Encoding", "Authorization", "Content-Type", "Cookie", "Host", "If-None-Match", "Origin"
 
 #define RESPONSE_MAX (16 * MIB)
 
@@ -45,6 +40,7 @@ void response_json(Response *response, int status, const json_t *json);
 /* The rest is for the server itself. */
 
 void fields_add(Fields *fields, const char *name, size_t name_size, const char *value, size_t size);
+Request request_make(void);
 void request_done(Request *request);
 DEFINE_AUTO_VALUE(Request, request_done)
 

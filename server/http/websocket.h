@@ -1,5 +1,7 @@
-/* WebSockets that carry text. Subprotocols are not served. */
+/* WebSockets that carry text, on libwebsockets. Subprotocols are not served. */
 #pragma once
+
+#include <stdatomic.h>
 
 #include "server/http/message.h"
 
@@ -10,7 +12,8 @@
 
 typedef struct WebSocket WebSocket;
 
-/* They run on the address's thread, so they must not block. `message` and `drained` may be NULL. */
+/* They must not block. `opened` runs on the address's thread, and the others on one that all of its
+ * WebSockets share. `message` and `drained` may be NULL. */
 typedef struct {
     /* `data` is the Site's. Returns the `session` of the others. `socket` lasts until `closed` has
      * returned, or longer with a reference. */
@@ -39,3 +42,17 @@ typedef enum {
 WebSocketResult websocket_send(WebSocket *socket, const char *text);
 /* Closes it once the backlog has left. `code` is 1000, or one's own from 4000 to 4999. */
 void websocket_close(WebSocket *socket, int code);
+
+/* For the server itself: the WebSockets of one address. Their thread starts with the first. */
+
+typedef struct WebSockets WebSockets;
+
+/* Unfinished messages count towards `bodies_size`. */
+WebSockets *websockets_new(atomic_size_t *bodies_size);
+/* Waits for each `closed`, so close every descriptor from websockets_open first. */
+void websockets_free(WebSockets *all);
+
+/* Accepts an upgrade. Returns a socket that takes the client's frames and gives what is to be sent
+ * to it, beginning with the response, or -1. */
+int websockets_open(WebSockets *all, const WebSocketHandlers *handlers, void *data,
+                    const Request *request);

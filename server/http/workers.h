@@ -10,14 +10,10 @@ typedef struct Job {
 
 typedef struct Workers Workers;
 
-/* A worker calls `on_finished` after each job. */
-Workers *workers_new(size_t threads_max, size_t backlog_max, void (*on_finished)(void *data),
-                     void *data);
+Workers *workers_new(size_t threads_max, size_t backlog_max);
 void workers_free(Workers *workers);
 
 /* Returns false if the backlog is full. */
 MUST_CHECK bool workers_submit(Workers *workers, Job *job);
-/* Hands back a job that is finished, or NULL. */
-Job *workers_collect(Workers *workers);
-/* Waits for the running jobs. Those that had not started count as finished. */
+/* Waits for the running jobs. Those that had not started never run. */
 void workers_stop(Workers *workers);

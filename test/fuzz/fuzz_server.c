@@ -1,13 +1,10 @@
 /* What clients send to the broker API and the console. */
 
-#include <fcntl.h>
-
 #include "server/broker/call.h"
 #include "server/broker/poll.h"
 #include "server/console/guard.h"
 #include "server/console/query.h"
-#include "server/http/chunked.h"
-#include "server/http/listener.h"
+#include "server/http/reader.h"
 #include "test/fuzz/fuzz.h"
 
 #define INSTANCE "/v2/service_instances/{instance...}"
@@ -42,72 +39,37 @@ static void judge_request(Request *request)
     response_done(&response);
 }
 
-static int on_event(struct lws *connection, enum lws_callback_reasons reason, UNUSED void *user,
-                    UNUSED void *in, UNUSED size_t size)
+/* Returns whether the bytes begin with a whole request. */
+static bool read_request(Reader *reader, Span bytes, bool in_pieces)
 {
-    static const char *const headers[] = {VERSION_HEADER, REQUEST_IDENTITY_HEADER,
-                                          ORIGINATING_IDENTITY_HEADER, NULL};
-    if (reason != LWS_CALLBACK_HTTP && reason != LWS_CALLBACK_HTTP_CONFIRM_UPGRADE)
-        return reason == LWS_CALLBACK_RAW_ADOPT ? -1 : 0;
-
-    AUTO(Request) request = {0};
-    Framing framing;
-    head_read_target(connection, &request);
-    head_read_headers(connection, &(Site){.headers = headers}, &request);
-    if (ACCEPTS(head_read_framing(connection, request.method, &framing, &error)))
-        require(framing.length >= 0 && !(framing.chunked && framing.length > 0));
-    judge_request(&request);
-    return -1;
-}
-
-/* libwebsockets takes the head as bytes that were read earlier, from a descriptor that is at its
- * end. */
-static void fuzz_head(const Part *parts)
-{
-    static const struct lws_protocols protocols[] = {{"http", on_event}, {0}};
-    struct lws_context_creation_info info = {
-        .port = CONTEXT_PORT_NO_LISTEN_SERVER,
-        .protocols = protocols,
-        .fd_limit_per_thread = 8,
-        .max_http_header_data = SERVER_HEAD_MAX,
-        .gid = -1,
-        .uid = -1,
-    };
-    lws_set_log_level(0, NULL);
-    struct lws_context *context = lws_create_context(&info);
-    require(context);
-    lws_adopt_socket_readbuf(context, open("/dev/null", O_RDWR | O_CLOEXEC), parts[0].bytes.data,
-                             parts[0].bytes.size);
-    lws_service(context, -1);
-    lws_context_destroy(context);
-}
-
-static ChunkedState decode(Span bytes, bool in_pieces, Buf *body)
-{
-    Chunked chunked = {0};
-    for (Span piece; in_pieces && next_piece(&bytes, &piece);)
-        chunked_feed(&chunked, piece.data, piece.size, body);
-    chunked_feed(&chunked, bytes.data, bytes.size, body);
-    return chunked.state;
-}
-
-static void fuzz_chunked(const Part *parts)
-{
-    AUTO(Buf) whole = buf_make(BUF_UNLIMITED);
-    AUTO(Buf) pieces = buf_make(BUF_UNLIMITED);
-    require(decode(parts[0].bytes, false, &whole) == decode(parts[0].bytes, true, &pieces));
-    require(same_bytes(&whole, &pieces));
-
-    AUTO(Buf) encoded = buf_make(BUF_UNLIMITED);
-    AUTO(Buf) decoded = buf_make(BUF_UNLIMITED);
-    for (Span rest = {buf_text(&whole), whole.size}, piece; next_piece(&rest, &piece);) {
-        buf_printf(&encoded, "%zx\r\n", piece.size);
-        buf_add(&encoded, piece.data, piece.size);
-        buf_add_text(&encoded, "\r\n");
+    reader->request.body = buf_make(BUF_UNLIMITED);
+    while (bytes.size > 0 && !reader->is_complete) {
+        Span rest = bytes, piece = bytes;
+        if (in_pieces)
+            next_piece(&rest, &piece);
+        int used = 0;
+        if (!ACCEPTS(used = reader_feed(reader, piece.data, piece.size, &error)))
+            return false;
+        bytes = (Span){bytes.data + used, bytes.size - used};
     }
-    buf_add_text(&encoded, "0\r\n\r\n");
-    require(decode((Span){encoded.data, encoded.size}, true, &decoded) == CHUNKED_DONE);
-    require(same_bytes(&decoded, &whole));
+    return reader->is_complete;
+}
+
+static void fuzz_request(const Part *parts)
+{
+    Reader whole = reader_make(), pieces = reader_make();
+    bool complete = read_request(&whole, parts[0].bytes, false);
+    require(read_request(&pieces, parts[0].bytes, true) == complete);
+    if (complete) {
+        Request *a = &whole.request, *b = &pieces.request;
+        require(streq(a->path, b->path) && same_bytes(&a->query, &b->query));
+        require(same_bytes(&a->headers, &b->headers) && same_bytes(&a->body, &b->body));
+        require(whole.chunked ? whole.is_last : a->body.size == whole.length);
+        require(!strpbrk(a->path, "\r\n") && !strstr(a->path, "//") && !strstr(a->path, "/../"));
+        judge_request(a);
+    }
+    reader_done(&whole);
+    reader_done(&pieces);
 }
 
 /* A message on the console's WebSocket. */
@@ -135,5 +97,8 @@ static void fuzz_poll(const Part *parts)
 }
 
 const Parser PARSERS[] = {
-    {"head", fuzz_head}, {"chunked", fuzz_chunked}, {"query", fuzz_query}, {"poll", fuzz_poll}, {0},
+    {"request", fuzz_request},
+    {"query", fuzz_query},
+    {"poll", fuzz_poll},
+    {0},
 };

@@ -10,8 +10,8 @@ MACROS = {"KIB": 2**10, "MIB": 2**20, "SECONDS": 1, "MINUTES": 60}
 
 
 def constant(path, name):
-    """The value of a product or quotient. A name in it may be from the server's header."""
-    text = (ROOT / path).read_text() + (ROOT / "server/http/server.h").read_text()
+    """The value of a product or quotient. A name in it may be one of the server's limits."""
+    text = (ROOT / path).read_text() + (ROOT / "server/http/limits.h").read_text()
     found = re.search(rf"^#define {name} +\(?([\w */]+?)\)? *(/\*.*)?$", text, re.MULTILINE)
     assert found, f"{path} does not define {name}"
     value = 1

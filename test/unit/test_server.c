@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 #include "base/stop.h"
-#include "server/http/chunked.h"
+#include "server/http/reader.h"
 #include "server/http/server.h"
 
 #define BODY_MAX (100 * KIB)
@@ -97,7 +97,6 @@ static void release(void *data)
 static Rig *rig_new(Usec idle_timeout)
 {
     static const WebSocketHandlers sockets = {on_opened, on_message, on_drained, on_closed};
-    static const char *const headers[] = {"X-Custom", NULL};
     static const Route routes[] = {
         {"GET", "/echo/{id}", echo},
         {"PUT", "/echo/{id}", .work = echo},
@@ -109,7 +108,7 @@ static Rig *rig_new(Usec idle_timeout)
         {0},
     };
     Rig *rig = NEW(Rig, server_new(), .gate = stop_new());
-    Site site = {routes, rig, headers, BODY_MAX, admit, NULL, release, NULL, NULL, idle_timeout};
+    Site site = {routes, rig, BODY_MAX, admit, NULL, release, NULL, NULL, idle_timeout};
     Error error;
     rig->port = server_serve(rig->server, "127.0.0.1:0", &site, &error);
     assert_true(rig->port > 0);
@@ -181,6 +180,8 @@ TEST(one_connection_serves_many_requests)
     expect(fd, "POST /echo/c HTTP/1.1\r\nContent-Length: 2\r\n\r\nho", "body=ho;");
     expect(fd, "POST /echo/d HTTP/1.1\r\nContent-Length: 0\r\n\r\n", "body=;");
     expect(fd, "PUT /echo/e HTTP/1.1\r\nContent-Length: 0\r\n\r\n", "PUT id=e");
+    expect(fd, "PUT /echo/e HTTP/1.1\r\n\r\n", "body=;");
+    expect(fd, "GET //echo//a+b%2B HTTP/1.1\r\nUpgrade: unknown\r\n\r\n", "id=a b+ ");
     expect(fd, "GET /deep/a%2Fb/c/end HTTP/1.1\r\n\r\n", "id=a/b/c ");
     expect(fd, "GET /large HTTP/1.1\r\n\r\n", " end\n");
     expect(fd, "GET /echo/a/b HTTP/1.1\r\n\r\n", "404 Not Found");
@@ -212,16 +213,28 @@ TEST(a_body_can_be_chunked_and_announced)
            "body=ab;");
 }
 
-TEST(chunks_may_be_split_anywhere)
+TEST(a_request_may_be_split_anywhere)
 {
-    const char *text = "3;x=y\r\nabc\r\nA\r\n0123\r\n6789\r\n0\r\nTrailer: t\r\n\r\nmore";
+    const char *text = "PUT /a%20b?q=1 HTTP/1.1\r\nEmpty:\r\nX: a b \r\n"
+                       "Transfer-Encoding: chunked\r\n\r\n"
+                       "3;x=y\r\nabc\r\nA\r\n0123\r\n6789\r\n0\r\nTrailer: t\r\n\r\nmore";
     for (size_t cut = 0; cut <= strlen(text); cut++) {
-        Chunked chunked = {0};
-        AUTO(Buf) body = buf_make(KIB);
-        chunked_feed(&chunked, text, cut, &body);
-        chunked_feed(&chunked, text + cut, strlen(text) - cut, &body);
-        assert_int_equal(chunked.state, CHUNKED_DONE);
-        assert_string_equal(body.data, "abc0123\r\n6789");
+        Reader reader = reader_make();
+        reader.request.body = buf_make(KIB);
+        size_t at = 0;
+        while (!reader.is_complete) {
+            Error error;
+            int used =
+                reader_feed(&reader, text + at, (at < cut ? cut : strlen(text)) - at, &error);
+            assert_true(used >= 0);
+            at += used;
+        }
+        assert_string_equal(text + at, "more");
+        assert_string_equal(reader.request.path, "/a b");
+        assert_string_equal(request_header(&reader.request, "x"), "a b");
+        assert_string_equal(request_header(&reader.request, "Trailer"), "");
+        assert_string_equal(reader.request.body.data, "abc0123\r\n6789");
+        reader_done(&reader);
     }
 }
 
@@ -243,6 +256,7 @@ TEST(bad_framing_ends_the_connection)
     AUTO(Rig) *rig = rig_new(0);
     AUTO(char) *long_chunk = format("Transfer-Encoding: chunked\r\n\r\n%zx\r\n%*s\r\n0\r\n\r\n",
                                     BODY_MAX + 1, (int)BODY_MAX + 1, "");
+    AUTO(char) *long_head = format("X: %*s\r\n\r\n", (int)SERVER_HEAD_MAX, "x");
     const char *const cases[][2] = {
         {"Content-Length: 999999\r\nExpect: 100-continue\r\n\r\n", " 413 "},
         {"Content-Length: 99999999999\r\n\r\n", " 413 "},
@@ -253,7 +267,9 @@ TEST(bad_framing_ends_the_connection)
         {"Transfer-Encoding: gzip\r\n\r\n", " 400 "},
         {"Transfer-Encoding: chunked\r\n\r\nzz\r\n", " 400 "},
         {"Transfer-Encoding: chunked\r\n\r\n1\r\nab\r\n", " 400 "},
-        {"\r\n", "body=;"},
+        {"Transfer-Encoding: gzip, chunked\r\n\r\n0\r\n\r\n", " 400 "},
+        {"Content-Length : 1\r\n\r\na", " 400 "},
+        {long_head, "the head is larger"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         AUTO(Fd) fd = dial(rig);
@@ -266,7 +282,8 @@ TEST(bad_framing_ends_the_connection)
 TEST(a_path_is_never_cut_short)
 {
     AUTO(Rig) *rig = rig_new(0);
-    const char *const targets[] = {"a%0Ab", "a%0Db", "a%0D%0Ab", "a%00b", "a?q=%0Ab"};
+    const char *const targets[] = {"a%0Ab",    "a%0Db",  "a%0D%0Ab", "a%00b",
+                                   "a?q=%0Ab", "%2E%2E", "."};
     for (size_t i = 0; i < COUNT(targets); i++) {
         AUTO(Fd) fd = dial(rig);
         AUTO(char) *request = format("GET /echo/%s HTTP/1.1\r\nHost: h\r\n\r\n", targets[i]);
@@ -274,6 +291,16 @@ TEST(a_path_is_never_cut_short)
         AUTO(char) *response = hear(fd);
         assert_null(strstr(response, "200 OK"));
     }
+}
+
+TEST(a_header_cannot_hold_nul)
+{
+    const char text[] = "GET / HTTP/1.1\r\nX: \0Origin\r\nhere: y\r\n\r\n";
+    Reader reader = reader_make();
+    Error error;
+    assert_int_equal(reader_feed(&reader, text, sizeof text - 1, &error), -1);
+    assert_contains(error.message, "invalid character in header");
+    reader_done(&reader);
 }
 
 TEST(pipelining_never_garbles_a_request)
@@ -285,12 +312,8 @@ TEST(pipelining_never_garbles_a_request)
            "POST /echo/c HTTP/1.1\r\nContent-Length: 2\r\n\r\nhoGET /echo/d HTTP/1.1\r\n\r\n",
            "id=a q= origin= body=hi;");
     expect(fd, "", "id=b");
-    AUTO(char) *third = hear(fd);
-    assert_true(!*third || strstr(third, "body=ho;"));
-
-    AUTO(Fd) next = dial(rig);
-    expect(next, "GET /echo/e HTTP/1.1\r\n\r\n", "id=e");
-    expect(next, "GET /echo/e HTTP/1.1\r\nUpgrade: unknown\r\n\r\n", " 403 ");
+    expect(fd, "", "id=c q= origin= body=ho;");
+    expect(fd, "", "id=d");
 }
 
 TEST(idle_and_slow_clients_are_dropped)
@@ -337,7 +360,8 @@ TEST(it_can_stop_with_requests_under_way)
 {
     Rig *rig = rig_new(0);
     AUTO(Fd) working = dial(rig), receiving = dial(rig), sending = dial(rig);
-    say(receiving, "PUT /echo/a HTTP/1.1\r\nContent-Length: 9\r\n\r\nab");
+    expect(receiving, "PUT /echo/a HTTP/1.1\r\nContent-Length: 9\r\nExpect: 100-continue\r\n\r\n",
+           " 100 ");
     say(sending, "GET /large HTTP/1.1\r\n\r\nGET /large HTTP/1.1\r\n\r\n");
     say(working, "GET /block?defer=1 HTTP/1.1\r\n\r\n");
     EVENTUALLY(rig->blocked == 1);
@@ -425,9 +449,10 @@ TEST(a_websocket_that_is_not_read_fills_up)
 }
 
 RUN_TESTS(CASE(one_connection_serves_many_requests), CASE(head_has_no_body),
-          CASE(a_body_can_be_chunked_and_announced), CASE(chunks_may_be_split_anywhere),
+          CASE(a_body_can_be_chunked_and_announced), CASE(a_request_may_be_split_anywhere),
           CASE(a_refused_body_is_drained), CASE(bad_framing_ends_the_connection),
-          CASE(a_path_is_never_cut_short), CASE(pipelining_never_garbles_a_request),
-          CASE(idle_and_slow_clients_are_dropped), CASE(blocked_workers_hold_up_nothing_else),
-          CASE(it_can_stop_with_requests_under_way), CASE(a_taken_port_is_named),
-          CASE(a_websocket_is_accepted_by_its_headers), CASE(a_websocket_that_is_not_read_fills_up))
+          CASE(a_path_is_never_cut_short), CASE(a_header_cannot_hold_nul),
+          CASE(pipelining_never_garbles_a_request), CASE(idle_and_slow_clients_are_dropped),
+          CASE(blocked_workers_hold_up_nothing_else), CASE(it_can_stop_with_requests_under_way),
+          CASE(a_taken_port_is_named), CASE(a_websocket_is_accepted_by_its_headers),
+          CASE(a_websocket_that_is_not_read_fills_up))

@@ -348,7 +348,17 @@ def test_the_console_can_be_served_over_tls(start_operator, tmp_path):
     connection = http.client.HTTPSConnection("127.0.0.1", port, context=trust, timeout=60)
     connection.request("GET", "/api/settings")
     assert json.load(connection.getresponse()) == {"local": False}
-    operator.stop()
+
+    connection.sock.sendall(
+        b"GET /api/socket HTTP/1.1\r\nHost: localhost\r\nOrigin: https://localhost\r\n"
+        b"Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
+        b"Sec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==\r\n\r\n"
+    )
+    with connection.sock.makefile("rb") as replies:
+        assert b"s3pPLMBiTxaQ9kYGzzhZRbK+xOo=" in b"".join(iter(replies.readline, b"\r\n"))
+        connection.sock.sendall(b'\x81\x8d\0\0\0\0{"token":"t"}')
+        assert replies.read(16) == b'\x81\x0e{"welcome":{}}'
+        operator.stop()
 
 
 def test_the_overlay_leads_its_service_to_the_console(cluster):
