@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/follow.h"
 #include "cli/order.h"
+#include "cli/terminal.h"
 #include "controller/runtime/kinds.h"
 #include "reconcilers/services/tenant/marketplace.h"
 #include "reconcilers/services/tenant/orders.h"
@@ -50,9 +51,12 @@ static int bind_instance(void *options, Error *error)
     json_put_text(wanted, "spec.secretName", o->secret);
     json_put(wanted, "spec.workload", TAKE(workload));
     if (order_create(client, &o->parameters, offering, plan, &SERVICE_BINDING, wanted, &created,
-                     error) < 0)
+                     error) < 0 ||
+        follow_creation(client, o->wait, &SERVICE_BINDING, created, error) < 0)
         return -1;
-    return follow_creation(client, o->wait, &SERVICE_BINDING, created, error);
+    if (o->wait.wanted && !client->output)
+        terminal_print("secret/%s has its credentials\n", text_or(o->secret, name_of(created)));
+    return 0;
 }
 
 int command_bind(int argc, char **argv)

@@ -1,11 +1,14 @@
 /* `lastop provision` and `lastop deprovision`. */
 
+#include <stdio.h>
+
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/follow.h"
 #include "cli/order.h"
 #include "controller/runtime/kinds.h"
 #include "reconcilers/services/tenant/marketplace.h"
+#include "reconcilers/services/tenant/orders.h"
 
 typedef struct {
     Client client;
@@ -77,6 +80,14 @@ int command_provision(int argc, char **argv)
     return status;
 }
 
+static void advise_unbinding(const Client *client, const json_t *bindings)
+{
+    JSON_EACH(binding, bindings)
+        if (!is_deleting(binding))
+            fprintf(stderr, "deprovision waits until you run: lastop unbind %s --name %s -n %s\n",
+                    client->name, name_of(binding), client->namespace);
+}
+
 static int deprovision(void *options, Error *error)
 {
     const Options *o = options;
@@ -88,6 +99,11 @@ static int deprovision(void *options, Error *error)
     if (json_bool_at(instance, "spec.deletionProtection"))
         return fail(error, ERROR_INVALID, "%s has spec.deletionProtection; set that to false first",
                     client->name);
+    /* Only advice, so it is left out for a user who may not list bindings. */
+    AUTO(json_t) *bindings = NULL;
+    if (!streq(json_text_at(instance, "spec.deletionPolicy"), "Orphan") &&
+        orders_bindings_of(client->kube, client->namespace, client->name, &bindings, error) == 0)
+        advise_unbinding(client, bindings);
     return follow_deletion(client, o->wait, &SERVICE_INSTANCE, instance, error);
 }
 
@@ -96,7 +112,7 @@ int command_deprovision(int argc, char **argv)
     Options o = {0};
     const Flag flags[] = {WAIT_FLAGS(o.wait), OUTPUT_FLAG(o.client), CLUSTER_FLAGS(o.client), {0}};
     Usage usage = {"lastop deprovision",
-                   "Delete a service instance. It is deprovisioned once its bindings are gone.",
+                   "Delete a service instance. It is deprovisioned once you have unbound it.",
                    "NAME",
                    &o.client.name,
                    flags,

@@ -5,13 +5,14 @@ import fcntl
 import json
 import os
 import pty
+import re
 import struct
 import subprocess
 import termios
 
 import pytest
 import yaml
-from shop import BINDING, INSTANCE, instance, workload
+from shop import BINDING, INSTANCE, binding, instance, workload
 
 from harness import sanitizers
 
@@ -85,7 +86,8 @@ def test_from_provision_to_deprovision(cli, shop, cluster):
     app = workload("web", cluster.load_image("scripted"))
     app["spec"]["replicas"] = 0
     shop.apply(app)
-    assert cli("bind", "db", "--app=deploy/web", "--wait").endswith("db-web is ready\n")
+    said = cli("bind", "db", "--app=deploy/web", "--wait")
+    assert said.endswith("db-web is ready\nsecret/db-web has its credentials\n")
     assert json.loads(cli("bind", "db", "-w", "-ojson"))["status"]["bound"]
 
     page = [line.split() for line in cli("service", "db").splitlines()]
@@ -98,6 +100,18 @@ def test_from_provision_to_deprovision(cli, shop, cluster):
     assert not shop.kubectl.get(BINDING, "db-web")
     assert cli("unbind", "db") == "servicebinding/db is being deleted\n"
     assert cli("deprovision", "db", "--wait").endswith("serviceinstance/db is gone\n")
+
+
+def test_deprovision_names_the_unbinds_that_it_waits_for(cli, shop):
+    shop.apply([instance("bound"), binding("one", "bound"), binding("two", "bound")])
+    for name in ("one", "two"):
+        shop.ready(name, BINDING)
+    said = cli("deprovision", "bound", "--wait", "--timeout=1s", status=1)
+    advice = re.findall(r"(?m)^deprovision waits until you run: lastop (.+)", said)
+    assert len(advice) == 2
+    for command in advice:
+        cli(*command.split())
+    shop.gone("bound")
 
 
 def test_a_mistake_is_named_and_leaves_nothing(cli, shop):
