@@ -20,12 +20,19 @@ name: test-apb
 bindable: true
 plans:
   - name: small
+    updates_to: [large]
     parameters:
-      - {name: size, type: int, minimum: 1, exclusive_maximum: 10, multiple_of: 2}
+      - {name: size, type: int, minimum: 1, exclusive_maximum: 10, multiple_of: 2, updatable: y}
       - {name: word, type: string, pattern: '^[a-z]+$', max_length: 7}
       - {name: colour, type: enum, enum: [red, 7]}
     bind_parameters:
       - {name: role, type: string}
+  - name: large
+    bindable: false
+    parameters:
+      - {name: size, type: int, updatable: true}
+      - {name: word, type: string, pattern: '^\\p{L}+$'}
+      - {name: disks, type: int, default: 3}
   - name: strict
     bindable: false
     parameters:
@@ -70,7 +77,7 @@ def test_wrong_input_is_refused_before_anything_runs(bundle):
     directory = bundle(provision="[]")
     (directory / "parameters.yml").write_text("word: a\nsize: [hunter2\n")
     for arguments, reason in [
-        ("--plan=huge", "there is no plan huge; apb.yml has small, strict"),
+        ("--plan=huge", "there is no plan huge; apb.yml has small, large, strict"),
         ("--plan=strict", "parameter password is required"),
         ("-p shape=1", "there is no parameter shape; the plan has size, word, colour"),
         ("-p size=hunter2", "parameter size must be of type integer"),
@@ -80,6 +87,9 @@ def test_wrong_input_is_refused_before_anything_runs(bundle):
         ("-p word=hunter2", "parameter word must match ^[a-z]+$"),
         ("-p word=abcdefgh", "parameter word must have at most 7 characters"),
         ("-p colour=blue", "parameter colour must be one of red, 7"),
+        ("-p word=a --update-param word=hunter", "parameter word cannot be changed"),
+        ("--update-param size=0", "parameter size must be at least 1"),
+        ("--update-plan strict", "the plan small lacks strict in its updates_to"),
         ("--bind-param role={{hunter2}}", "parameter role holds a template"),
         ("--plan=strict --bind-param role=a", "the plan strict is not bindable"),
         (f"-f {directory}/parameters.yml", "parameters.yml:3: expected ',' or ']'"),
@@ -102,28 +112,63 @@ def test_a_failure_names_its_task_and_deprovision_follows(bundle):
     ]
     assert actions(done.stdout) == ["provision", "deprovision"]
     assert "  removing ada half\n  deprovision succeeded\n" in done.stdout
+    assert done.stdout.count("quota exceeded") == 1
+    assert "reserved name" not in done.stdout
+
+
+def test_an_update_changes_the_plan_and_parameters_for_what_follows(bundle):
+    show = "- asb_last_operation: {description: '{{ [_apb_plan_id, size, word, disks] | join }}'}"
+    directory = bundle(provision="[]", update=show, deprovision=show)
+    done = bundle_test(
+        directory, "-psize=2", "-pword=a", "--update-plan=large", "--update-param=size=40"
+    )
+    assert done.returncode == 0, done.stdout
+    assert done.stdout.endswith(
+        "update\n  large40a3\n  update succeeded\n"
+        "bind\n  skipped: the plan large is not bindable\n"
+        "deprovision\n  large40a3\n  deprovision succeeded\n"
+    )
+
+
+def test_a_mistake_in_the_layout_or_the_syntax_is_named_with_its_cause(bundle):
+    directory = bundle()
+    (directory / "provision.yml").write_text(playbook("[]"))
+    assert complaints(bundle_test(directory)) == [
+        "bundle-test: provision failed: there is no project/provision.yml"
+    ]
+
+    (directory / "provision.yml").rename(directory / "project/provision.yml")
+    unquoted = "- hosts: localhost\n  vars:\n    at: {{ namespace }}.svc\n"
+    (directory / "project/deprovision.yml").write_text(unquoted)
+    bind, deprovision = complaints(bundle_test(directory))
+    assert "bind failed: provision left no credentials; give it a task asb_encode_binding" in bind
+    assert deprovision.endswith(
+        "line 3 of deprovision.yml is not valid YAML: did not find expected key; "
+        "put quotes around a value that starts with {{"
+    )
 
 
 def test_a_failed_bind_is_unbound_and_a_missing_deprovision_fails(bundle):
     directory = bundle(provision="[]", bind="- {name: Add a user, fail: {msg: full}}", unbind="[]")
     done = bundle_test(directory)
-    assert actions(done.stdout) == ["provision", "bind", "unbind", "deprovision"]
+    assert actions(done.stdout) == ["provision", "update", "bind", "unbind", "deprovision"]
     assert done.returncode == 1
     assert complaints(done) == [
         'bundle-test: bind failed: task "Add a user" failed: full',
-        "bundle-test: deprovision failed: the bundle has no deprovision playbook",
+        "bundle-test: deprovision failed: there is no project/deprovision.yml",
     ]
 
 
 def test_ctrl_c_ends_the_playbook_and_deprovision_follows(bundle, tmp_path):
     waiting = f"- shell: exec flock {tmp_path}/lock sh -c 'touch {tmp_path}/held; sleep 600'"
     directory = bundle(provision=waiting, deprovision="[]")
-    with subprocess.Popen([PROGRAM, directory], stdout=subprocess.PIPE, text=True) as process:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen([PROGRAM, directory], text=True, **pipes) as process:
         eventually((tmp_path / "held").exists, 600)
         process.send_signal(signal.SIGINT)
         output, _ = process.communicate()
     assert process.returncode == 1
-    assert "provision failed: it was interrupted\ndeprovision\n  deprovision succeeded" in output
+    assert "deprovision succeeded\nbundle-test: provision failed: it was interrupted" in output
     subprocess.run(["flock", "--timeout=60", tmp_path / "lock", "true"], check=True)
 
 

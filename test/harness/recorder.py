@@ -18,9 +18,8 @@ plans:
       - {name: p_count, type: Int, default: "5", maximum: 9}
       - {name: p_flag, type: bool, default: "True"}
       - {name: p_list, type: array, default: [1, "2", {a: no}]}
-      - {name: p_broken, type: int, default: 0, minimum: 1}
       - {name: p_absent, type: string}
-      - {name: p_given, type: number, required: true}
+      - {name: p_given, type: number, required: true, updatable: true}
     bind_parameters:
       - {name: p_role, type: enum, enum: [reader, writer], default: reader}
 """
@@ -36,14 +35,14 @@ LEAVE = """
 - asb_set_state: {fields: {last: ACTION, ACTION: 1}}
 - asb_encode_binding: {fields: {secret: of-ACTION, port: 5432}}
 """
-ACTIONS = ("provision", "bind", "unbind", "deprovision")
+ACTIONS = ("provision", "update", "bind", "unbind", "deprovision")
 
 
 def write_recorder(directory: Path) -> Path:
     (directory / "project").mkdir(parents=True)
     (directory / "apb.yml").write_text(DEFINITION)
     for action in ACTIONS:
-        tasks = RECORD + (LEAVE if action in ACTIONS[:2] else "")
+        tasks = RECORD + (LEAVE if action in ACTIONS[:3] else "")
         (directory / f"project/{action}.yml").write_text(playbook(tasks.replace("ACTION", action)))
     return directory
 

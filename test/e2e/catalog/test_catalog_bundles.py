@@ -10,6 +10,7 @@ from catalog_support import plans_of, ready, resource
 
 from harness import registry
 from harness.checkout import ROOT
+from harness.definitions import faults_by_bundle_test
 from harness.proxy import Proxy
 from harness.waiting import eventually
 
@@ -151,6 +152,8 @@ def test_a_fault_is_named_and_hides_nothing_else(site):
     ]
     for problem, start in zip(status["problems"], expected, strict=True):
         assert problem.startswith(start)
+    for fault, start in zip(sorted(faults_by_bundle_test(FAULTY)), sorted(expected), strict=True):
+        assert fault.startswith(start)
     plans = plans_of(site.offerings("faulty")["faulty"])
     assert list(plans) == ["good", "last"]
     assert [field["name"] for field in plans["good"]["forms"]["create"]] == ["fine", "odd", "loose"]

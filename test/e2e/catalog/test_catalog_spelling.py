@@ -2,6 +2,8 @@
 
 from catalog_support import resource
 
+from harness.definitions import faults_by_bundle_test
+
 DEFINITION = """\
 name: sloppy
 bindible: true
@@ -26,6 +28,10 @@ plans:
       - {name: g, type: int, default: 1, default: 2}
     bind_parameters:
       - {name: h, type: string, requried: true}
+      - {name: i, type: interger, minimum: 1, defualt: 10}
+      - {name: j, type: int, minimum: one, maximum: 5, default: 6}
+      - &k {name: k, required: y}
+      - {<<: *k, name: l, type: null}
 """
 PROBLEMS = [
     "line 2: bindible is ignored; did you mean bindable?",
@@ -41,6 +47,12 @@ PROBLEMS = [
     "line 20: plan large, parameter f: enum is not a list; that is ignored",
     "line 21: default is given twice; the last one counts",
     "line 23: plan large, parameter h: requried is ignored; did you mean required?",
+    "line 24: plan large, parameter i: defualt is ignored; did you mean default?",
+    "line 24: plan large, parameter i: interger is not a type; it is taken for a string",
+    "line 24: plan large, parameter i: minimum does not apply to the type string; that is ignored",
+    "line 25: plan large, parameter j: minimum is not a number; that is ignored",
+    "line 25: plan large, parameter j: its default breaks its own rules; the default is ignored",
+    "line 26: plan large, parameter k: it has no type; it is taken for a string",
 ]
 
 
@@ -48,3 +60,4 @@ def test_each_near_miss_is_named_with_its_line(site):
     site.create(resource("ServiceBundle", "sloppy", image="example/any", definition=DEFINITION))
     status = site.is_ready("servicebundle", "sloppy")["status"]
     assert sorted(status.get("problems", [])) == sorted(PROBLEMS)
+    assert sorted(faults_by_bundle_test(DEFINITION)) == sorted(PROBLEMS)

@@ -19,6 +19,9 @@ from pathlib import Path
 EXIT_FAILURE = 1
 EXIT_NO_SUCH_ACTION = 8
 MAX_TERMINATION_MESSAGE = 4096  # The kubelet keeps only the end of a longer one.
+MAX_ERROR_LINES = 50
+# The format of bundles prescribes this variable, so their authors can do nothing about it.
+NAMESPACE_WARNING = "[WARNING]: Found variable using reserved name: namespace\n"
 
 BUNDLE_DIR = Path(os.environ.get("BUNDLE_DIR", "/opt/apb"))
 SECRETS_DIR = Path("/etc/apb-secrets")
@@ -112,13 +115,28 @@ def write_kubeconfig() -> None:
     path.write_text(json.dumps(config, indent=2))
 
 
-def relay_errors(stream: Iterable[bytes], errors: list[str]) -> None:
-    """Copies Ansible's standard error to ours, noting faults that stop it outside any task."""
+def relay_errors(stream: Iterable[bytes], error: list[str]) -> None:
+    """Copies Ansible's standard error to ours. `error` gets the lines from its last fault on."""
     for line in stream:
+        text = line.decode(errors="replace")
+        if text == NAMESPACE_WARNING:
+            continue
         sys.stderr.buffer.write(line)
         sys.stderr.buffer.flush()
-        if found := re.match(r"(?:ERROR!|\[ERROR\]:) (.+)", line.decode(errors="replace")):
-            errors.append(found[1])
+        if found := re.match(r"(?:ERROR!|\[ERROR\]:) (.+\n?)", text):
+            error[:] = [found[1]]
+        elif 0 < len(error) < MAX_ERROR_LINES:
+            error.append(text)
+
+
+def explain(error: str) -> str:
+    """One line for a fault that stopped Ansible outside any task. It quotes no playbook."""
+    syntax = re.search(r"Syntax Error while loading YAML\.\s+(.+?)(?:\. while .*)?\n", error)
+    place = re.search(r"appears to be in '(.+)': line (\d+)", error)
+    if not (syntax and place):
+        return " ".join(re.split(r"\n[\n\[]", error)[0].split())
+    advice = "; put quotes around a value that starts with {{" if "missing quotes" in error else ""
+    return f"line {place[2]} of {Path(place[1]).name} is not valid YAML: {syntax[1]}{advice}"
 
 
 def run_playbook(playbook: Path, variables: dict[str, object], scratch: Path) -> None:
@@ -140,8 +158,8 @@ def run_playbook(playbook: Path, variables: dict[str, object], scratch: Path) ->
     # Process 1 gets no signal that it does not handle.
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: ansible.terminate())
-    errors: list[str] = []
-    relay = threading.Thread(target=relay_errors, args=(ansible.stderr, errors), daemon=True)
+    error: list[str] = []
+    relay = threading.Thread(target=relay_errors, args=(ansible.stderr, error), daemon=True)
     relay.start()
     status = ansible.wait()
     relay.join(timeout=1)  # A process that outlives Ansible may hold the pipe open.
@@ -152,7 +170,7 @@ def run_playbook(playbook: Path, variables: dict[str, object], scratch: Path) ->
         raise ActionError(f"{playbook.name} was stopped by signal {-status}")
     if failure_file.exists():
         raise ActionError(failure_file.read_text(encoding="utf-8"))
-    reason = errors[-1] if errors else f"ansible-playbook exited with status {status}"
+    reason = explain("".join(error)) or f"ansible-playbook exited with status {status}"
     raise ActionError(f"{playbook.name}: {reason}")
 
 

@@ -18,6 +18,9 @@ SANDBOX = "bundle-test-sandbox"
 IMAGE = "localhost/bundle-test"
 LOG_TAIL_LINES = 15
 INTERRUPTED = Exit(130, "it was interrupted")
+NO_CREDENTIALS = (
+    "provision left no credentials; give it a task asb_encode_binding, or write project/bind.yml"
+)
 ANNOTATIONS = {
     "apb_last_operation": "",
     "apb_final_operation": "",
@@ -26,10 +29,16 @@ ANNOTATIONS = {
 
 
 @dataclass(frozen=True)
-class Order:
-    bundle: Path
+class Terms:
     plan: Plan
     parameters: Json
+
+
+@dataclass(frozen=True)
+class Order:
+    bundle: Path
+    provisioned: Terms
+    updated: Terms
     bind_parameters: Json
     namespace: str
     kubeconfig: Path | None
@@ -81,69 +90,111 @@ def catalog_id(name: str) -> str:
     return hashlib.md5(name.encode(), usedforsecurity=False).hexdigest()
 
 
+def log_tail(log: str, reason: str) -> str:
+    """Without the reason, with which the entrypoint ends it, and without Ansible's totals."""
+    tasks = log.removesuffix(f"{reason}\n").partition("\nPLAY RECAP *")[0]
+    return "\n".join([line for line in tasks.splitlines() if line][-LOG_TAIL_LINES:])
+
+
 class LifeCycle:
     def __init__(self, order: Order, store: Store, account: Account) -> None:
         self.failures: list[str] = []
         self._order, self._store, self._account = order, store, account
+        self._id = str(uuid.uuid4())
+        self._terms = order.provisioned
+        self._credentials: Json | None = None
         self._state: dict[str, str] = {}
-        self._common: Json = {
-            "namespace": order.namespace,
-            "cluster": "kubernetes",
-            "_apb_plan_id": order.plan.name,
-            "_apb_service_class_id": catalog_id(order.plan.offering),
-            "_apb_service_instance_id": str(uuid.uuid4()),
-            "_apb_last_requesting_user": "",
-        }
 
     def run(self) -> None:
-        instance = self._order.parameters | self._common
-        provision = self._act("provision", instance)
+        provision = self._act("provision", self._instance_variables(self._terms))
         self._judge("provision", provision)
         if not provision.has_playbook:
             return
-        if provision.succeeded and self._order.plan.bindable:
-            self._bind_and_unbind(instance, provision.credentials)
-        given = {"_apb_provision_creds": provision.credentials or {}}
-        self._judge("deprovision", self._act("deprovision", instance | given))
+        self._credentials = provision.credentials
+        if provision.succeeded:
+            self._update()
+        if self.failures:
+            tell("so all but deprovision is skipped")
+        elif self._terms.plan.bindable:
+            self._bind_and_unbind()
+        else:
+            tell("bind", indent="")
+            tell(f"skipped: the plan {self._terms.plan.name} is not bindable")
+        variables = self._instance_variables(self._terms) | self._provision_credentials()
+        self._judge("deprovision", self._act("deprovision", variables))
 
-    def _bind_and_unbind(self, instance: Json, instance_credentials: Json | None) -> None:
-        binding = self._common | {
-            "_apb_provision_creds": instance_credentials or {},
-            "_apb_service_binding_id": str(uuid.uuid4()),
+    def _own_variables(self, plan: Plan) -> Json:
+        return {
+            "namespace": self._order.namespace,
+            "cluster": "kubernetes",
+            "_apb_plan_id": plan.name,
+            "_apb_service_class_id": catalog_id(plan.offering),
+            "_apb_service_instance_id": self._id,
+            "_apb_last_requesting_user": "",
         }
-        bind = self._act("bind", self._order.bind_parameters | binding)
-        if not bind.has_playbook and instance_credentials is not None:
-            tell("there is no bind playbook, so a binding gets the credentials of provision")
-            return
-        credentials = bind.credentials
-        if bind.succeeded and credentials is None:
-            tell("it left no credentials, so a binding gets those of provision")
-            credentials = instance_credentials
-        self._judge("bind", bind)
-        if not bind.has_playbook:
-            return
 
-        plan = self._order.plan
+    def _instance_variables(self, terms: Terms) -> Json:
+        return terms.parameters | self._own_variables(terms.plan)
+
+    def _provision_credentials(self) -> Json:
+        return {"_apb_provision_creds": self._credentials or {}}
+
+    def _update(self) -> None:
+        """With nothing to change, it is the update that an upgrade to a new image runs."""
+        terms = self._order.updated
+        update = self._act(
+            "update", self._instance_variables(terms) | self._provision_credentials()
+        )
+        if not update.has_playbook and terms == self._terms:
+            tell("skipped: there is no project/update.yml, so no parameter or plan can change")
+            return
+        self._judge("update", update)
+        if update.succeeded:
+            self._terms = terms
+            if update.credentials is not None:
+                self._credentials = update.credentials
+
+    def _bind_and_unbind(self) -> None:
+        plan = self._terms.plan
+        binding = self._own_variables(plan) | self._provision_credentials()
+        binding["_apb_service_binding_id"] = str(uuid.uuid4())
+        bind = self._act("bind", self._order.bind_parameters | binding)
+        if not bind.has_playbook:
+            if self._credentials is None:
+                self._fail("bind", NO_CREDENTIALS)
+            else:
+                tell("there is no project/bind.yml, so a binding gets the credentials of provision")
+            return
+        credentials = self._credentials if bind.credentials is None else bind.credentials
+        if bind.succeeded and credentials is None:
+            tell("warning: neither it nor provision left credentials, so a binding gets none")
+        elif bind.succeeded and bind.credentials is None:
+            tell("it left no credentials, so a binding gets those of provision")
+        self._judge("bind", bind)
+
         given = {
             "_apb_plan_id": catalog_id(f"{plan.offering}-{plan.name}"),
             "_apb_bind_creds": credentials or {},
-            "provision_params": instance,
+            "provision_params": self._instance_variables(self._terms),
         }
         unbind = self._act("unbind", binding | given)
         if unbind.has_playbook:
             self._judge("unbind", unbind)
         else:
-            tell("there is no unbind playbook, so nothing is revoked")
+            tell("there is no project/unbind.yml, so nothing is revoked")
 
     def _judge(self, action: str, result: Result) -> None:
         if result.succeeded:
             tell(f"{action} succeeded")
-            return
-        reason = result.exit.message or f"exit code {result.exit.status}"
-        if not result.has_playbook:
-            reason = f"the bundle has no {action} playbook"
+        elif result.has_playbook:
+            self._fail(action, result.exit.message or f"exit code {result.exit.status}")
+        else:
+            self._fail(action, f"there is no project/{action}.yml")
+
+    def _fail(self, action: str, reason: str) -> None:
+        """The reasons are printed at the end."""
         self.failures.append(f"{action} failed: {reason}")
-        tell(self.failures[-1])
+        tell(f"{action} failed")
 
     def _act(self, action: str, variables: Json) -> Result:
         """Runs a playbook in a sandbox of its own, and keeps the state that it saves."""
@@ -176,8 +227,7 @@ class LifeCycle:
                 return INTERRUPTED
             if exit.status not in (0, EXIT_NO_SUCH_ACTION):
                 log.seek(0)
-                lines = log.read().decode(errors="replace").splitlines()
-                tell("\n".join([line for line in lines if line][-LOG_TAIL_LINES:]), indent="  | ")
+                tell(log_tail(log.read().decode(errors="replace"), exit.message), indent="  | ")
             return exit
 
     def _data_of(self, key: Key) -> dict[str, str]:
