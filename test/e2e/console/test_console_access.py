@@ -167,9 +167,12 @@ def test_create_on_all_namespaces_needs_one_that_allows_it(page, office):
     with office.token_for_everywhere("auditor", "view") as token:
         office.sign_in(page, token, "/marketplace")
         expect(page.get_by_label("Namespace")).to_have_value("")
-        expect(page.get_by_role("button", name="Create Store")).to_be_disabled()
-        page.get_by_role("link", name="Instances").click()
-        expect(page.get_by_role("button", name="Add a service")).to_be_disabled()
+        for section, name in {"Marketplace": "Create Store", "Instances": "Add a service"}.items():
+            page.get_by_role("navigation").get_by_role("link", name=section).click()
+            # It is disabled while the rights are being asked for, too, but says so.
+            create = page.get_by_role("button", name=name)
+            expect(create).to_have_attribute("title", re.compile("^Choose a namespace"))
+            expect(create).to_be_disabled()
 
         subject = f"--serviceaccount={office.own}:auditor"
         role = ("rolebinding", "auditor", "--clusterrole=edit", subject)

@@ -109,7 +109,7 @@ def test_an_app_binds_an_existing_instance_and_deleting_that_unbinds_it(page, co
     expect(row(panel(page, "Bound apps"), "reports")).to_be_visible()
     press(page, "Delete")
     press(page.get_by_role("dialog"), "Unbind and delete")
-    expect(page.get_by_text("There is no such instance")).to_be_visible()
+    expect(page.get_by_text("The instance has been deleted")).to_be_visible()
     assert not shop.kubectl.get("servicebinding", "spare-reports")
 
 

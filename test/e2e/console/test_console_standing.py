@@ -1,6 +1,7 @@
 """Every page and count says of a resource what its conditions do. No operator runs."""
 
 import re
+import shlex
 
 import console_scene as scene
 import pytest
@@ -67,6 +68,13 @@ def refused_action(name, **spec):
     inspect = scene.job("inspect", "Failed", "w9 does not answer") | {"reason": "MinionSilent"}
     status["runnerJobs"] = [inspect]
     return scene.action(name, "JoinNode", status, nodes=[{"minion": "w9"}], **spec)
+
+
+def shown_command(page):
+    """The arguments of the kubectl command on the page."""
+    program, *words = shlex.split(page.get_by_role("group", name="Command").inner_text())
+    assert program == "kubectl"
+    return words
 
 
 def cases():
@@ -226,7 +234,8 @@ def test_a_resource_stands_the_same_on_its_page_in_its_list_and_in_the_count(pag
     troubled = {item["metadata"]["name"] for item, *_, attention in cases() if attention}
     expect(fact(page, "Need attention")).to_have_text(str(len(troubled)))
     assert set(page.locator("td[data-title=Resource] a").all_inner_texts()) == troubled
-    expect(fact(page, "In progress")).to_have_text("0")
+    expect(fact(page, "In progress")).to_have_text("2")
+    expect(page.locator("td .badge", has_text="In progress")).to_have_count(2)
     expect(page.get_by_role("progressbar")).to_have_count(0)
     audit(page, "attention")
 
@@ -306,6 +315,47 @@ def test_a_cancel_that_comes_too_late_says_so(page, console, workshop):
     expect(dialog).to_contain_text("It had finished before the cancel.")
     press(dialog, "OK")
     assert not kubectl.get("saltorchestration", "brief")["spec"].get("cancel")
+
+
+def test_a_cancel_during_the_clean_up_names_the_way_out(page, console, workshop):
+    namespace, kubectl = workshop
+    status = after("orchestrate", "InProgress", "attempt 8", reason="FinallyFailed")
+    status["stepsOutcome"] = {"state": "Failed", "reason": "StateFailed", "description": "no SLS"}
+    status["runnerJobs"] = [
+        scene.job("deploy", "Failed", "no SLS"),
+        scene.job("unlock", "Failed", "no SLS") | {"finally": True},
+    ]
+    stage(kubectl, [run("untidy", status)])
+    page.goto(console.at(f"/orchestrations?namespace={namespace}"))
+    press(page, "Cancel untidy")
+    kubectl(*shown_command(page))
+    annotations = kubectl.get("saltorchestration", "untidy")["metadata"]["annotations"]
+    assert annotations["lastop.dev/give-up"] == "unlock"
+
+
+def test_a_binding_says_how_to_read_its_credentials(page, console, workshop):
+    namespace, kubectl = workshop
+    stage(kubectl, [binding("login", "any", after("bind", "Succeeded", "bound"), secretName="key")])
+    kubectl("create", "secret", "generic", "key", "--from-literal=a=1", "--from-literal=b.c=2")
+    page.goto(console.at(f"/bindings/{namespace}/login?namespace={namespace}"))
+    assert kubectl(*shown_command(page)) == "a: 1\nb.c: 2\n"
+    expect(page.get_by_label("Namespace")).to_have_value(namespace)
+
+
+def test_an_order_leads_to_its_instance_whose_page_confirms_a_deletion(page, console, workshop):
+    namespace, _ = workshop
+    page.goto(console.at(f"/marketplace/platform-pg-1f3a?namespace={namespace}"))
+    press(page, "Create with plan dev")
+    dialog = page.get_by_role("dialog")
+    press(dialog, "Next")
+    dialog.get_by_label("Instance name").fill("ordered")
+    press(dialog, "Create")
+    expect(page.get_by_role("heading", level=1)).to_have_text("ordered")
+    expect(page.get_by_label("Namespace")).to_have_value(namespace)
+
+    press(page, "Delete")
+    press(dialog, "Delete")
+    expect(page.get_by_text("The instance has been deleted")).to_be_visible()
 
 
 def test_the_dialogs_say_what_unbinding_will_do_and_to_which_app(page, console, workshop):

@@ -17,7 +17,7 @@ import {
   openDialog,
   submitButton,
 } from "../ui/overlays.js";
-import { code, notice } from "../ui/widgets.js";
+import { code, notice, output } from "../ui/widgets.js";
 
 /** @param {Binding} binding */
 function effectOfUnbinding({ spec: { deletionPolicy, workload }, status }) {
@@ -108,9 +108,24 @@ export function confirmDelete(drawn) {
   });
 }
 
-/** A dialog that has nothing left to ask. @type {(title: string, why: string) => import("../ui/overlays.js").Dialog} */
+/** A dialog that has nothing left to ask. @type {(title: string, why: View) => import("../ui/overlays.js").Dialog} */
 function pointless(title, why) {
   return { title, body: notice("warn", why), buttons: cancelButton("OK"), submit: () => {} };
+}
+
+/** @type {(job: RunnerJob & {finally?: boolean}) => boolean} */
+const isFailingCleanUp = ({ finally: cleansUp, state, attempt = 1 }) =>
+  !!cleansUp && state !== "Succeeded" && (attempt > 1 || state === "Failed" || state === "Unknown");
+
+/** @param {Run} run */
+function cleanUpAdvice({ kind, metadata: { name, namespace }, status }) {
+  const failing = status?.runnerJobs?.filter(isFailingCleanUp);
+  const steps = failing?.map((job) => job.name).join(",") || "STEP";
+  const subject = `${kind.toLowerCase()} ${name} -n ${namespace}`;
+  return [
+    "Its steps have ended, and a cancel does not stop the clean-up. To give up a step of it that cannot succeed:",
+    output("Command", `kubectl annotate ${subject} lastop.dev/give-up=${steps}`),
+  ];
 }
 
 /** @param {Run} drawn */
@@ -127,8 +142,7 @@ export function confirmCancel(drawn) {
     if (!run) return pointless(title, "It has been deleted.");
     if (isFinished(run.status?.lastOperation) && !isDialogLocked())
       return pointless(title, FINISHED_FIRST);
-    if (run.status?.stepsOutcome && !isDialogLocked())
-      return pointless(title, "Its steps have ended, and a cancel does not stop the clean-up.");
+    if (run.status?.stepsOutcome && !isDialogLocked()) return pointless(title, cleanUpAdvice(run));
     return {
       title,
       body: h(

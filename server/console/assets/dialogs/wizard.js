@@ -4,6 +4,8 @@ import { watch } from "../api/feeds.js";
 import { asApiError } from "../api/socket.js";
 import { isUncertain, resumable } from "../api/writes.js";
 import { focusOn, h } from "../lib/dom.js";
+import { match, navigate } from "../lib/router.js";
+import { pathTo } from "../model/kinds.js";
 import { appKey, Order } from "../model/order.js";
 import { namespaceToCreateIn } from "../model/scope.js";
 import { planTitle, serviceOf, titleOf } from "../model/services.js";
@@ -15,21 +17,29 @@ import { STEPS } from "./wizard-steps.js";
 
 const [SERVICE, PLAN, APP, INSTANCE] = STEPS.keys();
 
+/** The marketplace shows no instances, so it gives way to the page with this one's progress. @param {Order} order */
+function showInstance({ namespace, instanceName }) {
+  if (match("/marketplace") || match("/marketplace/*"))
+    navigate(pathTo("ServiceInstance", namespace, instanceName));
+}
+
 /** It waits for neither resource: the operator binds once the instance is ready. @param {Order} order */
 async function place(order) {
   const { instanceName } = order;
   const { provision, bind } = await order.prepare();
   return resumable(async () => {
+    let binds = !!bind;
     await provision?.();
     try {
       await bind?.();
     } catch (error) {
       if (!provision || isUncertain(error)) throw error;
       toast(`${instanceName} could not be bound: ${asApiError(error).message}`, true);
-      return `Creating ${instanceName}.`;
+      binds = false;
     }
+    showInstance(order);
     if (!provision) return `Binding ${instanceName}.`;
-    return `Creating ${instanceName}${bind ? ", then binding it" : ""}.`;
+    return `Creating ${instanceName}${binds ? ", then binding it" : ""}.`;
   });
 }
 
@@ -108,7 +118,7 @@ function openWizard(title, order, first, anywhere = false) {
 
 /** @type {(offering?: Offering, plan?: Plan) => void} */
 export function orderService(offering, plan) {
-  const order = new Order(namespaceToCreateIn());
+  const order = new Order(namespaceToCreateIn() ?? "");
   order.offeringName = offering?.metadata.name ?? "";
   if (plan) order.planName = plan.name;
   openWizard("Add a service", order, plan ? APP : offering ? PLAN : SERVICE, true);

@@ -43,7 +43,8 @@ export function scopeFromAddress() {
 
 /** For the page of one resource: the lists that it links to should hold it. @param {string} namespace */
 export function scopeAround(namespace) {
-  if (current || !session.everywhere) current = namespace || current || usual();
+  const asked = parameter("namespace") || current;
+  if (asked || !session.everywhere) current = namespace || asked || usual();
 }
 
 /** @type {(path: string) => string} */
@@ -58,7 +59,10 @@ export function knownNamespaces() {
   return [...new Set([current, ...names])].filter((name) => name && !isSandbox.test(name)).sort();
 }
 
-/** Where a new instance goes unless the user says otherwise, or "" if none is known to allow one. */
+/**
+ * Where a new instance goes unless the user says otherwise. It is "" if none was found to allow one,
+ * and undefined while Kubernetes is being asked.
+ */
 export function namespaceToCreateIn() {
   if (current) return may("create", "serviceinstances", current) ? current : "";
   /** @param {string} name */
@@ -67,5 +71,6 @@ export function namespaceToCreateIn() {
   const names = [...new Set([session.home || "default", ...recent(), ...others])];
   // This stops at one that has yet to answer, so they are asked one at a time.
   const first = names.slice(0, TRIED_MAX).find((name) => allows(name) !== false);
-  return first && allows(first) ? first : "";
+  if (!first) return "";
+  return allows(first) ? first : undefined;
 }

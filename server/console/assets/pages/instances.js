@@ -51,6 +51,7 @@ import {
   heading,
   muted,
   nothing,
+  output,
   panel,
   PRIMARY,
   subline,
@@ -240,15 +241,21 @@ export function instancePage(instance) {
   ];
 }
 
+/** A template with which kubectl prints each entry of a Secret. */
+const DECODED = `{{range $k, $v := .data}}{{$k}}: {{base64decode $v}}{{"\\n"}}{{end}}`;
+
 /** @param {Binding} binding */
 export function bindingPage(binding) {
   const { metadata, spec, status } = binding;
   const instance = instanceOf(binding);
+  const secret = spec.secretName ?? metadata.name;
+  const read = `kubectl get secret ${secret} -n ${metadata.namespace} -o go-template='${DECODED}'`;
   const details = facts([
     ["ID", code(status?.id)],
     ["Instance", instanceLink(binding)],
     ["App", appCell(binding)],
-    ["Secret", code(spec.secretName ?? metadata.name)],
+    ["Secret", code(secret)],
+    ["To read it", output("Command", read)],
     ["Created", when(metadata.creationTimestamp)],
   ]);
   return [

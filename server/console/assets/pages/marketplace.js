@@ -29,10 +29,13 @@ import {
 const TAGS_ON_CARD = 3;
 
 /** The props of a button that opens the wizard. */
-export const mayOrder = () =>
-  scope() || namespaceToCreateIn()
-    ? ifAllowed(!!namespaceToCreateIn())
+export function mayOrder() {
+  const namespace = namespaceToCreateIn();
+  if (namespace === undefined) return { disabled: true, title: "Checking your rights…" };
+  return scope() || namespace
+    ? ifAllowed(!!namespace)
     : { disabled: true, title: "Choose a namespace in which you may create instances." };
+}
 
 /** @type {(offering: Offering) => string} */
 export const offeringPath = ({ metadata }) => `/marketplace/${metadata.name}`;

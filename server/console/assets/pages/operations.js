@@ -65,13 +65,12 @@ function sortedRows(objects) {
   return rows.sort((a, b) => a.rank - b.rank || compare(b.at, a.at));
 }
 
-/** Each resource counts once at most, by its standing. @param {Resource[]} objects */
+/** A resource counts by its state, as its badge shows it, and also if it needs attention. @param {Resource[]} objects */
 function tally(objects) {
-  const states = objects.map((object) => {
+  const states = objects.flatMap((object) => {
     const standing = standingOf(object);
-    if (standing.attention) return ATTENTION;
     if (isWell(standing)) return object.status?.lastOperation?.state === "Succeeded" && "Succeeded";
-    return !isBorrowed(standing) && standing.state;
+    return [!isBorrowed(standing) && standing.state, standing.attention && ATTENTION];
   });
   /** @type {(tone: string, label: string, ...counted: string[]) => View} */
   const figure = (tone, label, ...counted) => {

@@ -57,6 +57,9 @@ export const crumbs = ({ path, title }, { kind, metadata }) => [
   h("span", {}, kindNamed(kind).noun),
 ];
 
+/** The path of the page that last showed its object. */
+let lastShown = "";
+
 /**
  * The page of one object, which `draw` gets once it is there.
  * @type {(kind: string, section: Section, draw: (object: any) => View) => (...path: string[]) => View}
@@ -68,17 +71,19 @@ export const objectPage =
     const { plural, noun } = kindNamed(kind);
     scopeAround(namespace);
     const feed = watch(plural, namespace, name);
-    if (feed.items.length) return draw({ ...feed.items[0], kind });
+    if (feed.items.length) {
+      lastShown = location.pathname;
+      return draw({ ...feed.items[0], kind });
+    }
 
     const back = h("a", { href: inScope(section.path), class: "button" }, `Go to ${section.title}`);
+    const what = noun.toLowerCase();
+    const absence =
+      lastShown === location.pathname
+        ? blank("check", `The ${what} has been deleted`, back)
+        : blank("search", `There is no such ${what}`, "It may have been deleted.", back);
     return [
       heading(name, { above: crumbs(section, { kind, metadata: { namespace } }) }),
-      unavailable(plural, feed) ??
-        blank(
-          "search",
-          `There is no such ${noun.toLowerCase()}`,
-          "It may have been deleted.",
-          back,
-        ),
+      unavailable(plural, feed) ?? absence,
     ];
   };
