@@ -169,6 +169,9 @@ def check_a_later_order(newcomer, tmp_path):
     kubectl = Kubectl(state / "bin/kubectl", state / "kubeconfig", tmp_path / "kubectl-cache")
     order = {"offering": "recorder-apb", "plan": "second", "parameters": {"p_given": 2.5}}
     kubectl.apply(resource("ServiceInstance", "later", order))
+    reaches(kubectl, "serviceinstance", "later")
+    kubectl.patch("serviceinstance", "later", {"spec": {"parameters": {"p_given": 3.5}}})
+    reaches(kubectl, "serviceinstance", "later", observedGeneration=2)
     kubectl.apply(resource("ServiceBinding", "later", {"instanceRef": {"name": "later"}}))
     reaches(kubectl, "servicebinding", "later")
     for kind in ("servicebinding", "serviceinstance"):
@@ -176,11 +179,30 @@ def check_a_later_order(newcomer, tmp_path):
         eventually(lambda kind=kind: not kubectl.get(kind, "later"), 300, f"the {kind} to go")
 
     local = write_recorder(tmp_path / "recorder")
-    hack("bundle-test", local, "--plan=second", "--param=p_given=2.5", "--namespace=demo")
+    parameters = ("--param=p_given=2.5", "--update-param=p_given=3.5")
+    hack("bundle-test", local, "--plan=second", *parameters, "--namespace=demo")
     given = recorded(newcomer.recorder)
     assert recorded(local) == given
     assert given["unbind"]["variables"]["_apb_bind_creds"] == {"secret": "of-bind", "port": 5432}
-    assert given["deprovision"]["state"] == {"last": "bind", "provision": "1", "bind": "1"}
+    assert given["update"]["variables"]["p_given"] == 3.5
+    saved = {"last": "bind", "provision": "1", "update": "1", "bind": "1"}
+    assert given["deprovision"]["state"] == saved
+
+
+@pytest.mark.page("docs/demo.md")
+def check_the_things_to_try(guide, newcomer):
+    """In the shell that has read the demo's file. test_guides.py goes by the mark."""
+    guide.page = "docs/demo.md"
+    guide.own = {
+        name: f"{shlex.join(newcomer.launcher)} {name}" for name in ("kubectl ", "lastop ")
+    }
+    assert "secret/ca has its credentials" in guide.run("lastop provision", "lastop bind")
+    assert "BEGIN CERTIFICATE" in guide.run("get secret")
+    assert "is gone" in guide.run("lastop unbind", "lastop deprovision")
+    assert "condition met" in guide.run("kubectl apply", "kubectl wait")
+
+    plugin = [*newcomer.launcher, "kubectl", "lastop", "marketplace"]
+    assert "certificates-apb" in subprocess.check_output(plugin, env=guide.env, text=True)
 
 
 @pytest.mark.timeout(2400)
@@ -207,6 +229,7 @@ def test_the_demo(guide, newcomer, tmp_path):
     assert b"<title>lastop" in ask(console.port, "GET", "/")[1]
     check_that_others_are_kept_out(newcomer)
     check_a_later_order(newcomer, tmp_path)
+    check_the_things_to_try(guide, newcomer)
 
     with newcomer.start("down") as down:
         said, _ = down.communicate()
