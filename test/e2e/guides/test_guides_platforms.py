@@ -1,10 +1,13 @@
 """The examples for other people's clusters, none of which needs a node."""
 
+import json
+
 import pytest
 
 from e2e.services.shop import Shop, bundle, instance
 from harness.argocd import KEY
 from harness.checkout import ROOT
+from harness.installers import parse, program, render
 from harness.waiting import eventually
 
 
@@ -16,6 +19,47 @@ def test_argo_cd(guide, cluster, kubectl, namespace):
     data = kubectl.get("configmap", "argocd-cm")["data"]
     assert (data["url"], len(data)) == ("theirs", len(cluster.custom_kinds) + 1)
     assert "Healthy" in data[f"{KEY}ServiceInstance"]
+
+
+def operator_container(objects):
+    (deployment,) = (item for item in objects if item["kind"] == "Deployment")
+    return deployment["spec"]["template"]["spec"]["containers"][0]
+
+
+@pytest.mark.page("docs/platforms.md")
+def test_an_application_for_argo_cd(guide, kubectl):
+    """Renders and applies it as Argo CD does, but as a dry run: the cluster has an installation."""
+    guide.own = {".example": ".test"}
+    spec = guide.yaml("kind: Application")["spec"]
+    source, namespace = spec["source"], spec["destination"]["namespace"]
+    objects = render(source["helm"]["valuesObject"], namespace, ROOT / source["path"])
+    assert operator_container(objects)["image"] == "registry.test/lastop:0.1.0"
+    items = json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
+    kubectl("apply", "--dry-run=server", "--filename=-", input=items, namespace=namespace)
+    for link in (ROOT / source["path"]).glob("files/*"):
+        assert not link.readlink().is_absolute() and link.resolve().is_relative_to(ROOT)
+
+
+@pytest.mark.page("docs/platforms.md")
+def test_a_route_fits_the_chart(guide):
+    guide.own = {".example": ".test"}
+    values, route = guide.yaml("tlsSecret:"), guide.yaml("kind: Route")
+    objects, spec = render(values, route["metadata"]["namespace"]), route["spec"]
+    assert f"--console-host={spec['host']}" in operator_container(objects)["args"]
+    services = {item["metadata"]["name"]: item for item in objects if item["kind"] == "Service"}
+    service = services[spec["to"]["name"]]
+    assert [port["name"] for port in service["spec"]["ports"]] == [spec["port"]["targetPort"]]
+    assert values["console"]["tlsSecret"] in service["metadata"]["annotations"].values()
+
+
+@pytest.mark.page("docs/installing.md")
+def test_rendering_the_chart(guide):
+    (guide.bin / "helm").symlink_to(program("helm"))
+    guide.own = {".example": ".test"}
+    guide.run("helm template")
+    objects = parse((guide.directory / "lastop.yaml").read_text())
+    assert operator_container(objects)["image"] == "registry.test/lastop:0.1.0"
+    assert "Namespace" not in {item["kind"] for item in objects}
 
 
 @pytest.mark.page("docs/installing.md")
