@@ -21,7 +21,8 @@
 
 typedef struct {
     const char *kubeconfig, *context, *namespace, *namespace_selector, *controllers, *lease;
-    const char *metrics_address, *probe_address, *webhook_address, *console_address;
+    const char *metrics_address, *probe_address, *webhook_address;
+    const char *console_address, *console_certificate, *console_key;
     const char *log_level, *log_encoding;
     bool leader_elect;
     int concurrency;
@@ -30,7 +31,6 @@ typedef struct {
     SourceRoots roots; /* parsed from source_roots */
     ServicesOptions services;
     BrokerApiOptions broker;
-    ConsoleOptions console;
 } Options;
 
 static bool parse(Options *o, int argc, char **argv, int *ret_status)
@@ -90,8 +90,8 @@ static bool parse(Options *o, int argc, char **argv, int *ret_status)
          "A name that the console is reached by, besides localhost; repeats",
          .values = &o->console_hosts},
         {"console-tls-cert-file", "FILE", "Serve the console over TLS with this PEM certificate",
-         .text = &o->console.certificate_file},
-        {"console-tls-key-file", "FILE", "That certificate's key", .text = &o->console.key_file},
+         .text = &o->console_certificate},
+        {"console-tls-key-file", "FILE", "That certificate's key", .text = &o->console_key},
         {0},
     };
     Usage usage = {RUN_PATH, "Run the operator.", .flags = flags,
@@ -121,7 +121,7 @@ static int check_servers(const Options *o)
         return command_misused(RUN_PATH, "--broker-bind-address needs --broker-credentials");
     if (is_address(o->broker.address) && is_empty(o->services.broker_namespace))
         return command_misused(RUN_PATH, "--broker-bind-address needs --broker-namespace");
-    if (is_empty(o->console.certificate_file) != is_empty(o->console.key_file))
+    if (is_empty(o->console_certificate) != is_empty(o->console_key))
         return command_misused(RUN_PATH,
                                "--console-tls-cert-file and --console-tls-key-file go together");
     ARRAY_EACH(host, o->console_hosts.items, o->console_hosts.count)
@@ -177,11 +177,14 @@ static void install_controllers(Manager *manager, Options *o)
         salt_install(manager);
 }
 
-static int install_servers(Manager *manager, Server *server, Options *o, Error *error)
+static int install_servers(Manager *manager, Server *server, const KubeConfig *config, Options *o,
+                           Error *error)
 {
     o->broker.namespace = o->services.broker_namespace;
-    o->console.access.hosts = o->console_hosts.items;
-    o->console.access.host_count = o->console_hosts.count;
+    ConsoleOptions console = {config,
+                              {NULL, o->console_hosts.items, o->console_hosts.count},
+                              o->console_certificate,
+                              o->console_key};
     if (is_address(o->broker.address) && is_empty(o->broker.certificate_directory))
         log_warn("the broker API has no TLS; see --broker-cert-dir", "address", o->broker.address);
 
@@ -191,7 +194,7 @@ static int install_servers(Manager *manager, Server *server, Options *o, Error *
     if (is_address(o->broker.address) && broker_api_serve(manager, server, &o->broker, error) < 0)
         return -1;
     if (is_address(o->console_address) &&
-        console_serve(server, o->console_address, &o->console, error) < 0)
+        console_serve(server, o->console_address, &console, error) < 0)
         return -1;
     if (is_address(o->probe_address) &&
         server_listen(server, o->probe_address, PROBE_ROUTES, manager, error) < 0)
@@ -225,9 +228,8 @@ static int run(Options *o, Error *error)
     AUTO(Manager) *manager = manager_new(&(ManagerOptions){
         &config, namespace, lease, o->namespace_selector, o->concurrency, reconcile_run});
     AUTO(Server) *server = server_new();
-    o->console.config = &config;
     install_controllers(manager, o);
-    if (install_servers(manager, server, o, error) < 0)
+    if (install_servers(manager, server, &config, o, error) < 0)
         return -1;
 
     log_info("starting", "version", LASTOP_VERSION, "namespace", namespace, "controllers",

@@ -1,7 +1,5 @@
 #include "controller/runtime/reconcile.h"
 
-#include "base/text.h"
-
 /* Each asks to be woken before it reads, so that no change can fall between the two. */
 json_t *reconcile_get(Reconcile *r, Ref ref)
 {

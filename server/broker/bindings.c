@@ -1,7 +1,6 @@
 /* Bind and fetch. */
 
 #include "base/text.h"
-#include "controller/status/status.h"
 #include "reconcilers/services/catalog/plan.h"
 #include "reconcilers/services/instance/applied.h"
 #include "server/broker/offers.h"

@@ -15,12 +15,12 @@
 static Metric polls = {METRIC_COUNTER, "lastop_broker_api_polls_total",
                        "Requests for last_operation, by where the answer came from."};
 
-static int wait_for_end(Call *call, const char *name, Ticket ticket)
+static int wait_for_end(Call *call, Ticket ticket)
 {
     for (Usec deadline = clock_now() + WAIT_TIMEOUT; clock_now() < deadline;) {
         AUTO(Buf) text = {0};
         stop_sleep(kube_stop(call->kube), WAIT_INTERVAL);
-        if (store_read_text(call, name, &text) < 0)
+        if (store_read_text(call, &text) < 0)
             return -1;
         Span object = {text.data, text.size};
         if (!text.size || ticket_is_outlived(ticket, object))
@@ -42,7 +42,7 @@ int route_accept(Call *call, const json_t *object)
     AUTO(char) *ticket = ticket_print(object);
     if (call_will_poll(call))
         return call_answer(call, 202, json_pack("{ss}", "operation", ticket));
-    return wait_for_end(call, name_of(object), ticket_parse(ticket));
+    return wait_for_end(call, ticket_parse(ticket));
 }
 
 int route_resume(Call *call, const json_t *object)
@@ -165,7 +165,7 @@ int route_poll(Call *call)
 {
     Ticket ticket = ticket_parse(request_query(call->request, "operation"));
     AUTO(Buf) text = {0};
-    if (store_read_text(call, store_name(call_id(call->request)).text, &text) < 0)
+    if (store_read_text(call, &text) < 0)
         return -1;
 
     /* A backup gives a resource a new UID and generation, so it is asked about as it is now. */

@@ -23,10 +23,11 @@ bool store_is_addressed(const Request *request, Span object)
     return !*instance || streq(instance, store_name(request_parameter(request, "instance")).text);
 }
 
-static int read_text(Call *call, const Resource *resource, const char *name, Buf *text)
+static int read_text(Call *call, const Resource *resource, const char *id, Buf *text)
 {
+    StoreName name = store_name(id);
     AUTO(HttpReply) reply = {0};
-    KubeCall get = {.ref = {resource, call->api->namespace, name}};
+    KubeCall get = {.ref = {resource, call->api->namespace, name.text}};
     if (kube_call(call->kube, &get, &reply, &call->error) < 0)
         return call->error.code == ERROR_NOT_FOUND ? 0 : -1;
     if (store_is_addressed(call->request, (Span){reply.body.data, reply.body.size})) {
@@ -36,15 +37,15 @@ static int read_text(Call *call, const Resource *resource, const char *name, Buf
     return 0;
 }
 
-int store_read_text(Call *call, const char *name, Buf *text)
+int store_read_text(Call *call, Buf *text)
 {
-    return read_text(call, call->resource, name, text);
+    return read_text(call, call->resource, call_id(call->request), text);
 }
 
 static int find(Call *call, const Resource *resource, const char *id, json_t **ret)
 {
     AUTO(Buf) text = {0};
-    if (read_text(call, resource, store_name(id).text, &text) < 0)
+    if (read_text(call, resource, id, &text) < 0)
         return -1;
     *ret = NULL;
     return text.size ? json_parse(text.data, text.size, ret, &call->error) : 0;

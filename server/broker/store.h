@@ -19,9 +19,9 @@ StoreName store_name(const char *id);
 /* Whether a resource came through this API and, if it is a binding, has the path's instance. */
 bool store_is_addressed(const Request *request, Span object);
 
-/* The call's own kind by name. `text` stays empty if there is none, or not store_is_addressed. */
-MUST_CHECK int store_read_text(Call *call, const char *name, Buf *text);
-/* These give NULL likewise: what the path names, and for a binding's path its instance. */
+/* What the path names. `text` stays empty if there is none, or not store_is_addressed. */
+MUST_CHECK int store_read_text(Call *call, Buf *text);
+/* These give NULL likewise: the same as a tree, and for a binding's path its instance. */
 MUST_CHECK int store_find(Call *call, json_t **ret);
 MUST_CHECK int store_find_instance(Call *call, json_t **ret);
 
