@@ -1,9 +1,13 @@
 """The sources keep to the rules of docs/architecture.md, which describes them as they are."""
 
+import collections
+import graphlib
 import re
+import subprocess
 
 import pytest
 
+from harness import sanitizers
 from harness.checkout import ROOT
 
 PAGE = (ROOT / "docs/architecture.md").read_text()
@@ -13,6 +17,7 @@ SOURCES = {
     for layer in LAYERS
     for path in sorted((ROOT / layer).rglob("*.[ch]"))
 }
+FILES_IN_A_FOLDER_MAX = 40
 
 
 def code(path):
@@ -58,6 +63,45 @@ def test_a_family_includes_no_other(family):
 def test_the_folders_of_a_layer_keep_their_order(folder, forbidden):
     assert includes(folder)
     assert [pair for pair in includes(folder) if pair[1].startswith(forbidden)] == []
+
+
+def test_no_folder_but_base_is_crowded():
+    sizes = collections.Counter(path.rpartition("/")[0] for path in SOURCES)
+    assert [folder for folder, size in sizes.items() if size > FILES_IN_A_FOLDER_MAX] == ["base"]
+
+
+def links():
+    """Pairs of sources in which the first uses a symbol that the second defines."""
+    library = sanitizers.build_directory("address") / "liblastop.a"
+    listing = subprocess.check_output(
+        ["nm", "--extern-only", "--portability", "-A", library], text=True
+    )
+    sources = {f"{path.replace('/', '_')}.o": path for path in SOURCES}
+    symbols = [
+        (sources[member], name, kind)
+        for member, name, kind in re.findall(r"(?m)([^/\[]+)\]: (\S+) (\w)", listing)
+        if member in sources
+    ]
+    defined = {name: path for path, name, kind in symbols if kind != "U"}
+    return {
+        (path, defined[name]) for path, name, kind in symbols if kind == "U" and name in defined
+    }
+
+
+def test_no_modules_form_a_circle():
+    """A module is a .c and its .h. Symbols show what a header that several share would hide."""
+    linked = links()
+    assert ("cli/run.c", "controller/runtime/manager.c") in linked
+    uses = collections.defaultdict(set)
+    for user, used in sorted(includes() | linked):
+        if user[:-2] != used[:-2]:
+            uses[user[:-2]].add(used[:-2])
+    # The one exception: cluster.h declares what action.c defines.
+    uses["reconcilers/salt/cluster/action"].remove("reconcilers/salt/cluster/cluster")
+    try:
+        graphlib.TopologicalSorter(uses).prepare()
+    except graphlib.CycleError as error:
+        pytest.fail(" uses ".join(reversed(error.args[1])), pytrace=False)
 
 
 def test_only_the_engine_and_package_sync_begin_and_finish_operations():
