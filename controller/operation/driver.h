@@ -1,9 +1,9 @@
 /* What the engine needs from the code that speaks to one peer.
  *
  * A job is one request with an effect, such as a pod, an OSM operation or a Salt job. An operation
- * has one job at a time. A driver never decides whether a job may be sent, and never stores status.
- * A crash, a lost reply or a failed write repeats a call, so all but `start` must be safe to
- * repeat. No call waits for the job. */
+ * has one job at a time. A driver never decides whether a job may be sent. It may edit the draft of
+ * status, but never saves it. A crash, a lost reply or a failed write repeats a call, so all but
+ * `start` must be safe to repeat. No call waits for the job. */
 #pragma once
 
 #include "base/clock.h"
@@ -16,6 +16,7 @@ typedef enum {
     RESEND_NEVER,     /* the peer would run both, so only a person may decide */
 } Resend;
 
+/* Those from REPORT_SUCCEEDED on are endings. */
 typedef enum {
     REPORT_NO_NEWS,     /* the peer was not asked, as when reconcile_claim_peer said no */
     REPORT_BLOCKED,     /* it cannot be asked; `reason` and `description` say why */
@@ -28,6 +29,9 @@ typedef enum {
     REPORT_CANCELLED,
     REPORT_UNKNOWN, /* it is over for us, but what it did or still does is not known */
 } ReportState;
+
+/* For `again_in`, where 0 means that there is no hurry. */
+#define AT_ONCE 1
 
 /* It starts zeroed, and owns what is put in it. Texts need not be masked or clean. */
 typedef struct {
@@ -59,7 +63,8 @@ typedef struct {
     Resend resend;
     /* Whatever can refuse or delay the job, before its intent is stored. Optional. */
     DriverCall *prepare;
-    /* Sends the request. A failure leaves the job in doubt, unless it sets `no_effect`. */
+    /* Sends the request. A failure leaves the job in doubt, unless it sets `no_effect`. During the
+     * first try, the engine's memory still says `unsent`. */
     DriverCall *start;
     /* Looks for a job that is in doubt. */
     DriverCall *find;

@@ -1,5 +1,7 @@
 #include "controller/operation/engine.h"
 
+#include <assert.h>
+
 #include "base/redact.h"
 #include "base/text.h"
 #include "controller/operation/gate.h"
@@ -121,18 +123,24 @@ static EngineResult end_job(const Engine *e, Report *report)
     return pending(pause);
 }
 
+/* The earlier of the operation's deadline and the peer's own for the job, or 0. */
+static Usec deadline_of(const Engine *e, const Report *report)
+{
+    return e->deadline && report->deadline ? MIN(e->deadline, report->deadline)
+                                           : e->deadline ?: report->deadline;
+}
+
 /* Arranges the next call: when the driver has asked for it, and no later than a deadline. */
 static EngineResult schedule(const Engine *e, EngineResult result, const Report *report)
 {
-    Usec delay = report->hold_off > 0   ? report->hold_off
-                 : report->again_in > 0 ? report->again_in
-                                        : NEVER;
-    if (e->deadline && !e->stop_reason)
-        delay = MIN(delay, MAX(e->deadline - clock_wall(), 0));
-    if (report->hold_off > 0)
-        e->memory->not_before = clock_now() + delay;
-    result.again_in = delay;
     result.holds_off = report->hold_off > 0;
+    result.again_in = result.holds_off       ? report->hold_off
+                      : report->again_in > 0 ? report->again_in
+                                             : NEVER;
+    if (deadline_of(e, report) && !e->stop_reason)
+        result.again_in = MIN(result.again_in, MAX(deadline_of(e, report) - clock_wall(), 0));
+    if (result.holds_off)
+        e->memory->not_before = clock_now() + result.again_in;
     return result;
 }
 
@@ -161,17 +169,18 @@ static EngineResult carry_on(const Engine *e, const Report *report)
     if (report->state == REPORT_RUNNING && note_started(e, report) < 0)
         return store_failed("CannotRecord");
 
+    AUTO(char) *text = redact(text_or(report->description, ""), e->secrets);
     if (report->state == REPORT_BLOCKED) {
-        status_mark(e->status, HEALTH_RECONCILING, report->reason, report->description);
+        status_mark(e->status, HEALTH_RECONCILING, report->reason, text);
     } else if (report->state != REPORT_NO_NEWS) {
-        const char *text = report->state == REPORT_ABSENT ? "" : text_or(report->description, "");
-        engine_describe(e, report->reason ?: "Running", progress_in(text), text);
+        if (report->state != REPORT_ABSENT)
+            engine_describe(e, report->reason ?: "Running", progress_in(text), text);
         /* The conditions may still show an error that is over. */
         Operation operation = operation_in(e->status->draft);
         if (operation.running)
             status_mark(e->status, HEALTH_RECONCILING, operation.reason, operation.description);
     }
-    return schedule(e, pending(0), report);
+    return schedule(e, pending(NEVER), report);
 }
 
 /* Acts on the last report of a run, and on `result`, which is what the driver's call returned. */
@@ -184,14 +193,6 @@ static EngineResult apply_report(const Engine *e, int result, Report *report)
     return report_has_ended(report) ? end_job(e, report) : carry_on(e, report);
 }
 
-static bool is_stopping(Engine *e, const Report *report)
-{
-    if (report->deadline && (!e->deadline || report->deadline < e->deadline))
-        e->deadline = report->deadline;
-    e->stop_reason = engine_stop_reason(e->stop_reason, e->deadline);
-    return e->stop_reason;
-}
-
 static EngineResult end_absent(const Engine *e, Report *report, const char *reason)
 {
     report->state = REPORT_UNKNOWN;
@@ -199,17 +200,20 @@ static EngineResult end_absent(const Engine *e, Report *report, const char *reas
     return end_job(e, report);
 }
 
-/* A job that is in doubt is cancelled each time that it is not found, since its request may still
- * be on its way. One whose peer cannot be asked for its state may still be reachable for this. */
-static EngineResult cancel_if_due(Engine *e, int result, Report *report)
+/* A job that is not found is cancelled each time, since its request may still be on its way. A peer
+ * that cannot be asked for the job's state may still take a cancellation. */
+static bool is_cancel_due(const Engine *e, int result, const Report *report)
 {
-    bool is_absent = result == 0 && report->state == REPORT_ABSENT;
-    bool can_act = result < 0 ? e->error->code != ERROR_CANCELLED
-                              : report->state >= REPORT_UNCONFIRMED && !report_has_ended(report);
-    if (!is_stopping(e, report) || !can_act || (e->memory->cancel_sent && !is_absent))
-        return apply_report(e, result, report);
+    if (result < 0)
+        return !e->memory->cancel_sent && e->error->code != ERROR_CANCELLED;
+    bool is_under_way = report->state == REPORT_UNCONFIRMED || report->state == REPORT_RUNNING;
+    return report->state == REPORT_ABSENT || (is_under_way && !e->memory->cancel_sent);
+}
 
-    if (is_absent && report->no_effect) {
+static EngineResult cancel_job(const Engine *e, int result, Report *report)
+{
+    if (e->memory->unsent) {
+        retract(e);
         report->state = REPORT_CANCELLED;
         replace_string(&report->description, xstrdup("stopped before it began"));
         return end_job(e, report);
@@ -226,6 +230,13 @@ static EngineResult cancel_if_due(Engine *e, int result, Report *report)
         return end_absent(e, report, REASON_RESTORED);
     e->memory->cancel_sent = result == 0 && report->state == REPORT_RUNNING;
     return apply_report(e, report_has_ended(report) ? 0 : result, report);
+}
+
+static EngineResult apply_or_cancel(Engine *e, int result, Report *report)
+{
+    e->stop_reason = engine_stop_reason(e->stop_reason, deadline_of(e, report));
+    return e->stop_reason && is_cancel_due(e, result, report) ? cancel_job(e, result, report)
+                                                              : apply_report(e, result, report);
 }
 
 static int prepare(const Engine *e, Report *report)
@@ -247,14 +258,14 @@ static EngineResult send_job(Engine *e, bool is_first)
         retract(e);
         return driver_failed(e, &report);
     }
-    return cancel_if_due(e, result, &report);
+    return apply_or_cancel(e, result, &report);
 }
 
 static bool is_held(const Engine *e, const Operation *wanted, Usec *ret_delay)
 {
-    bool has_begun = !wanted && operation_in(e->status->draft).state != OPERATION_QUEUED;
+    bool has_begun = e->step && operation_in(e->status->draft).state != OPERATION_QUEUED;
     *ret_delay = has_begun ? NEVER : gate_delay(e->status) ?: NEVER;
-    AUTO(char) *what = wanted ? format("the %s", wanted->type) : xstrdup(e->step);
+    AUTO(char) *what = e->step ? xstrdup(e->step) : format("the %s", wanted->type);
     return *ret_delay != NEVER || gate_is_suspended(e->status, what);
 }
 
@@ -262,11 +273,6 @@ EngineResult engine_start(Engine *e, const Operation *wanted)
 {
     AUTO(Report) report = {0};
     Usec delay = NEVER;
-    if (is_stopping(e, &report) && !e->step) {
-        report = (Report){REPORT_CANCELLED, e->stop_reason};
-        engine_end(e->status, end_state(&report), report.reason, "stopped before it began");
-        return pending(NEVER);
-    }
     if (!e->is_cleanup && is_held(e, wanted, &delay))
         return pending(delay);
 
@@ -280,7 +286,7 @@ EngineResult engine_start(Engine *e, const Operation *wanted)
         e->store->intend(e->store_data);
     if (save_store(e) < 0)
         return store_failed("CannotRecord");
-    if (wanted)
+    if (!e->step)
         begin(e, wanted);
     if (status_save(e->status, e->error) < 0) {
         /* The draft is saved once more, and must not tell of a request that never left. */
@@ -288,26 +294,16 @@ EngineResult engine_start(Engine *e, const Operation *wanted)
         return store_failed("CannotStart");
     }
     *e->memory = (EngineMemory){.unsent = !e->is_restored};
+    if (engine_stop_reason(e->stop_reason, e->deadline))
+        return engine_follow(e);
     return e->is_restored ? pending(0) : send_job(e, true);
-}
-
-static bool may_send_again(const Engine *e, const Report *absence)
-{
-    switch (e->driver->resend) {
-    case RESEND_ALWAYS:
-    case RESEND_IF_ABSENT:
-        return true;
-    case RESEND_NEVER:
-        break;
-    }
-    return absence->no_effect || e->resend_approved;
 }
 
 static EngineResult resolve_absence(Engine *e, Report *absence)
 {
     if (e->is_restored)
         return end_absent(e, absence, REASON_RESTORED);
-    if (!may_send_again(e, absence))
+    if (e->driver->resend == RESEND_NEVER && !absence->no_effect && !e->resend_approved)
         return end_absent(e, absence, "Unconfirmed");
     if (e->decides_anew)
         return (EngineResult){ENGINE_ABSENT};
@@ -331,17 +327,18 @@ EngineResult engine_follow(Engine *e)
 {
     AUTO(Report) report = {0};
     Stage stage = e->store->stage(e->store_data);
+    assert(stage != STAGE_UNSENT);
     if (stage == STAGE_ENDED)
         return end_operation(e, &report);
     Usec early = e->memory->not_before - clock_now();
     if (early > 0)
         return pending(early);
 
-    bool stopping = is_stopping(e, &report);
+    e->stop_reason = engine_stop_reason(e->stop_reason, e->deadline);
     int result = stage == STAGE_STARTED ? e->driver->poll(e->job, &report) : find(e, &report);
-    if (result == 0 && report.state == REPORT_ABSENT && !stopping)
+    if (result == 0 && report.state == REPORT_ABSENT && !e->stop_reason)
         return resolve_absence(e, &report);
-    return cancel_if_due(e, result, &report);
+    return apply_or_cancel(e, result, &report);
 }
 
 int engine_adopt(Engine *e, const Operation *operation)

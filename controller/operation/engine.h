@@ -41,7 +41,7 @@ typedef struct {
     bool is_cleanup;      /* the gate does not hold it back */
     bool is_quiet;        /* the driver's descriptions are not shown */
     bool is_restored;     /* from a backup, so it may have run since: it is only looked for */
-    bool decides_anew;    /* in place of sending it again, return ENGINE_ABSENT */
+    bool decides_anew;    /* return ENGINE_ABSENT in place of sending it again */
     bool resend_approved; /* a person has overruled RESEND_NEVER */
 } Engine;
 

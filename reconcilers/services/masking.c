@@ -36,9 +36,7 @@ void secrets_add_sensitive(json_t *secrets, const json_t *value)
 
 void secrets_add_credentials(json_t *secrets, const json_t *credentials)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach((json_t *)credentials, key, value)
+    JSON_EACH_MEMBER(key, value, credentials)
         if (json_is_object(value) || json_is_array(value) ||
             (!is_public(key) && !is_web_address(json_text(value))))
             secrets_add(secrets, value);
@@ -65,9 +63,8 @@ static json_t *masked_tail(const char *text, const json_t *secrets)
 
 json_t *redact_evidence(const json_t *evidence, const json_t *secrets)
 {
-    json_t *copy = json_object(), *value;
-    const char *key;
-    json_object_foreach((json_t *)evidence, key, value)
+    json_t *copy = json_object();
+    JSON_EACH_MEMBER(key, value, evidence)
         json_put(copy, key,
                  json_is_string(value) ? masked_tail(json_text(value), secrets)
                                        : json_incref(value));

@@ -36,9 +36,8 @@ Outcome parameter_secrets_schedule(const Reconcile *r, Outcome outcome)
  * null. */
 static json_t *changes_in_secrets(const Reconcile *r, json_t *before, json_t *given)
 {
-    json_t *changes = json_copy(before) ?: json_object(), *value;
-    const char *name;
-    json_object_foreach(given, name, value)
+    json_t *changes = json_copy(before) ?: json_object();
+    JSON_EACH_MEMBER(name, value, given)
         if (json_equal(value, json_object_get(before, name)) ||
             json_object_get(json_at(r->spec, "parameters"), name))
             json_object_del(changes, name);
@@ -75,9 +74,7 @@ static char *held_names(const Reconcile *r, const Record *record, json_t *given)
         return NULL;
 
     AUTO(Buf) names = buf_make(NAMES_SHOWN_MAX);
-    const char *name;
-    json_t *value;
-    json_object_foreach(changes, name, value)
+    JSON_EACH_MEMBER(name, value, changes)
         buf_add_item(&names, name);
     return buf_steal(&names);
 }

@@ -12,9 +12,7 @@ static int add_from_secret(Kube *kube, const char *namespace, const json_t *refe
     if (secret_read_mapping(kube, namespace, reference, &values, NULL, error) < 0)
         return -1;
 
-    const char *parameter;
-    json_t *value;
-    json_object_foreach(values, parameter, value)
+    JSON_EACH_MEMBER(parameter, value, values)
         if (json_object_get(into, parameter))
             return fail(error, ERROR_INVALID, "Secret %s gives %s, which is given already", name,
                         parameter);
@@ -50,9 +48,7 @@ bool text_is_template(const char *text)
 
 static bool holds_template(const json_t *value)
 {
-    const char *key;
-    json_t *member;
-    json_object_foreach((json_t *)value, key, member)
+    JSON_EACH_MEMBER(key, member, value)
         if (text_is_template(key) || holds_template(member))
             return true;
     JSON_EACH(item, value)
@@ -63,9 +59,7 @@ static bool holds_template(const json_t *value)
 
 int parameters_check_for_ansible(const json_t *values, bool allow_templates, Error *error)
 {
-    const char *name;
-    json_t *value;
-    json_object_foreach((json_t *)values, name, value)
+    JSON_EACH_MEMBER(name, value, values)
         if (!allow_templates && holds_template(value))
             return fail(error, ERROR_INVALID,
                         "parameter %s holds {{, {%% or {#, which Ansible would evaluate", name);

@@ -33,8 +33,11 @@ static int save(void *data)
 {
     RecordStore *store = data;
     store->is_stored = record_save(store->r, store->record) == 0;
+    AUTO(char) *mitigation = TAKE(store->mitigation);
     if (!store->is_stored)
         return -1;
+    if (mitigation)
+        operation_describe(&store->r->status, "OrphanMitigation", NO_PROGRESS, mitigation);
     record_store_show(store);
     return 0;
 }
@@ -163,10 +166,9 @@ static void mitigate(RecordStore *store, const Report *report)
 {
     bool again = is_mitigating(store);
     AUTO(char) *last_attempt = describe_end(store, "the last attempt", report);
-    AUTO(char) *text = format("%.500s; removing what is left%s%.300s; " TO_ABANDON,
-                              json_text_at(store->operation, "result.description"),
-                              again ? "; " : "", again ? last_attempt : "");
-    operation_describe(&store->r->status, "OrphanMitigation", NO_PROGRESS, text);
+    store->mitigation = format("%.500s; removing what is left%s%.300s; " TO_ABANDON,
+                               json_text_at(store->operation, "result.description"),
+                               again ? "; " : "", again ? last_attempt : "");
     json_put(store->operation, "mitigating", json_true());
     intend(store);
 }

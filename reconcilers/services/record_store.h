@@ -40,8 +40,9 @@ typedef struct {
     json_t *operation; /* of the record */
     Action action;     /* of the operation; a mitigating job has another */
     const Job *job;
-    json_t *secrets; /* an array, which grows by the credentials that a job gives */
-    bool is_stored;  /* the record in memory is the one in the cluster */
+    json_t *secrets;  /* an array, which grows by the credentials that a job gives */
+    bool is_stored;   /* the record in memory is the one in the cluster */
+    char *mitigation; /* how to describe one that is intended, once that is stored; or NULL */
 } RecordStore;
 
 extern const IntentStore RECORD_STORE;

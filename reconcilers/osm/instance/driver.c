@@ -114,7 +114,7 @@ static int find(void *data, Report *report)
     NsPendingState state = ns_pending_state(request, job->facts, clock_wall());
 
     if (effect && job->step->owns)
-        *report = (Report){REPORT_RUNNING, .type = type_of(effect), .again_in = 1,
+        *report = (Report){REPORT_RUNNING, .type = type_of(effect), .again_in = AT_ONCE,
                            .handle = ns_answer(ns_id(job->facts->instance), ns_id(effect))};
     else if (state == NS_PENDING_AWAITED)
         *report = (Report){REPORT_UNCONFIRMED, .again_in = SECONDS};

@@ -10,6 +10,8 @@
 
 #define SECRET_SIZE_MAX MIB
 #define BACKOFF_FIRST (100 * MILLISECONDS)
+/* OSM may never end an operation that it has lost. Only a later one in its history shows that. */
+#define STUCK_CHECK_AFTER (1 * MINUTES)
 /* Of requests that fail without a refusal, and of reads in a row that fail. */
 #define ATTEMPTS_MAX 5
 
@@ -249,7 +251,9 @@ static void advance(Task *task)
     Error error;
     Instance *instance = &task->instance;
     const Workspace *w = instance->w;
-    if (ns_job_stage(&task->status) == STAGE_STARTED && follow(task))
+    bool is_followed = ns_job_stage(&task->status) == STAGE_STARTED && follow(task);
+    Usec age = clock_wall() - operation_in(task->status.draft).started_at;
+    if (is_followed && (task->ended || task->failed_reads || age < STUCK_CHECK_AFTER))
         return;
     if (instance_look(instance, known_id(task), &error) < 0 ||
         (instance->step.takes_over && ns_set_new_owner(w->nbi, instance->facts.instance,
@@ -258,6 +262,10 @@ static void advance(Task *task)
         return;
     }
     task->failed_reads = 0;
+    if (is_followed && instance->step.running)
+        return;
+    if (is_followed)
+        engine_end(&task->status, OPERATION_UNKNOWN, REASON_SUPERSEDED, "OSM has moved on");
 
     bool waits = waits_for_other_writer(task);
     if (ns_job_stage(&task->status) == STAGE_IN_DOUBT && follow(task))

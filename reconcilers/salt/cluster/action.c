@@ -124,9 +124,7 @@ static int make_plan(Reconcile *r, const json_t *report, const json_t *known,
 
 static const json_t *report_in(const json_t *states)
 {
-    const char *id;
-    json_t *state;
-    json_object_foreach((json_t *)states, id, state)
+    JSON_EACH_MEMBER(id, state, states)
         if (json_at(state, "changes.report"))
             return json_at(state, "changes.report");
     return NULL;

@@ -41,12 +41,12 @@ static size_t count_with_id(const json_t *nodes, const char *machine_id)
 /* Cloned machines share an id. Then none is matched, since a guess could reset the wrong one. */
 static void match_minion(json_t *node, const json_t *report, const json_t *known)
 {
-    const char *machine_id = json_text_at(node, "machineID"), *found = NULL, *id;
+    const char *machine_id = json_text_at(node, "machineID"), *found = NULL;
     if (!*machine_id || count_with_id(json_at(report, "nodes"), machine_id) > 1)
         return;
 
-    json_t *minions = json_at(report, "minions"), *minion;
-    json_object_foreach(minions, id, minion)
+    json_t *minions = json_at(report, "minions");
+    JSON_EACH_MEMBER(id, minion, minions)
         if (streq(json_text_at(minion, "machineID"), machine_id)) {
             if (found)
                 return;

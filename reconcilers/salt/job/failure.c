@@ -29,9 +29,8 @@ static bool has_failed(const json_t *state)
 /* Those that require a failed state fail too, so the first to run is the cause. */
 static const json_t *first_failure(const json_t *states)
 {
-    const json_t *first = NULL, *state;
-    const char *tag;
-    json_object_foreach((json_t *)states, tag, state)
+    const json_t *first = NULL;
+    JSON_EACH_MEMBER(tag, state, states)
         if (has_failed(state) &&
             (!first || json_int_at(state, "__run_num__") < json_int_at(first, "__run_num__")))
             first = state;
@@ -57,14 +56,12 @@ static bool is_silent(const json_t *state, const char *minion)
 /* Collects their names as the keys of `minions`. */
 static void gather_silent(const json_t *states, json_t *minions)
 {
-    const json_t *state, *answer;
-    const char *tag, *minion;
-    json_object_foreach((json_t *)states, tag, state) {
+    JSON_EACH_MEMBER(tag, state, states) {
         if (!has_failed(state))
             continue;
         JSON_EACH(name, json_at(state, "__lastop__.silent"))
             json_object_set_new(minions, json_text(name), json_true());
-        json_object_foreach(json_at(state, "changes.ret"), minion, answer)
+        JSON_EACH_MEMBER(minion, answer, json_at(state, "changes.ret"))
             if (!json_at(state, "__lastop__") && is_silent(state, minion))
                 json_object_set_new(minions, minion, json_true());
         gather_silent(nested_states(state), minions);
@@ -97,9 +94,8 @@ static bool is_state_error(const json_t *state, const json_t *answer)
 /* The first by name of the minions that answered with a failure, or NULL. */
 static const char *failed_minion(const json_t *state)
 {
-    const char *found = NULL, *minion;
-    const json_t *answer;
-    json_object_foreach(json_at(state, "changes.ret"), minion, answer)
+    const char *found = NULL;
+    JSON_EACH_MEMBER(minion, answer, json_at(state, "changes.ret"))
         if ((!found || strcmp(minion, found) < 0) &&
             (retcode_of(state, minion) || is_state_error(state, answer) ||
              is_blamed(state, minion)) &&
@@ -180,9 +176,7 @@ static void add_answer(Buf *out, Censor censor, const json_t *state, const char 
 static void add_minions(Buf *out, Censor censor, json_t *minions)
 {
     size_t named = 0;
-    const char *minion;
-    const json_t *ignored;
-    json_object_foreach(minions, minion, ignored) {
+    JSON_EACH_MEMBER(minion, ignored, minions) {
         if (named == MINIONS_NAMED_MAX) {
             buf_printf(out, " and %zu more", json_object_size(minions) - named);
             return;

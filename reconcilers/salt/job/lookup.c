@@ -130,9 +130,7 @@ static int search_cache(const JobLookup *lookup, Finding *finding, Error *error)
         return -1;
 
     int opened = 0;
-    const char *jid;
-    json_t *summary;
-    json_object_foreach(candidates, jid, summary) {
+    JSON_EACH_MEMBER(jid, summary, candidates) {
         if (json_contains(lookup->ruled_out, jid))
             continue;
         if (++opened > CANDIDATES_PER_SEARCH) {
@@ -200,9 +198,7 @@ int lookup_minion_jobs(const JobLookup *lookup, json_t **ret, Error *error)
         return -1;
 
     *ret = json_array();
-    const char *jid;
-    json_t *job;
-    json_object_foreach(active, jid, job)
+    JSON_EACH_MEMBER(jid, job, active)
         if (*jid_from(jid).text && strcmp(jid, jid_of(lookup)) > 0 &&
             !starts_with(json_text_at(job, "Function"), "saltutil."))
             json_array_append_new(*ret, json_string(jid));

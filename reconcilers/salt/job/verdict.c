@@ -20,9 +20,7 @@ typedef struct {
 static Tally tally_of(const json_t *states, const char *last_state)
 {
     Tally tally = {.has_last = is_empty(last_state)};
-    const json_t *state;
-    const char *tag;
-    json_object_foreach((json_t *)states, tag, state) {
+    JSON_EACH_MEMBER(tag, state, states) {
         const json_t *result = json_at(state, "result");
         /* A listener runs after the states that were counted, even if they were cut short. */
         tally.states += !strstr(tag, "_|-listener_");
@@ -125,9 +123,7 @@ Verdict verdict_of(const json_t *result, const Expectation *expected)
 
 bool verdict_is_trimmed(const json_t *result)
 {
-    const json_t *member;
-    const char *key;
-    json_object_foreach((json_t *)result, key, member)
+    JSON_EACH_MEMBER(key, member, result)
         if (verdict_is_trimmed(member))
             return true;
     JSON_EACH(item, result)

@@ -43,7 +43,7 @@ int step_await_master(const StepJob *job, Report *report)
 int step_await_poll(const StepJob *job, Report *report)
 {
     report->state = REPORT_RUNNING;
-    report->again_in = MAX(job->memory->poll_at - clock_now(), 1);
+    report->again_in = MAX(job->memory->poll_at - clock_now(), AT_ONCE);
     replace_string(&report->description, NULL);
     return 0;
 }

@@ -29,7 +29,8 @@ typedef struct {
     Reconcile *r;
     json_t *entry; /* of status.runnerJobs; before the intent, NULL or not in flight */
     JobMemory *memory;
-    Pillar pillar; /* read when it is first needed */
+    const char *stop_reason; /* as the engine has it */
+    Pillar pillar;           /* read when it is first needed */
     bool pillar_is_whole;
     Verdict verdict; /* once it has ended */
 } StepJob;

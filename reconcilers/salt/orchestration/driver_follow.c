@@ -199,8 +199,11 @@ int step_poll(void *data, Report *report)
         return end_without_result(job, memory->no_result, report);
     if (!job->run->api)
         return step_await_master(job, report);
-    return clock_now() < memory->poll_at ? step_await_poll(job, report)
-                                         : ask_master(job, STOP_NOT, report);
+
+    /* The answer to a stop tells as much as a poll. */
+    bool stop_follows = job->stop_reason && !memory->engine.cancel_sent;
+    return stop_follows || clock_now() < memory->poll_at ? step_await_poll(job, report)
+                                                         : ask_master(job, STOP_NOT, report);
 }
 
 int step_cancel(void *data, Report *report)

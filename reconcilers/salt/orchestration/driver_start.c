@@ -113,6 +113,6 @@ int step_start(void *data, Report *report)
     job->memory->last_sign = clock_now();
     job->memory->poll_at =
         clock_now() + (run->events_arrive ? FIRST_POLL : FIRST_POLL_WITHOUT_EVENTS);
-    *report = (Report){REPORT_UNCONFIRMED, .again_in = 1};
+    *report = (Report){REPORT_UNCONFIRMED, .again_in = AT_ONCE};
     return 0;
 }

@@ -79,8 +79,9 @@ static int ended(void *data, const Report *report, UNUSED bool *ret_another)
 static const IntentStore STORE = {stage, intend, retract, .stopping = stopping, .ended = ended};
 
 /* The runner claims a job's key before it does anything, and a second job with that key ends. */
-static const Driver DRIVER = {RESEND_IF_ABSENT, step_prepare, step_start,  step_poll,
-                              step_poll,        step_cancel,  step_collect};
+static const Driver DRIVER = {
+    RESEND_IF_ABSENT,  .prepare = step_prepare, .start = step_start,    .find = step_poll,
+    .poll = step_poll, .cancel = step_cancel,   .collect = step_collect};
 
 static void memory_free(void *data)
 {
@@ -122,10 +123,11 @@ Outcome step_advance(SequenceRun *run)
     bool is_finally = run->next.is_finally, is_new = run->next.kind == NEXT_LAUNCH;
     json_t *entry = runner_job_of(r->status.draft, run->next.step);
     AUTO(char) *name = format("step %s", json_text_at(run->next.step, "name"));
-    AUTO(StepJob) job = {run, r, entry, recall(r, entry)};
 
     /* A reason that was acted on stays, whatever the spec says now. */
     AUTO(char) *stored_reason = xstrdup(json_text_at(entry, "stopReason"));
+    AUTO(StepJob) job = {run, r, entry, recall(r, entry),
+                         is_finally ? NULL : text_or(stored_reason, run->stop_reason)};
     Engine engine = {
         &r->status,
         &r->error,
@@ -134,7 +136,7 @@ Outcome step_advance(SequenceRun *run)
         &STORE,
         &job,
         &job.memory->engine,
-        .stop_reason = is_finally ? NULL : text_or(stored_reason, run->stop_reason),
+        .stop_reason = job.stop_reason,
         .step = name,
         .is_cleanup = is_finally,
         .is_restored = is_restored(run),
@@ -150,7 +152,8 @@ Outcome step_advance(SequenceRun *run)
         reconcile_event(r, EVENT_WARNING, "FinallyFailed", "%s: %s",
                         json_text_at(job.entry, "name"), json_text_at(job.entry, "resultMessage"));
     }
-    if (result.state == ENGINE_PENDING && streq(status_reason(&r->status), REASON_SILENT))
+    if (result.state == ENGINE_PENDING && !is_new &&
+        streq(status_reason(&r->status), REASON_SILENT))
         return outcome_after(
             outcome_stalled(r, REASON_SILENT, "%s", operation_in(r->status.draft).description),
             result.again_in);

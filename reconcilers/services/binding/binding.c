@@ -72,9 +72,7 @@ static int ended(const Job *job, const Report *report, Record *record)
 
     /* State is the instance's. Only what this pod changed goes there, as others run beside it. */
     AUTO(json_t) *changed = json_object();
-    const char *key;
-    json_t *value;
-    json_object_foreach(job->outputs.saved_state, key, value)
+    JSON_EACH_MEMBER(key, value, job->outputs.saved_state)
         if (!json_equal(value, json_object_get(json_at(record->data, "instance.state"), key)))
             json_object_set(changed, key, value);
     if (json_object_size(changed) == 0)

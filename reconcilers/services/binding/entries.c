@@ -38,14 +38,13 @@ static void put_unless_there(json_t *entries, const char *key, const char *value
 
 json_t *binding_entries(const json_t *spec, const json_t *resolved)
 {
-    json_t *entries = json_object(), *value;
+    json_t *entries = json_object();
     put_unless_there(entries, "type", json_text_at(spec, "type"));
     put_unless_there(entries, "provider", json_text_at(spec, "provider"));
 
     /* A mended key never displaces one that was given so. */
-    const char *name;
     json_t *credentials = json_at(resolved, "credentials");
-    json_object_foreach(credentials, name, value) {
+    JSON_EACH_MEMBER(name, value, credentials) {
         AUTO(char) *key = valid_key(name);
         if (!json_object_get(entries, key) &&
             (streq(key, name) || !json_object_get(credentials, key)))
@@ -65,9 +64,8 @@ json_t *binding_entries(const json_t *spec, const json_t *resolved)
 int binding_entries_check(const json_t *resolved, Error *error)
 {
     AUTO(json_t) *names_by_key = json_object();
-    const char *name;
-    json_t *credentials = json_at(resolved, "credentials"), *value;
-    json_object_foreach(credentials, name, value) {
+    json_t *credentials = json_at(resolved, "credentials");
+    JSON_EACH_MEMBER(name, value, credentials) {
         AUTO(char) *key = valid_key(name);
         const char *other = json_string_value(json_object_get(names_by_key, key));
         if (other && !json_equal(value, json_object_get(credentials, other)))

@@ -57,10 +57,8 @@ int binding_secret_check_name(Reconcile *r)
 
 static void fill(const Reconcile *r, json_t *secret, const json_t *entries)
 {
-    const char *key;
-    json_t *value;
     json_put(secret, "data", json_object());
-    json_object_foreach((json_t *)entries, key, value) {
+    JSON_EACH_MEMBER(key, value, entries) {
         /* By its length, since it may hold a NUL. */
         AUTO(char) *encoded = base64_encode(json_text(value), json_string_length(value));
         json_object_set_new(json_at(secret, "data"), key, json_string(encoded));

@@ -95,10 +95,8 @@ static bool holds_revoked(const Record *record, const json_t *revoked, const jso
 {
     static const char *const members[] = {"applied.parameters", "pending.parameters",
                                           "retired.parameters"};
-    const char *name;
-    json_t *value;
     for (size_t i = 0; i < COUNT(members); i++)
-        json_object_foreach(json_at(record->data, members[i]), name, value)
+        JSON_EACH_MEMBER(name, value, json_at(record->data, members[i]))
             if (any_has(revoked, name, value) && !any_has(kept, name, value))
                 return true;
     return false;

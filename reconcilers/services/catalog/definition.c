@@ -13,9 +13,8 @@ json_t *storable_copy(const json_t *json)
     if (size >= 9.2e18 && size < 1e21)
         return json_real(number < 0 ? -1e21 : 1e21);
 
-    json_t *copy = json_copy((json_t *)json), *member;
-    const char *key;
-    json_object_foreach((json_t *)json, key, member)
+    json_t *copy = json_copy((json_t *)json);
+    JSON_EACH_MEMBER(key, member, json)
         json_object_set_new(copy, key, storable_copy(member));
     for (size_t i = 0; i < json_array_size(json); i++)
         json_array_set_new(copy, i, storable_copy(json_array_get(json, i)));

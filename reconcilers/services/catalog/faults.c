@@ -4,10 +4,7 @@ void faults_add(Faults *faults, const char *pattern, ...)
 {
     if (faults->count++ >= FAULTS_SHOWN_MAX)
         return;
-    va_list arguments;
-    va_start(arguments, pattern);
-    AUTO(char) *text = vformat(pattern, arguments);
-    va_end(arguments);
+    AUTO(char) *text = FORMAT_ARGUMENTS(pattern);
 
     faults->shown = faults->shown ?: json_array();
     json_array_append_new(faults->shown, json_clean_string(text, FAULT_LENGTH_MAX));

@@ -127,9 +127,7 @@ static void add_number_rules(json_t *property, const Parameter *p)
 /* Notes each of the comma-separated keys that the parameter has. */
 static void note_unused_rules(const Parameter *p, const char *keys)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach((json_t *)p->source, key, value)
+    JSON_EACH_MEMBER(key, value, p->source)
         if (list_contains(keys, key)) {
             AUTO(char) *fault = format("%s does not apply to the type %s", key, p->type);
             note(p, fault, "that is ignored");

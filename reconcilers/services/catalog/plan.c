@@ -53,9 +53,7 @@ int plan_conform(const json_t *plan, PlanSchema which, json_t *values, Error *er
 /* What cannot be updated keeps its value, even if its default has changed since. */
 static void keep_unchangeable(const json_t *plan, const json_t *before, json_t *values)
 {
-    const char *name;
-    json_t *value;
-    json_object_foreach((json_t *)before, name, value)
+    JSON_EACH_MEMBER(name, value, before)
         if (!json_object_get(values, name) && property_of(plan, PLAN_CREATE, name) &&
             !property_of(plan, PLAN_UPDATE, name))
             json_object_set_new(values, name, json_deep_copy(value));
@@ -69,9 +67,7 @@ static int conform_bundle_update(const json_t *plan, const json_t *before, json_
     if (plan_conform(plan, PLAN_CREATE, values, error) < 0)
         return -1;
 
-    const char *name;
-    json_t *value;
-    json_object_foreach(values, name, value) {
+    JSON_EACH_MEMBER(name, value, values) {
         const json_t *old = json_object_get(before, name);
         if (old && !schema_values_equal(old, value) && !property_of(plan, PLAN_UPDATE, name))
             return fail(error, ERROR_INVALID, "parameter %s cannot be changed", name);
@@ -86,9 +82,7 @@ static int conform_broker_update(const json_t *plan, const json_t *before, json_
     if (refuse_fixed(plan, PLAN_UPDATE, values, error) < 0)
         return -1;
 
-    const char *name;
-    json_t *value;
-    json_object_foreach((json_t *)before, name, value)
+    JSON_EACH_MEMBER(name, value, before)
         if (!json_object_get(values, name) &&
             !json_find(json_at(plan, "fixedParameters"), "name", name))
             json_object_set_new(values, name, json_deep_copy(value));
@@ -109,9 +103,8 @@ int plan_conform_update(const json_t *offering, const json_t *plan, const json_t
 
 json_t *plan_changes(const json_t *plan, const json_t *before, const json_t *values)
 {
-    json_t *changes = json_object(), *value;
-    const char *name;
-    json_object_foreach((json_t *)values, name, value)
+    json_t *changes = json_object();
+    JSON_EACH_MEMBER(name, value, values)
         if (!schema_values_equal(value, json_object_get(before, name)))
             json_object_set(changes, name, value);
 
@@ -119,7 +112,7 @@ json_t *plan_changes(const json_t *plan, const json_t *before, const json_t *val
     Error ignored;
     if (json_object_size(changes) > 0 &&
         schema_validate(plan_schema(plan, PLAN_UPDATE), changes, &ignored) < 0)
-        json_object_foreach((json_t *)values, name, value)
+        JSON_EACH_MEMBER(name, value, values)
             if (property_of(plan, PLAN_UPDATE, name))
                 json_object_set(changes, name, value);
     return changes;

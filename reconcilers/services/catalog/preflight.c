@@ -104,9 +104,8 @@ int preflight_check(Kube *kube, const json_t *offering, const json_t *plan, cons
 
 json_t *preflight_secret_names(const json_t *plan, PlanSchema which, const json_t *values)
 {
-    json_t *names = json_array(), *value;
-    const char *name;
-    json_object_foreach((json_t *)values, name, value) {
+    json_t *names = json_array();
+    JSON_EACH_MEMBER(name, value, values) {
         AUTO(json_t) *alone = json_pack("{sO}", name, value);
         AUTO(json_t) *secrets = plan_passwords(plan, which, alone);
         if (json_array_size(secrets) > 0)

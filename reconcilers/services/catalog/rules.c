@@ -65,9 +65,7 @@ json_t *rules_selector(const json_t *spec, const json_t *offering, const json_t 
     JSON_EACH(limit, json_at(spec, "planLimits")) {
         if (!covers(limit, offering, plan))
             continue;
-        const char *key;
-        json_t *value;
-        json_object_foreach(json_at(limit, "namespaceSelector.matchLabels"), key, value)
+        JSON_EACH_MEMBER(key, value, json_at(limit, "namespaceSelector.matchLabels"))
             json_array_append_new(expressions, json_pack("{ss ss s[O]}", "key", key, "operator",
                                                          "In", "values", value));
         json_array_extend(expressions, json_at(limit, "namespaceSelector.matchExpressions"));
@@ -159,10 +157,8 @@ void rules_apply(const json_t *spec, const json_t *secrets, json_t *offering)
     JSON_EACH(plan, json_at(offering, "spec.plans")) {
         json_put(plan, "namespaceSelector", rules_selector(spec, offering, plan));
         for (size_t i = 0; i < json_array_size(rules); i++) {
-            const char *name;
-            json_t *value;
             if (covers(json_array_get(rules, i), offering, plan))
-                json_object_foreach(json_array_get(secrets, i), name, value)
+                JSON_EACH_MEMBER(name, value, json_array_get(secrets, i))
                     fix(plan, json_array_get(rules, i), name);
         }
     }
@@ -183,9 +179,7 @@ static json_t *typed(const json_t *text, const char *type)
 static int add_values(json_t *values, const json_t *data, const json_t *plan, PlanSchema which,
                       Error *error)
 {
-    const char *name;
-    json_t *text;
-    json_object_foreach((json_t *)data, name, text) {
+    JSON_EACH_MEMBER(name, text, data) {
         /* A key that is newer than the offering is still in the schema. */
         const json_t *fixed = json_find(json_at(plan, "fixedParameters"), "name", name);
         AUTO(json_t) *declared =

@@ -16,9 +16,7 @@ static bool expression_holds(const json_t *expression, const json_t *labels)
 bool selector_matches(const json_t *selector, const json_t *object)
 {
     const json_t *labels = json_at(object, "metadata.labels");
-    const char *key;
-    json_t *value;
-    json_object_foreach(json_at(selector, "matchLabels"), key, value)
+    JSON_EACH_MEMBER(key, value, json_at(selector, "matchLabels"))
         if (!json_equal(json_object_get(labels, key), value))
             return false;
     JSON_EACH(expression, json_at(selector, "matchExpressions"))

@@ -202,20 +202,17 @@ static void add_schema(Search *search, json_t *schemas, json_t *schema)
         JSON_EACH(branch, json_at(schema, branches[i]))
             add_schema(search, schemas, branch);
     }
-    const char *key;
-    json_t *dependency;
-    json_object_foreach(json_at(schema, "dependencies"), key, dependency)
+    JSON_EACH_MEMBER(key, dependency, json_at(schema, "dependencies"))
         add_schema(search, schemas, dependency);
 }
 
 static json_t *schemas_of_member(Search *search, const json_t *parents, const char *key)
 {
-    json_t *schemas = json_array(), *schema;
+    json_t *schemas = json_array();
     JSON_EACH(parent, parents) {
         json_t *declared = json_object_get(json_at(parent, "properties"), key);
         add_schema(search, schemas, declared ?: json_at(parent, "additionalProperties"));
-        const char *pattern;
-        json_object_foreach(json_at(parent, "patternProperties"), pattern, schema)
+        JSON_EACH_MEMBER(pattern, schema, json_at(parent, "patternProperties"))
             if (pattern_search(pattern, key, strlen(key), &search->steps_left) != PATTERN_DIFFERS)
                 add_schema(search, schemas, schema);
     }
@@ -268,9 +265,7 @@ static void search_in(Search *search, json_t *owned_schemas, const char *name, c
 
     if (json_is_string(value))
         find_in_text(search->found, value);
-    const char *key;
-    json_t *member;
-    json_object_foreach((json_t *)value, key, member)
+    JSON_EACH_MEMBER(key, member, value)
         search_in(search, schemas_of_member(search, schemas, key), name_of_member(value, key),
                   member);
     for (size_t i = 0; i < json_array_size(value); i++)

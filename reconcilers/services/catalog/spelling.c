@@ -112,10 +112,7 @@ typedef struct {
 
 PRINTF(3, 4) static void note(const Section *s, const char *key, const char *pattern, ...)
 {
-    va_list arguments;
-    va_start(arguments, pattern);
-    AUTO(char) *fault = vformat(pattern, arguments);
-    va_end(arguments);
+    AUTO(char) *fault = FORMAT_ARGUMENTS(pattern);
     faults_add(s->faults, "line %d: %s%s", yaml_line(s->yaml, s->mapping, key), s->place, fault);
 }
 
@@ -131,10 +128,8 @@ static const Level *level_with(const char *key)
 /* Whether a plan has this very node, through a YAML alias. */
 static bool is_anchor_for_plans(const json_t *definition, const json_t *value)
 {
-    const char *key;
-    json_t *member;
     JSON_EACH(plan, json_at(definition, "plans"))
-        json_object_foreach(plan, key, member)
+        JSON_EACH_MEMBER(key, member, plan)
             if (member == value && json_array_size(value) > 0)
                 return true;
     return false;
@@ -154,9 +149,7 @@ static void check_unknown_key(const Section *s, const Level *level, const char *
 
 static void check_keys(const Section *s, const Level *level)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach((json_t *)s->mapping, key, value)
+    JSON_EACH_MEMBER(key, value, s->mapping)
         if (!list_contains(level->keys, key))
             check_unknown_key(s, level, key);
         else if (list_contains(level->flags, key) && !json_is_null(value) &&

@@ -25,9 +25,7 @@ static void add_once(json_t *names, const char *name)
 static void reset_members(const char *path, json_t *before, const json_t *defaults, json_t *object,
                           json_t *retained)
 {
-    const char *name;
-    json_t *old;
-    json_object_foreach(json_is_object(object) ? before : NULL, name, old) {
+    JSON_EACH_MEMBER(name, old, json_is_object(object) ? before : NULL) {
         AUTO(char) *inner = format("%s.%s", path, name);
         json_t *member = json_object_get(object, name), *fallback = json_object_get(defaults, name);
         if (member)
@@ -86,9 +84,7 @@ void retained_reset_or_list(const json_t *plan, const Record *record, json_t *re
     AUTO(json_t) *earlier = json_copy(json_at(applied, "given"));
     json_object_update_missing(earlier, json_at(record->data, "pending.given"));
     AUTO(json_t) *defaults = with_defaults(plan, values);
-    const char *name;
-    json_t *old;
-    json_object_foreach(earlier, name, old) {
+    JSON_EACH_MEMBER(name, old, earlier) {
         json_t *value = json_object_get(values, name), *fallback = json_object_get(defaults, name);
         if (value)
             reset_members(name, old, fallback, value, retained);
@@ -130,9 +126,8 @@ static json_t *infer_list(Reconcile *r, const json_t *applied)
     if (offering_pinned(r, applied, &choice) < 0)
         return NULL;
 
-    json_t *retained = json_array(), *value;
-    const char *name;
-    json_object_foreach(json_at(applied, "parameters"), name, value)
+    json_t *retained = json_array();
+    JSON_EACH_MEMBER(name, value, json_at(applied, "parameters"))
         if (!json_object_get(json_at(applied, "given"), name) && !is_fixed(choice.plan, name) &&
             !is_a_default(choice.offering, name, value))
             json_array_append_new(retained, json_string(name));
@@ -169,12 +164,10 @@ bool retained_any(const Record *record)
 
 Outcome retained_stall(Reconcile *r, const Record *record)
 {
-    AUTO(Buf) names = buf_make(NAMES_SHOWN_MAX);
-    JSON_EACH(name, json_at(record->data, "applied.retained"))
-        buf_add_item(&names, json_text(name));
+    AUTO(char) *names = json_join(json_at(record->data, "applied.retained"), NULL, NAMES_SHOWN_MAX);
     return outcome_stalled(
         r, REASON,
         "the broker keeps its value for what was taken out of the parameters: %s; "
         "set a value, or annotate with " RECONCILE_AT_ANNOTATION " to accept the broker's",
-        buf_text(&names));
+        names);
 }

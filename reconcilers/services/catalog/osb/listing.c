@@ -54,9 +54,7 @@ static void add_fields(json_t *form, json_t *schema, const json_t *definition, c
 static json_t *form_of(json_t *schema, const json_t *definition)
 {
     AUTO(json_t) *names = json_array();
-    const char *name;
-    json_t *property;
-    json_object_foreach(json_at(schema, "properties"), name, property)
+    JSON_EACH_MEMBER(name, property, json_at(schema, "properties"))
         json_array_append_new(names, json_string(name));
 
     AUTO(json_t) *form = json_array();

@@ -20,9 +20,7 @@ typedef struct {
 static int depth_of(const json_t *json)
 {
     int deepest = 0;
-    const char *key;
-    json_t *member;
-    json_object_foreach((json_t *)json, key, member) {
+    JSON_EACH_MEMBER(key, member, json) {
         int depth = depth_of(member);
         deepest = MAX(deepest, depth);
     }
@@ -50,9 +48,7 @@ static int check_references(Check *check, const json_t *schema, int nesting)
         return check_references(check, target, nesting + 1);
     }
 
-    const char *keyword;
-    json_t *value;
-    json_object_foreach((json_t *)schema, keyword, value)
+    JSON_EACH_MEMBER(keyword, value, schema)
         if (list_contains(STAY_IN_PLACE, keyword) &&
             check_references(check, value, nesting + 1) < 0)
             return -1;
@@ -75,9 +71,7 @@ static int check_keyword(Check *check, const char *keyword, json_t *value)
     if (!list_contains(MAP_TO_SCHEMAS, keyword))
         return 0;
 
-    const char *name;
-    json_t *member;
-    json_object_foreach(value, name, member)
+    JSON_EACH_MEMBER(name, member, value)
         if ((streq(keyword, "patternProperties") && pattern_check(name, check->error) < 0) ||
             check_schema(check, member) < 0)
             return fail_within(check->error, "%.100s", name);
@@ -90,9 +84,7 @@ static int check_schema(Check *check, const json_t *schema)
         if (check_schema(check, item) < 0)
             return -1;
 
-    const char *keyword;
-    json_t *value;
-    json_object_foreach((json_t *)schema, keyword, value)
+    JSON_EACH_MEMBER(keyword, value, schema)
         if (check_keyword(check, keyword, value) < 0)
             return -1;
     return json_at(schema, "$ref") ? check_references(check, schema, 0) : 0;

@@ -44,10 +44,7 @@ PRINTF(3, 4) static int refuse(Validation *v, const Place *place, const char *pa
 {
     if (v->gave_up)
         return -1;
-    va_list arguments;
-    va_start(arguments, pattern);
-    AUTO(char) *fault = vformat(pattern, arguments);
-    va_end(arguments);
+    AUTO(char) *fault = FORMAT_ARGUMENTS(pattern);
 
     AUTO(Buf) path = buf_make(PATH_SHOWN_MAX);
     write_path(&path, place);
@@ -83,9 +80,7 @@ static bool equal(const json_t *a, const json_t *b, int64_t *steps_left)
         json_object_size(a) != json_object_size(b) || json_array_size(a) != json_array_size(b))
         return false;
 
-    const char *key;
-    json_t *member;
-    json_object_foreach((json_t *)a, key, member)
+    JSON_EACH_MEMBER(key, member, a)
         if (!equal(member, json_object_get(b, key), steps_left))
             return false;
     for (size_t i = 0; i < json_array_size(a); i++)
@@ -103,9 +98,7 @@ bool schema_values_equal(const json_t *a, const json_t *b)
 static char *listing(Validation *v, const json_t *json)
 {
     AUTO(json_t) *items = json_is_array(json) ? json_incref((json_t *)json) : json_array();
-    const char *key;
-    json_t *member;
-    json_object_foreach((json_t *)json, key, member)
+    JSON_EACH_MEMBER(key, member, json)
         json_array_append_new(items, json_string(key));
     if (json && !json_is_array(json) && !json_is_object(json))
         json_array_append(items, (json_t *)json);
@@ -255,9 +248,7 @@ static int check_member(Validation *v, const json_t *schema, const Place *member
     if (validate(v, json_object_get(properties, member->key), member) < 0)
         return -1;
 
-    const char *pattern;
-    json_t *rule;
-    json_object_foreach(json_at(schema, "patternProperties"), pattern, rule) {
+    JSON_EACH_MEMBER(pattern, rule, json_at(schema, "patternProperties")) {
         PatternVerdict verdict =
             pattern_search(pattern, member->key, strlen(member->key), &v->steps_left);
         if (verdict == PATTERN_UNDECIDED)
@@ -286,9 +277,7 @@ static int check_present(Validation *v, const json_t *names, const Place *place,
 
 static int check_object(Validation *v, const json_t *schema, const Place *place)
 {
-    const char *key;
-    json_t *member;
-    json_object_foreach((json_t *)place->value, key, member) {
+    JSON_EACH_MEMBER(key, member, place->value) {
         const json_t *needs = json_object_get(json_at(schema, "dependencies"), key);
         if (check_member(v, schema, &(Place){member, place, key}) < 0 ||
             check_present(v, needs, place, key) < 0 || validate(v, needs, place) < 0)
@@ -397,9 +386,7 @@ static void fill(Validation *v, const json_t *schema, json_t *value, int nesting
         return;
     }
 
-    const char *name;
-    json_t *property;
-    json_object_foreach(json_at(schema, "properties"), name, property) {
+    JSON_EACH_MEMBER(name, property, json_at(schema, "properties")) {
         json_t *given = json_object_get(value, name), *fallback = json_at(property, "default");
         v->steps_left--;
         if (given)

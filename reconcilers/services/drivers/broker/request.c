@@ -106,9 +106,7 @@ static void restate_parameters(json_t *body, const Job *job)
 {
     const json_t *schema = plan_schema(json_at(job->instance, "provider.plan"), PLAN_UPDATE);
     AUTO(json_t) *parameters = json_object();
-    const char *name;
-    json_t *value;
-    json_object_foreach(json_at(job->instance, "parameters"), name, value)
+    JSON_EACH_MEMBER(name, value, json_at(job->instance, "parameters"))
         if (json_object_get(json_at(schema, "properties"), name))
             json_object_set(parameters, name, value);
     json_object_update(parameters, json_at(body, "parameters"));

@@ -197,7 +197,7 @@ static int find(void *data, Report *report)
     if (!pod && !needs_no_pod(job) && read_pod(job, &pod) < 0)
         return -1;
     report->state = REPORT_ABSENT;
-    return pod ? report_starting(report, 1) : 0;
+    return pod ? report_starting(report, AT_ONCE) : 0;
 }
 
 /* The pod's end is then polled like any other. */
@@ -409,7 +409,8 @@ static int collect(void *data, Report *report)
 
 const Backend BUNDLE_BACKEND = {
     "bundle",
-    {RESEND_IF_ABSENT, prepare, start, find, poll_pod, cancel, collect},
+    {RESEND_IF_ABSENT, .prepare = prepare, .start = start, .find = find, .poll = poll_pod,
+     .cancel = cancel, .collect = collect},
     pin,
     .is_active = is_active,
 };
