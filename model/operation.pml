@@ -9,7 +9,6 @@
  * out, and test/test_model.py checks the properties at the end of this file. To do so by hand:
  *
  *     spin -DDRIVER=SALT -run -ltl at_most_one_effect operation.pml
- *     spin -DDRIVER=SALT -T -t operation.pml    # after an error, prints the steps that led to it
  */
 
 #ifndef FAULTS
@@ -69,8 +68,8 @@ mtype = { SUCCEEDED, FAILED, CANCELLED, UNKNOWN };
 
 /* Where a replica is. Each step makes one request, and decides from the answer which is next. */
 mtype = {
-    READ_RESOURCE, LOAD_RECORD, ADOPT, INTEND_IN_RECORD, INTEND_IN_STATUS, SEND, SEND_AGAIN,
-    FOLLOW, CANCEL, SAVE_RECORD, CLOSE_RUN
+    READ_RESOURCE, LOAD_RECORD, ADOPT, INTEND_IN_RECORD, INTEND_IN_STATUS, SEND, NOTE_RESEND,
+    SEND_AGAIN, FOLLOW, CANCEL, SAVE_RECORD, CLOSE_RUN
 };
 
 byte faults = FAULTS;
@@ -252,8 +251,8 @@ inline apply_report() {
     fi
 }
 
-inline cancel_if_due() {
-    report = (stopping && report == ABSENT && no_effect -> CANCELLED : report);
+inline apply_or_cancel() {
+    report = (stopping && report == ABSENT && unsent -> CANCELLED : report);
     apply_report();
     if
     :: stopping && report != NO_NEWS && !has_ended(report) && next == CLOSE_RUN -> next = CANCEL
@@ -274,18 +273,15 @@ inline send_job() {
     unsent = unsent && report == NO_NEWS;
     if
     :: report == ERROR && no_effect && next == SEND -> retract()
-    :: else -> cancel_if_due()
+    :: else -> apply_or_cancel()
     fi
 }
 
-/* Only Salt has an operation, which is queued, before its first job. */
+/* Salt's sequence does not give the engine a step that is to stop. */
 inline engine_start() {
     if
-    :: !stopping -> next = (HAS_RECORD -> INTEND_IN_RECORD : INTEND_IN_STATUS)
-    :: stopping && (draft[STATUS] != NOTHING || DRIVER == SALT) ->
-        set_status(CANCELLED);
-        next = CLOSE_RUN
-    :: else -> next = CLOSE_RUN
+    :: stopping && DRIVER == SALT -> set_status(CANCELLED); next = CLOSE_RUN
+    :: else -> next = (HAS_RECORD -> INTEND_IN_RECORD : INTEND_IN_STATUS)
     fi
 }
 
@@ -301,7 +297,7 @@ inline intend_in_status() {
     if
     :: !saved -> retract()
     :: saved && is_restored -> next = CLOSE_RUN
-    :: else -> unsent = true; next = SEND
+    :: else -> unsent = true; next = (stopping -> FOLLOW : SEND)
     fi
 }
 
@@ -311,9 +307,12 @@ inline intend_in_status() {
 inline resolve_absence() {
     if
     :: is_restored || !may_send_again -> report = UNKNOWN; apply_report()
-    :: else -> next = (IS_OSM -> INTEND_IN_STATUS : SEND_AGAIN)
+    :: else -> next = (IS_OSM -> INTEND_IN_STATUS : (HAS_RECORD -> SEND_AGAIN : NOTE_RESEND))
     fi
 }
+
+/* A guarded write, so that no retraction of the intent can land once the job is sent again. */
+inline note_resend() { status_save(); next = (saved -> SEND_AGAIN : CLOSE_RUN) }
 
 inline engine_follow() {
     if
@@ -325,7 +324,7 @@ inline engine_follow() {
     fi;
     if
     :: report == ABSENT && !stopping -> resolve_absence()
-    :: else -> cancel_if_due()
+    :: else -> apply_or_cancel()
     fi
 }
 
@@ -392,7 +391,7 @@ inline end_run() {
     next = READ_RESOURCE
 }
 
-/* A backup has no status and no pod. A restored NS instance goes by OSM's history instead. */
+/* A backup has no status and no pod. OSM's reconciler then goes by OSM's history, not the engine. */
 #define can_restore (!is_restored && between_runs && (DRIVER == SALT || earlier[RECORD]))
 
 inline restore() {
@@ -423,6 +422,7 @@ active [2] proctype replica() {
         :: next == ADOPT -> engine_adopt()
         :: next == INTEND_IN_RECORD -> intend_in_record()
         :: next == INTEND_IN_STATUS -> intend_in_status()
+        :: next == NOTE_RESEND -> note_resend()
         :: next == SEND || next == SEND_AGAIN -> send_job()
         :: next == FOLLOW -> engine_follow()
         :: next == CANCEL -> driver_cancel(); apply_report()
@@ -455,7 +455,6 @@ active [2] proctype replica() {
 #define AT_MOST_ONE_EFFECT (effects <= 1)
 #define NO_FALSE_SUCCESS (stored[STATUS] != SUCCEEDED || job_has_succeeded)
 #define NO_EFFECT_WITHOUT_INTENT (effects == 0 || stored[INTENT] != NOTHING || is_restored)
-#define NEVER_BEGUN (cancel_wanted && stored[INTENT] == NOTHING)
 
 ltl at_most_one_effect { always AT_MOST_ONE_EFFECT }
 ltl no_false_success { always NO_FALSE_SUCCESS }
@@ -463,11 +462,10 @@ ltl no_effect_without_intent { always NO_EFFECT_WITHOUT_INTENT }
 /* Those three, in one search. */
 ltl safety { always (AT_MOST_ONE_EFFECT && NO_FALSE_SUCCESS && NO_EFFECT_WITHOUT_INTENT) }
 
-/* Of fairness it needs only that the peer ends each job: the operation may go on for as long as its
- * job runs, and no longer. That holds even if one of the replicas pauses for good. */
+/* The only fairness that it needs is that the peer ends its job. Either replica may stop for good. */
 ltl every_operation_ends {
-    always eventually (has_ended(stored[STATUS]) || NEVER_BEGUN || job == RUNNING)
+    (always eventually (job != RUNNING)) implies
+    (eventually always (has_ended(stored[STATUS])))
 }
 
-/* Some drivers break this one. docs/operations.md says how. */
 ltl nothing_runs_once_cancelled { always (stored[STATUS] != CANCELLED || job != RUNNING) }

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.lengthy
 MODEL = (ROOT / "model/operation.pml").read_text()
 DRIVERS = ["BROKER", "BUNDLE", "SALT", "OSM_TERMINATE", "OSM_UPGRADE"]
 # docs/operations.md tells how, under "Cancellation".
-MAY_RUN_ONCE_CANCELLED = ["BROKER", "SALT", "OSM_TERMINATE"]
+MAY_RUN_ONCE_CANCELLED = ["BROKER", "OSM_TERMINATE"]
 
 
 class Verifier:

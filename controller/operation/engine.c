@@ -312,6 +312,11 @@ static EngineResult resolve_absence(Engine *e, Report *absence)
     int result = prepare(e, &report);
     if (result < 0 || report.state != REPORT_READY)
         return apply_report(e, result, &report);
+
+    /* The intent may have been retracted by a write that this run has not seen, or that is still on
+     * its way. Only one of the two guarded writes can land. */
+    if (e->store->retract && status_save(e->status, e->error) < 0)
+        return store_failed("CannotRecord");
     return send_job(e, false);
 }
 

@@ -14,7 +14,8 @@ typedef enum {
 typedef struct {
     Stage (*stage)(const void *data);
     void (*intend)(void *data);
-    /* Undoes `intend`, since the request has certainly not left. */
+    /* Undoes `intend`, since the request has certainly not left. With this, the driver's `prepare`
+     * must describe a job that is to be sent again, so that there is a change to save first. */
     void (*retract)(void *data);
     void (*started)(void *data, const Report *report);
     /* Notes why the job is to stop. Returns true if that must be saved before the peer is told. */

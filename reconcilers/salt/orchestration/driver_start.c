@@ -84,6 +84,8 @@ int step_prepare(void *data, Report *report)
     if (salt_login(run->api, r->http, &r->error) < 0 ||
         pillar_fetch_key(r, run->api, &job->pillar) < 0)
         return -1;
+    if (runner_job_in_flight(job->entry))
+        run_describe(run, "Running", "the master has not begun it; sending it again");
     report->state = REPORT_READY;
     return 0;
 }
@@ -106,8 +108,6 @@ int step_start(void *data, Report *report)
         report->no_effect = !in_doubt;
         return -1;
     }
-    if (!job->memory->engine.unsent)
-        run_describe(run, "Running", "the master has not begun it; sent again");
 
     /* The jid in the reply may be that of a duplicate, so the claim's is waited for. */
     job->memory->last_sign = clock_now();
