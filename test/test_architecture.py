@@ -96,8 +96,6 @@ def test_no_modules_form_a_circle():
     for user, used in sorted(includes() | linked):
         if user[:-2] != used[:-2]:
             uses[user[:-2]].add(used[:-2])
-    # The one exception: cluster.h declares what action.c defines.
-    uses["reconcilers/salt/cluster/action"].remove("reconcilers/salt/cluster/cluster")
     try:
         graphlib.TopologicalSorter(uses).prepare()
     except graphlib.CycleError as error:

@@ -1,10 +1,10 @@
 /* SaltClusterAction: waits for its cluster's lock, and then is a sequence whose first step finds
  * out what the others are. */
 
+#include "reconcilers/salt/cluster/action.h"
 #include "base/buf.h"
 #include "base/text.h"
 #include "controller/runtime/in_use.h"
-#include "reconcilers/salt/cluster/cluster.h"
 #include "reconcilers/salt/cluster/expand.h"
 #include "reconcilers/salt/cluster/inventory.h"
 #include "reconcilers/salt/cluster/lock.h"

@@ -5,6 +5,7 @@
 
 #include "base/buf.h"
 #include "base/text.h"
+#include "reconcilers/salt/cluster/action.h"
 #include "reconcilers/salt/cluster/lock.h"
 
 static Outcome describe_nodes(Reconcile *r)

@@ -340,6 +340,10 @@ static void stand_in_for_playbook(Job *job, Report *report)
     if (job->action == ACTION_BIND && can_share) {
         overrule(job, report, REPORT_SUCCEEDED, "SharedCredentials",
                  "the bundle has no bind playbook, so these are the instance's own credentials");
+    } else if (job->action == ACTION_BIND && !json_at(job->binding, "predecessor")) {
+        replace_string(
+            &job->outputs.cause,
+            xstrdup("the bundle has no bind playbook, and provision left no credentials"));
     } else if (job->action == ACTION_UNBIND) {
         overrule(job, report, REPORT_SUCCEEDED, "NothingRevoked",
                  "nothing was revoked: the bundle has no unbind playbook");
