@@ -37,26 +37,20 @@ int clock_poll_timeout(Usec deadline)
     return left <= 0 ? 0 : (int)MIN(left / MILLISECONDS + 1, INT_MAX);
 }
 
-static TimeText format_time(Usec wall, bool micro)
+TimeText time_text(Usec wall)
 {
     TimeText result = {{0}};
     time_t seconds = wall / SECONDS;
     struct tm fields;
-    size_t length = strftime(result.text, 32, "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &fields));
-    if (micro)
-        length += snprintf(result.text + length, 16, ".%06d", (int)(wall % SECONDS));
-    result.text[length] = 'Z';
+    (void)strftime(result.text, 32, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&seconds, &fields));
     return result;
-}
-
-TimeText time_text(Usec wall)
-{
-    return format_time(wall, false);
 }
 
 TimeText time_text_micro(Usec wall)
 {
-    return format_time(wall, true);
+    TimeText result = time_text(wall);
+    (void)snprintf(strchrnul(result.text, 'Z'), 16, ".%06dZ", (int)(wall % SECONDS));
+    return result;
 }
 
 /* Reads an optional ".123" as a part of `unit`. */

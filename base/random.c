@@ -13,18 +13,12 @@ static void fill(void *memory, size_t size)
 
 Uuid random_uuid(void)
 {
-    uint8_t bytes[16];
-    fill(bytes, sizeof bytes);
-    bytes[6] = (bytes[6] & 0x0f) | 0x40; /* version 4 */
-    bytes[8] = (bytes[8] & 0x3f) | 0x80; /* RFC 4122's variant */
-
+    uint16_t r[8];
+    fill(r, sizeof r);
     Uuid uuid;
-    char *at = uuid.text;
-    for (size_t i = 0; i < sizeof bytes; i++) {
-        if (i == 4 || i == 6 || i == 8 || i == 10)
-            *at++ = '-';
-        at += snprintf(at, 3, "%02x", bytes[i]);
-    }
+    /* The fixed bits say version 4, in RFC 4122's variant. */
+    (void)snprintf(uuid.text, sizeof uuid.text, "%04x%04x-%04x-4%03x-%04x-%04x%04x%04x", r[0], r[1],
+                   r[2], r[3] & 0x0fff, (r[4] & 0x3fff) | 0x8000, r[5], r[6], r[7]);
     return uuid;
 }
 

@@ -82,8 +82,7 @@ static void note_change(void *data, const SyncItem *item)
         describe_upload(run->r, run->sync, current);
 }
 
-/* Uploads do not wait for Kubernetes to recover: whatever fails here is written again at the end.
- */
+/* Uploads do not wait for Kubernetes: whatever fails here is written again at the end. */
 static bool report_some(void *data)
 {
     Run *run = data;
@@ -258,9 +257,8 @@ static Outcome sync_source(Reconcile *r, Nbi *nbi)
     return conclude(&run);
 }
 
-/* When OSM comes back, a service that is being pruned may reach it before the repository does. So
- * pruning that is no longer wanted is cancelled while the repository waits for a slot.
- */
+/* When OSM comes back, a service that is being pruned may reach it first. So pruning that is no
+ * longer wanted is cancelled while the repository still waits for a slot. */
 static Outcome cancel_pruning_while_queued(Reconcile *r)
 {
     AUTO(Source) source = {0};

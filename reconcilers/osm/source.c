@@ -19,9 +19,8 @@ static void read_repository(Source *source, const Reconcile *r)
     source->repository = repository_read(source->tree, &options);
 }
 
-/* git-sync deletes a worktree only after it has swapped the link, and the link is among what
- * tree_changed looks at. So a worktree that vanishes in mid-read is never taken for an empty one.
- */
+/* git-sync deletes a worktree only after it has swapped the link, which tree_changed notices. So
+ * a worktree that vanishes in mid-read is never taken for an empty one. */
 static int read_directory(Source *source, Reconcile *r, const char *path)
 {
     const OsmFamily *family = r->data;

@@ -7,11 +7,14 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "base/retry_after.h"
 #include "base/text.h"
 #include "base/throttle.h"
 #include "watch/source/git_memory.h"
-#include "watch/source/git_trace.h"
 #include "watch/source/snapshot.h"
+
+#define TRACE_MAX (256 * KIB)
+#define RECEIVED "<= Recv header: "
 
 struct Git {
     Usec deadline;
@@ -20,8 +23,9 @@ struct Git {
     size_t settings;
     Fd *files; /* in memory */
     size_t file_count;
-    char *origin; /* of the HTTP server, or NULL */
-    int trace;    /* with `origin`, one of the files */
+    char *origin;    /* of the HTTP server, or NULL */
+    int trace;       /* with `origin`, one of the files */
+    GitShare *share; /* of the command that is running, or NULL */
 };
 
 static const char *const VARIABLES[][2] = {
@@ -139,6 +143,8 @@ static int check_throttle(const Git *git, ErrorCode code, Error *error)
     return throttle.until ? fail(error, code, "%s", throttle.message) : 0;
 }
 
+/* git does not report Retry-After, so that is read from its trace of HTTP headers, in which git
+ * masks credentials. */
 int git_honour_retry_after(Git *git, const char *origin, Error *error)
 {
     GitPath path;
@@ -152,10 +158,25 @@ int git_honour_retry_after(Git *git, const char *origin, Error *error)
     return check_throttle(git, ERROR_UNREACHABLE, error);
 }
 
+static RetryAfter last_reply_in(int fd)
+{
+    RetryAfter head = {0};
+    AUTO(char) *text = xcalloc(TRACE_MAX + 1, 1);
+    off_t start = MAX(lseek(fd, 0, SEEK_END) - (off_t)TRACE_MAX, 0);
+    if (pread(fd, text, TRACE_MAX, start) < 0)
+        return head;
+
+    char *rest = text;
+    for (const char *line; (line = strsep(&rest, "\n"));)
+        if (starts_with(line, RECEIVED))
+            retry_after_read(&head, line + strlen(RECEIVED));
+    return head;
+}
+
 /* After a command has failed: fails too, if that was a refusal with Retry-After. */
 static int check_last_reply(const Git *git, Error *error)
 {
-    RetryAfter head = git_trace_last_reply(git->trace);
+    RetryAfter head = last_reply_in(git->trace);
     throttle_note(git->origin, git->origin, head.status, retry_after_delay(&head));
     return retry_after_delay(&head) > 0 ? check_throttle(git, ERROR_FAILED, error) : 0;
 }
@@ -192,17 +213,13 @@ static int explain(const char *program, Error *error)
     return fail(error, error->code, "%s", words);
 }
 
-typedef struct {
-    const Git *git;
-    GitShare *share;
-} Supervision;
-
 static int supervise(void *data, pid_t pid, Error *error)
 {
-    const Supervision *supervision = data;
-    if (supervision->git->origin)
-        git_trace_limit(supervision->git->trace);
-    return git_share_check(supervision->share, pid, error);
+    const Git *git = data;
+    /* A server can send any number of headers. */
+    if (git->origin && lseek(git->trace, 0, SEEK_END) > (off_t)TRACE_MAX)
+        (void)!ftruncate(git->trace, 0);
+    return git_share_check(git->share, pid, error);
 }
 
 typedef const char *Word;
@@ -230,6 +247,7 @@ int git_run_argv(Git *git, Buf *output, Error *error, const char *const *argv)
     AUTO(Buf) unwanted = buf_make(MIB);
     Buf *kept = output ?: &unwanted;
     AUTO(GitShare) share = {kept};
+    git->share = &share;
     Process process = {
         .argv = words,
         .env = env,
@@ -237,9 +255,11 @@ int git_run_argv(Git *git, Buf *output, Error *error, const char *const *argv)
         .stop = git->stop,
         .secrets = git->secrets,
         .supervise = supervise,
-        .supervise_data = &(Supervision){git, &share},
+        .supervise_data = git,
     };
-    if (process_run(&process, kept, error) == 0)
+    int result = process_run(&process, kept, error);
+    git->share = NULL;
+    if (result == 0)
         return 0;
     if (share.exceeded || (git->origin && check_last_reply(git, error) < 0))
         return -1;

@@ -112,9 +112,8 @@ static int check_limits(const GitShare *share, Error *error)
     return 0;
 }
 
-int git_share_check(void *data, pid_t pid, Error *error)
+int git_share_check(GitShare *share, pid_t pid, Error *error)
 {
-    GitShare *share = data;
     if (clock_now() < share->measured_at + MEASURE_INTERVAL)
         return 0;
     Usage usage = {share->output->size};

@@ -5,7 +5,6 @@
  * fits. If the active ones alone use too much, those above an equal share are ended too. */
 #pragma once
 
-#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/buf.h"
@@ -28,6 +27,6 @@ typedef struct GitShare {
 void git_share_done(GitShare *share);
 DEFINE_AUTO_VALUE(GitShare, git_share_done)
 
-/* A Process's `supervise`; `data` is the GitShare. The error is ERROR_INVALID if the command would
- * be too large even alone. */
-MUST_CHECK int git_share_check(void *data, pid_t pid, Error *error);
+/* Measures a running command, and fails if it must be ended. The error is ERROR_INVALID if the
+ * command would be too large even alone. */
+MUST_CHECK int git_share_check(GitShare *share, pid_t pid, Error *error);

@@ -1,5 +1,4 @@
-/* git, ssh and libcurl each read an address in their own way, so only what all read alike passes.
- */
+/* git, ssh and libcurl each parse an address in their own way. Only what all read alike passes. */
 
 #include "watch/source/git_url.h"
 

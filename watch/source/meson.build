@@ -7,7 +7,6 @@ sources += files(
   'git_command.c',
   'git_memory.c',
   'git_signature.c',
-  'git_trace.c',
   'git_url.c',
   'notifier.c',
   'snapshot.c',

@@ -78,7 +78,6 @@ MUST_CHECK int catalog_delete(Nbi *nbi, PackageKind kind, const char *uuid, Erro
 MUST_CHECK int catalog_users(Nbi *nbi, const Record *record, json_t **ret, Error *error);
 /* Whether catalog_replace was refused because an instance uses the package. */
 bool catalog_refused_in_use(const Error *error);
-/* Whether a refusal with this message is about OSM's state rather than the package: a quota, the
- * user's role, or a conflict with other records. It may end without a change that lastop can see.
- */
+/* Whether a refusal with this message is about OSM's state, which may change unseen, and not about
+ * the package: a quota, the user's role, or a conflict with other records. */
 bool catalog_refusal_is_temporary(const char *message);

@@ -25,6 +25,5 @@ void osm_connection_advise(const OsmConnection *connection, Error *error);
 MUST_CHECK int osm_connection_parse(const char *name, const char *text, size_t size,
                                     OsmConnection *ret, Error *error);
 
-/* Reads a Secret's decoded data: a key for each setting, or one key that holds a connection file.
- */
+/* Reads a Secret's decoded data: a key for each setting, or one key with a connection file. */
 MUST_CHECK int osm_connection_from_secret(const json_t *data, OsmConnection *ret, Error *error);

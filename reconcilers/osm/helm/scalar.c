@@ -11,8 +11,7 @@
 #define PYTHON_NUMBER                                                                              \
     "^([-+]?(0b[01_]+|0[0-7_]+|0|[1-9][0-9_]*|0x[0-9a-fA-F_]+)|"                                   \
     "([-+]?[0-9][0-9_]*\\.[0-9_]*|\\.[0-9][0-9_]*)([eE][-+][0-9]+)?)$"
-/* Those of yaml.v2's resolve.go. It drops underscores first, unless the text starts with a point.
- */
+/* Those of yaml.v2's resolve.go. It first drops underscores, unless a point comes first. */
 #define GO_INTEGER "^([-+]?0([xX][0-9a-fA-F]+|[oO][0-7]+|[bB][01]+)|0b[-+][01]+)$"
 #define GO_FLOAT "^[-+]?(\\.[0-9]+|[0-9]+(\\.[0-9]*)?)([eE][-+]?[0-9]+)?$"
 #define GO_FRACTION "^\\.[0-9]+(_[0-9]+)*([eE][-+]?[0-9]+(_[0-9]+)*)?$"

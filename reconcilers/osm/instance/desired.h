@@ -28,8 +28,7 @@ MUST_CHECK int ns_desired_make(NsDesired *desired, const json_t *spec, SecretRea
 /* One of `kdus`, or NULL. */
 json_t *ns_desired_kdu(const NsDesired *desired, const char *member, const char *name);
 
-/* Removes the keys that are options of OSM's upgrade, such as kdu_model, and returns them as a new
- * object. */
+/* Moves the options of OSM's upgrade, such as kdu_model, out of the values into a new object. */
 json_t *ns_extract_upgrade_options(json_t *values);
 
 /* Takes the KDUs' values and charts out of a config, and adds them to `kdus`, which may be NULL. */

@@ -21,8 +21,7 @@ bool history_is_about(const json_t *operation, const char *member, const char *k
 /* "instantiate", "terminate", "scale", or an action's primitive, such as "upgrade". */
 const char *history_type(const json_t *operation);
 
-/* What it is doing or how it ended, in OSM's words as far as there are any. `instance` may be NULL.
- */
+/* What it is doing or how it ended, in OSM's words where possible. `instance` may be NULL. */
 char *history_describe(const json_t *operation, const json_t *instance);
 /* A percentage from its stage, or -1. */
 int history_progress(const json_t *operation);

@@ -18,6 +18,6 @@ MUST_CHECK int layout_check(const json_t *layout, const NsDesired *desired, Erro
  */
 char *layout_model(const json_t *kdu, const char *chart);
 
-/* The resources of a KDU that a scaling aspect of its VNFD scales, as an array of their names, in
- * which "" stands for the chart itself. For an aspect that is not there, all that can be scaled. */
+/* The names of the resources of a KDU that a scaling aspect of its VNFD scales, as a new array;
+ * "" stands for the chart itself. For an unknown aspect, all that can be scaled. */
 json_t *layout_scaled_resources(const json_t *vnfd, const char *aspect, const char *kdu);

@@ -62,10 +62,9 @@ json_t *ns_outdated_packages(const NsFacts *facts)
     return ids;
 }
 
-/* These filter the list, where only a successful reply can mean that a record is absent. Also,
- * reading an instance by its own path makes release 19 rewrite it and run `helm status` for each
- * KDU. The filter is on `id`, which these records repeat, since OSM takes `_id` in a query for that
- * path. */
+/* These filter the list, where absence is a successful reply. Reading an instance by its own path
+ * would also make release 19 rewrite it and run `helm status` for each KDU. The filter is on `id`,
+ * which repeats `_id`, since OSM treats a query for `_id` as that path. */
 int ns_get_instance(Nbi *nbi, const char *id, json_t **ret, Error *error)
 {
     return nbi_find(nbi, NS_INSTANCES, id, ret, error);
@@ -131,8 +130,7 @@ static int gather_packages(NsFacts *facts, Nbi *nbi, const char *nsd_id, Error *
     return 0;
 }
 
-/* Gives NULL if nobody has taken the instance over. `nsd` saves a request if it is the instance's.
- */
+/* Gives NULL if nobody has taken it over. `nsd` saves a request if it is the instance's. */
 static int find_new_owner(Nbi *nbi, const json_t *instance, json_t *nsd, char **ret, Error *error)
 {
     const char *uuid = json_text_at(instance, "nsd-id");

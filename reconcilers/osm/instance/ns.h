@@ -32,8 +32,7 @@ MUST_CHECK int ns_gather(NsFacts *facts, Nbi *nbi, const char *name, const char 
 const json_t *ns_newest(const NsFacts *facts);
 /* Its newest operation that is running, or NULL. */
 const json_t *ns_running(const NsFacts *facts, Usec wall);
-/* The ids of the packages that OSM has in a newer revision than the instance runs, as a new array.
- */
+/* A new array: the ids of packages that OSM has in a newer revision than the instance runs. */
 json_t *ns_outdated_packages(const NsFacts *facts);
 /* A record's _id, or "". */
 const char *ns_id(const json_t *record);

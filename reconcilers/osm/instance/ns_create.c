@@ -1,6 +1,6 @@
 #include "reconcilers/osm/instance/ns_create.h"
 
-#include "base/text.h"
+#include <string.h>
 
 int ns_discard(Nbi *nbi, const char *id, Error *error)
 {

@@ -1,5 +1,4 @@
-/* The request that creates an instance, and whether an instance was created by one like it. No I/O.
- */
+/* The request that creates an instance, and its comparison with an existing one. No I/O. */
 #pragma once
 
 #include "reconcilers/osm/instance/desired.h"
@@ -10,7 +9,7 @@
 MUST_CHECK int ns_request_make(const NsDesired *desired, const NsFacts *facts, const char *owner,
                                json_t **ret, Error *error);
 
-/* Fails, naming the difference, if the order asks for what OSM cannot change in place. With
+/* Fails, naming the difference, if the spec asks for what OSM cannot change in place. With
  * `lenient`, settings that only the instance has pass, and their keys are added to that array. */
 MUST_CHECK int ns_request_compare(const NsDesired *desired, const NsFacts *facts, json_t *lenient,
                                   Error *error);

@@ -34,8 +34,7 @@ void ns_step_done(NsStep *step)
     json_decref(step->warnings);
 }
 
-/* Sets the step. Each check below returns true if it has done so, and this returns true for them.
- */
+/* Sets the step, and returns true, as each check below does when it has set the step. */
 PRINTF(4, 5)
 static bool decide(const Decision *d, NsAction action, const char *reason, const char *pattern, ...)
 {

@@ -37,14 +37,10 @@ void contents_done(Contents *contents)
 /* As osmclient does, this leaves out a scratch directory and the sources of charms. */
 static bool is_left_out(const char *name)
 {
-    static const char *const names[] = {
-        "checksums.txt", "tmp",         CHARM_BUILDS,        "charms/layers",
-        "charms/ops",    "charms/deps", "charms/interfaces",
-    };
-    for (size_t i = 0; i < COUNT(names); i++)
-        if (streq(name, names[i]))
-            return true;
-    return ignore_always(path_name(name));
+    return list_contains("checksums.txt,tmp," CHARM_BUILDS
+                         ",charms/layers,charms/ops,charms/deps,charms/interfaces",
+                         name) ||
+           ignore_always(path_name(name));
 }
 
 bool contents_is_packed(const char *name)

@@ -19,6 +19,5 @@ MUST_CHECK int ignore_list(Ignore *ignore, const char *directory, TreeListing *r
 /* Whether the node is ignored, or a directory on its path is. */
 bool ignore_covers(Ignore *ignore, const TreeNode *node);
 
-/* Whether this is a name that git, editors or file managers leave behind, and that needs no rule.
- */
+/* Whether the name is one that git, editors or file managers leave behind. It needs no rule. */
 bool ignore_always(const char *name);

@@ -105,10 +105,9 @@ static void take_contents(Package *package, const PackageReader *reader, const C
 Package *package_read(const PackageReader *reader, const char *dir, const TreeListing *listing)
 {
     AUTO(Candidates) found = {.text = buf_make(YAML_SIZE_MAX)};
-    ARRAY_EACH(node, listing->nodes, listing->count) {
+    ARRAY_EACH(node, listing->nodes, listing->count)
         if (node->type != TREE_DIRECTORY && package_is_descriptor_name(path_name(node->path)))
             consider(&found, reader->tree, node->path);
-    }
     if (!found.descriptor && !found.broken)
         return NULL;
 

@@ -50,8 +50,7 @@ static void search_below(Finder *f, const TreeNode *node, int depth)
         search(f, resolved.path, depth);
 }
 
-/* These directories of a package are not searched for packages, even if its descriptor is broken.
- */
+/* A package's own directories are not searched for packages, even if its descriptor is broken. */
 static bool is_package_part(const char *name)
 {
     return list_contains(

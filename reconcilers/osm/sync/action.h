@@ -15,8 +15,7 @@ typedef enum {
     SYNC_AMBIGUOUS, /* several have its id */
 } SyncAction;
 
-/* Goes before the digest in the mark of a package whose record is current and whose files are not.
- */
+/* Goes before the digest in the marks if the record is current and the stored files are not. */
 #define STALE_MARK "stale-"
 
 /* `live` is NULL if OSM has no package of that id. */

@@ -32,15 +32,16 @@ static bool is_in(const json_t *keys, const Record *record)
     return json_object_get(keys, key);
 }
 
-/* Adds a record after the leftovers that it needs. `open` holds the uuids still to be added. */
-static void place(Prune *prune, json_t *open, const Record *record)
+/* Puts a record before the leftovers that it needs, filling the list from its end. `open` holds the
+ * uuids that are still to be placed. */
+static void place(Prune *prune, json_t *open, size_t *room, const Record *record)
 {
     if (!record || json_object_del(open, record->uuid) < 0)
         return;
     for (PackageKind kind = 0; kind < PACKAGE_KINDS; kind++)
         JSON_EACH_MEMBER(id, line, record->needs[kind])
-            place(prune, open, catalog_find(&prune->sync->catalog, kind, id));
-    APPEND(prune->items, prune->count, (Leftover){record});
+            place(prune, open, room, catalog_find(&prune->sync->catalog, kind, id));
+    prune->items[--*room].record = record;
 }
 
 Prune prune_find(const Sync *sync)
@@ -52,14 +53,10 @@ Prune prune_find(const Sync *sync)
         if (owner_may_prune(&sync->options.owner, r->marks.owner) && !is_in(present, r))
             json_set_add(open, r->uuid);
 
-    Prune prune = {sync};
-    for (size_t i = 0; i < catalog->count; i++)
-        place(&prune, open, &catalog->records[i]);
-    for (size_t i = 0; i < prune.count / 2; i++) {
-        Leftover first = prune.items[i];
-        prune.items[i] = prune.items[prune.count - 1 - i];
-        prune.items[prune.count - 1 - i] = first;
-    }
+    size_t room = json_object_size(open);
+    Prune prune = {sync, xcalloc(room, sizeof(Leftover)), room};
+    ARRAY_EACH(record, catalog->records, catalog->count)
+        place(&prune, open, &room, record);
     return prune;
 }
 
@@ -76,8 +73,7 @@ static void add_needs(json_t *needed, const Record *record)
             add_need(needed, kind, id, record->id);
 }
 
-/* For each package that something which stays needs: the name of that. The catalog is from before
- * the uploads. */
+/* `{package: who needs it}`, for all that stays. The catalog is from before the uploads. */
 static json_t *needs_of_others(const Prune *prune)
 {
     const Sync *sync = prune->sync;
@@ -94,23 +90,20 @@ static json_t *needs_of_others(const Prune *prune)
             add_need(needed, package->dependencies[i].kind, package->dependencies[i].id,
                      package->id);
     }
-    ARRAY_EACH(service, sync->repository->services.items, sync->repository->services.count) {
+    ARRAY_EACH(service, sync->repository->services.items, sync->repository->services.count)
         add_need(needed, PACKAGE_NSD, json_text_at(service->spec, "nsdName"), service->name);
-    }
     for (size_t i = 0; i < sync->catalog.count; i++)
         if (!json_object_get(superseded, sync->catalog.records[i].uuid))
             add_needs(needed, &sync->catalog.records[i]);
     return needed;
 }
 
-/* A package that could not be created may be the successor of a leftover, under a new or mistyped
- * id. */
+/* A package that could not be created may be a leftover's successor, or have a mistyped id. */
 static const SyncItem *first_not_created(const Sync *sync, PackageKind kind)
 {
-    ARRAY_EACH(item, sync->items, sync->count) {
+    ARRAY_EACH(item, sync->items, sync->count)
         if (item->package->kind == kind && !item->upload.live.uuid && item->state != ITEM_PENDING)
             return item;
-    }
     return NULL;
 }
 

@@ -1,6 +1,5 @@
-/* One sync of a repository with OSM, in three stages: sync_plan, sync_spool and sync_run. The
- * operator and `lastop osm` share it. Only the last stage writes to OSM, and it no longer reads the
- * source. */
+/* One sync of a repository with OSM, for the operator and `lastop osm` alike: sync_plan, then
+ * sync_spool, then sync_run. Only the last writes to OSM, and it no longer reads the source. */
 #pragma once
 
 #include "reconcilers/osm/repository/repository.h"

@@ -1,9 +1,7 @@
 /* Brings one package in OSM in line with its archive.
  *
- * The digest mark is set by the last write, so after a crash at any point the package looks out of
- * date and is uploaded again. When a write may or may not have arrived, OSM is asked before it is
- * repeated.
- */
+ * The last write sets the digest mark, so after a crash the package looks out of date and is
+ * uploaded again. A write that may have arrived is repeated only after a look at OSM. */
 #pragma once
 
 #include "reconcilers/osm/package/package.h"

@@ -4,7 +4,7 @@
 #include "reconcilers/osm/instance/ns_step.h"
 #include "reconcilers/osm/workspace/workspace.h"
 
-/* One instance: what is asked for, what OSM has, and so the next step. Set the first two fields. */
+/* One instance: what is asked for, what OSM has, and so the next step. Set `w` and `name`. */
 typedef struct {
     const Workspace *w;
     const char *name;

@@ -136,12 +136,11 @@ static int add_leftovers(const Workspace *w, json_t *entries, Error *error)
 static json_t *problems_json(const Problems *problems, Severity severity)
 {
     json_t *list = json_array();
-    ARRAY_EACH(p, problems->items, problems->count) {
+    ARRAY_EACH(p, problems->items, problems->count)
         if (p->severity == severity)
             json_array_append_new(list, json_pack("{ss so* ss}", "path", text_or(p->path, "."),
                                                   "line", p->line ? json_integer(p->line) : NULL,
                                                   "message", p->message));
-    }
     return list;
 }
 

@@ -49,9 +49,8 @@ int pruning_plan(Pruning *pruning, const Workspace *w, Error *error)
 
     PruneRequest request = {&pruning->packages, names, json_array_size(pruning->owned),
                             .allow_empty = w->allow_empty, .approved = w->approve_prune};
-    ARRAY_EACH(record, w->sync->catalog.records, w->sync->catalog.count) {
+    ARRAY_EACH(record, w->sync->catalog.records, w->sync->catalog.count)
         request.scope_changed |= has_other_scope(w, record) || has_other_consumer_scope(w, record);
-    }
     pruning->veto = safeguard_check(&request, "give --approve-prune");
     return 0;
 }
