@@ -289,7 +289,7 @@ static Outcome act(const Run *run, const char *rival)
     return take_step(run);
 }
 
-static Outcome survey_and_act(Run *run)
+static Outcome decide_and_act(Run *run)
 {
     Reconcile *r = run->r;
     if (ns_gather(&run->facts, run->nbi, json_text_at(r->spec, "nsName"),
@@ -331,17 +331,15 @@ static Outcome advance(Run *run)
         status_answer_request(&r->status);
         return outcome_waiting(r, "Suspended", "suspended");
     }
-    return survey_and_act(run);
+    return decide_and_act(run);
 }
 
 /* Returns whether that changed anything. */
 static bool set_name_locked(OsmFamily *family, const char *name, bool locked)
 {
     LOCKED(&family->mutex);
-    if (!locked)
-        return json_object_del(family->locked_names, name) == 0;
-    return !json_object_get(family->locked_names, name) &&
-           json_object_set_new(family->locked_names, name, json_true()) == 0;
+    return locked ? json_set_add(family->locked_names, name)
+                  : json_object_del(family->locked_names, name) == 0;
 }
 
 /* Two resources with one nsName take turns, so that the second sees what the first has claimed. */

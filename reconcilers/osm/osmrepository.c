@@ -144,8 +144,11 @@ static void warn_of_leftovers(Reconcile *r, Repository *repository)
 static char *describe_failures(const Sync *sync, const SyncItem *first)
 {
     size_t good = sync_count(sync, ITEM_IN_SYNC) + sync_count(sync, ITEM_WRITTEN);
-    return format("%zu of %zu packages not in sync; %s: %s", sync->count - good, sync->count,
-                  package_label(first->package), first->message);
+    /* A package without an id goes by its directory, with which its problem's path may begin. */
+    const char *label = package_label(first->package);
+    bool is_named = !first->package->id && starts_with(first->message, label);
+    return format("%zu of %zu packages not in sync; %s%s%s", sync->count - good, sync->count,
+                  is_named ? "" : label, is_named ? "" : ": ", first->message);
 }
 
 static Outcome succeed(const Run *run)

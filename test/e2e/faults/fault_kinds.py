@@ -30,13 +30,13 @@ def refuse(status, reason):
 
 
 KILLS = {"kill-before": kill_before, "kill-after": kill_after}
-LIES = {
+FAILURES = {
     "drop-reply": drop_reply,
     "500": refuse(500, "InternalError"),
     "429": refuse(429, "TooManyRequests"),
     "409": refuse(409, "Conflict"),
 }
-WRITE_FAULTS = KILLS | LIES
+WRITE_FAULTS = KILLS | FAILURES
 
 
 class BadWatches:

@@ -41,7 +41,7 @@ class Run:
         self.cluster, self.api, self.namespace, self.plan = cluster, api, namespace, plan
         self.home = Path(tempfile.mkdtemp(dir=home))
         self.stack = contextlib.ExitStack()
-        self.story = []  # what the oracle compares
+        self.states = []  # what the oracle compares
         self.retries = 0
         self.operator = None
         self.proxies = {}
@@ -139,7 +139,7 @@ class Run:
         self.until(kind, name, lambda item: item is None)
 
     def note(self, moment, **facts):
-        self.story.append((moment, facts))
+        self.states.append((moment, facts))
 
     def successes(self):
         """The kinds and types of the operations that any status has called a success."""

@@ -1,4 +1,4 @@
-"""Plays a life cycle cleanly and under faults, and compares the stories."""
+"""Plays a life cycle cleanly and under faults, and compares the states that it passes through."""
 
 import concurrent.futures
 import os
@@ -6,7 +6,7 @@ import queue
 import secrets
 import traceback
 
-from fault_kinds import KILLS, LIES, WRITE_FAULTS
+from fault_kinds import KILLS, FAILURES, WRITE_FAULTS
 from fault_plans import Agenda, Plan, Spaced, is_harmless
 from fault_run import Run
 
@@ -46,8 +46,10 @@ class Sweep:
         return run
 
     def compare(self, run):
-        story = self._clean[0].story
-        assert run.story == story, f"in {run.home} the story is\n{run.story}\nand not\n{story}"
+        states = self._clean[0].states
+        assert run.states == states, (
+            f"in {run.home} the states are\n{run.states}\nand not\n{states}"
+        )
         unearned = run.successes().difference(*(clean.successes() for clean in self._clean))
         assert not unearned, f"only under faults do these succeed: {unearned}"
 
@@ -64,11 +66,11 @@ class Sweep:
     def cover(self, points, gap):
         """Meets each fault at each point, and returns those that no run came to.
 
-        Only faults at harmless points share runs. Kills and lies never share one, since a restart
-        could mend what a lie had broken.
+        Only faults at harmless points share runs. Kills and failures never share one, since a restart
+        could mend what a failure had broken.
         """
         ours = [point for point in points if is_harmless(point)]
-        shared = [Agenda(ours, KILLS), Agenda(ours, LIES)]
+        shared = [Agenda(ours, KILLS), Agenda(ours, FAILURES)]
         peers = [point for point in points if point not in ours]
         alone = [Agenda([point], [fault]) for point in peers for fault in WRITE_FAULTS]
         dry = dict.fromkeys(shared + alone, 0)

@@ -1,4 +1,4 @@
-"""One operator goes through every life cycle again and again, among lies and broken watches."""
+"""One operator goes through every life cycle again and again, among failed writes and broken watches."""
 
 import collections
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from cycle_broker import start_with_broker
 from cycles import CYCLES
-from fault_kinds import LIES, BadWatches
+from fault_kinds import FAILURES, BadWatches
 from fault_plans import SEED, PeerSample, Plan, Sample
 from fault_run import Run
 from fault_sweep import in_lanes
@@ -51,11 +51,11 @@ def crowd(run):
 class Churn:
     def __init__(self, cluster, api, cycles, home):
         watches = BadWatches(BadWatches.FAULTS[1:], every=40)
-        self.host = Run(cluster, api, "", Sample(SEED, 25, LIES, watches), home)
+        self.host = Run(cluster, api, "", Sample(SEED, 25, FAILURES, watches), home)
         self.runs = collections.Counter()
         self._cycles, self._home = cycles, home
         self._prefix = f"faults-{secrets.token_hex(2)}"
-        self._stories = {}
+        self._states = {}
 
     def start(self, sanitizer):
         names = [self._namespace("packages", number) for number in range(RUNS_MAX)]
@@ -68,14 +68,14 @@ class Churn:
     def _play(self, name):
         api, number = self.host.api, self.runs[name]
         namespace = self._namespace(name, number)
-        plan = PeerSample(f"{SEED} {number}", 4, LIES) if number else Plan()
+        plan = PeerSample(f"{SEED} {number}", 4, FAILURES) if number else Plan()
         api.create("Namespace", "", namespace)
         run = Guest(self.host.cluster, api, namespace, plan, self._home)
         with run.stack:
             self._cycles[name](run)
             run.assert_nothing_is_left()
         api.delete("Namespace", "", namespace)
-        assert run.story == self._stories.setdefault(name, run.story), f"{name}: {plan}"
+        assert run.states == self._states.setdefault(name, run.states), f"{name}: {plan}"
         self.runs[name] += 1
 
     def play_round(self, repeated=()):
@@ -155,7 +155,9 @@ def test_a_long_churn_ends_flat(release_build, churn):
 
     plan = churn.host.plan
     print(f"runs: {dict(churn.runs)}")
-    print(f"{plan.landed.total()} writes, {len(plan.met)} lies, {plan.watches.met} broken watches")
+    print(
+        f"{plan.landed.total()} writes, {len(plan.met)} failed writes, {plan.watches.met} broken watches"
+    )
     # The first third warms up the libraries, and malloc's arenas and caches.
     _, middle, last = rests
     for name, slack in {"heap KiB": 512, "threads": 2, "descriptors": 6}.items():

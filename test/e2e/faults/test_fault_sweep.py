@@ -1,4 +1,4 @@
-"""Each life cycle must tell the same story, whatever goes wrong."""
+"""Each life cycle must pass through the same states, whatever goes wrong."""
 
 import os
 import re
