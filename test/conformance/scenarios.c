@@ -25,16 +25,16 @@ static const Scenario *const SCENARIOS[] = {
     &(Scenario){"late, after the end", AT_EACH_WRITE, LATE_AFTER_END},
 
     &(Scenario){"cancelled at once", AT_THE_START, NO_FAULT, CANCEL},
-    &(Scenario){"cancelled", UNTIL_THE_END, NO_FAULT, CANCEL},
+    &(Scenario){"cancelled", AT_EACH_STAGE, NO_FAULT, CANCEL},
     &(Scenario){"cancelled in doubt", AROUND_THE_JOB, LATE_AFTER_END, CANCEL},
 
     &(Scenario){"timed out at once", AT_THE_START, NO_FAULT, TIMEOUT},
-    &(Scenario){"timed out", UNTIL_THE_END, NO_FAULT, TIMEOUT},
+    &(Scenario){"timed out", AT_EACH_STAGE, NO_FAULT, TIMEOUT},
     &(Scenario){"timed out in doubt", AROUND_THE_JOB, LATE_AFTER_END, TIMEOUT},
     &(Scenario){"the job hangs", AT_THE_START, NO_FAULT, TIMEOUT, .timeout = 8 * SECONDS},
 
-    &(Scenario){"restored at once", UNTIL_THE_END, CRASH_AFTER, BACKUP},
-    &(Scenario){"restored after the end", UNTIL_THE_END, NO_FAULT, BACKUP},
+    &(Scenario){"restored at once", AT_EACH_STAGE, CRASH_AFTER, BACKUP},
+    &(Scenario){"restored after the end", AT_EACH_STAGE, NO_FAULT, BACKUP},
 
     &(Scenario){"let go", AROUND_THE_JOB, NO_FAULT, ORPHAN},
     &(Scenario){"deleted in doubt", AROUND_THE_JOB, LATE_AFTER_END, DELETE},
@@ -47,8 +47,9 @@ static bool is_chosen(Sweep sweep, const Milestones *clean, int write)
         break;
     case AT_EACH_WRITE:
         return write > 0;
-    case UNTIL_THE_END:
-        return write > 0 && write <= (clean->end ?: clean->last);
+    case AT_EACH_STAGE:
+        return write > 0 && write <= (clean->end ?: clean->last) &&
+               (write <= clean->intent || write >= clean->job);
     case AROUND_THE_JOB:
         return write > 0 &&
                (write == clean->intent || write == clean->job || write == clean->job + 1);

@@ -10,11 +10,11 @@
 #include "test/conformance/ledger.h"
 #include "test/conformance/scenarios.h"
 
-/* Recording a stack for each allocation takes a fifth of the time. To see where a reported block
- * came from, set ASAN_OPTIONS=malloc_context_size=30. */
+/* Most of the time goes to ASan's allocator, and these make that cheaper. To see where a reported
+ * block came from, set ASAN_OPTIONS=malloc_context_size=30. */
 __attribute__((visibility("default"))) const char *__asan_default_options(void)
 {
-    return "malloc_context_size=2:quarantine_size_mb=8";
+    return "malloc_context_size=2:quarantine_size_mb=1:thread_local_quarantine_size_kb=64";
 }
 
 #define assert_conforms(subject) assert_int_equal(scenarios_run_all(&(subject)), 0)

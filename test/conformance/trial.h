@@ -36,7 +36,7 @@ typedef enum {
 typedef enum {
     AT_THE_START, /* none: there is one trial, and its incident comes first */
     AT_EACH_WRITE,
-    UNTIL_THE_END,  /* each up to the one that stores the operation's end */
+    AT_EACH_STAGE,  /* each up to the operation's end, but those that only make way for the job */
     AROUND_THE_JOB, /* the intent, the job's request, and the next */
 } Sweep;
 

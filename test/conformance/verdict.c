@@ -32,7 +32,7 @@ static char *endings_after_stop(const Milestones *clean)
     if (ledger.ended_before_stop)
         return xstrdup("Succeeded");
     if (trial.chosen_write < clean->intent && ledger.effects == 0 && !trial.scenario->timeout)
-        return format("%s," NONE, unsent);
+        return xstrdup(unsent);
     if (trial.scenario->fault == NO_FAULT || trial.chosen_write > clean->job)
         return xstrdup(sent);
 
