@@ -6,7 +6,7 @@ import queue
 import secrets
 import traceback
 
-from fault_kinds import KILLS, FAILURES, WRITE_FAULTS
+from fault_kinds import FAILURES, KILLS, WRITE_FAULTS
 from fault_plans import Agenda, Plan, Spaced, is_harmless
 from fault_run import Run
 
@@ -66,8 +66,8 @@ class Sweep:
     def cover(self, points, gap):
         """Meets each fault at each point, and returns those that no run came to.
 
-        Only faults at harmless points share runs. Kills and failures never share one, since a restart
-        could mend what a failure had broken.
+        Only faults at harmless points share runs. Kills and failures never share one, since a
+        restart could mend what a failure had broken.
         """
         ours = [point for point in points if is_harmless(point)]
         shared = [Agenda(ours, KILLS), Agenda(ours, FAILURES)]

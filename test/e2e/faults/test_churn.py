@@ -1,4 +1,4 @@
-"""One operator goes through every life cycle again and again, among failed writes and broken watches."""
+"""One operator goes through every life cycle again and again, while writes and watches fail."""
 
 import collections
 import os
@@ -156,7 +156,7 @@ def test_a_long_churn_ends_flat(release_build, churn):
     plan = churn.host.plan
     print(f"runs: {dict(churn.runs)}")
     print(
-        f"{plan.landed.total()} writes, {len(plan.met)} failed writes, {plan.watches.met} broken watches"
+        f"{plan.landed.total()} writes, {len(plan.met)} failed, {plan.watches.met} broken watches"
     )
     # The first third warms up the libraries, and malloc's arenas and caches.
     _, middle, last = rests
