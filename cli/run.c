@@ -1,7 +1,5 @@
 /* `lastop run`: the operator. */
 
-#include <sys/resource.h>
-
 #include "base/digest.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -204,19 +202,8 @@ static int install_servers(Manager *manager, Server *server, const KubeConfig *c
     return 0;
 }
 
-/* Each request to a silent peer holds three descriptors, and the usual soft limit is 1,024. */
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        (void)setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
 static int run(Options *o, Error *error)
 {
-    raise_descriptor_limit();
     Stop *stop = command_stop_on_signals();
     AUTO(KubeConfig) config = {0};
     if (kubeconfig_load_for_operator(o->kubeconfig, o->context, &config, error) < 0)

@@ -1,5 +1,6 @@
 #include "server/http/certificate.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -8,7 +9,8 @@
 
 struct Certificate {
     const char *certificate_file, *key_file;
-    char *text; /* of both files as last read, whether good or not */
+    char *text;    /* of both files as last read, whether good or not */
+    Usec retry_at; /* if that was not good: OpenSSL opens the files anew, which may have failed */
     SSL_CTX *context;
 };
 
@@ -46,10 +48,12 @@ static int refresh(Certificate *c, Error *error)
     if (file_read(c->certificate_file, &text, error) < 0 ||
         file_read(c->key_file, &text, error) < 0)
         return -1;
-    if (c->text && streq(c->text, buf_text(&text)))
+    if (c->text && streq(c->text, buf_text(&text)) && clock_now() < c->retry_at)
         return 0;
     replace_string(&c->text, buf_steal(&text));
-    return replace_context(c, error);
+    int result = replace_context(c, error);
+    c->retry_at = result < 0 ? clock_now() + MINUTES : NEVER;
+    return result;
 }
 
 int certificate_load(const char *certificate_file, const char *key_file, Certificate **ret,

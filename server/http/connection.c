@@ -90,24 +90,6 @@ static int relay(BIO *from, Transit *transit, BIO *to)
     return transit->bytes.size > 0 ? transmit(transit, to) : receive(from, transit);
 }
 
-/* libwebsockets cannot take over a TLS connection, so it gets the bytes through a socket pair. */
-static int relay_websocket(Connection *c)
-{
-    Exchange *x = &c->exchange;
-    if (!c->websocket) {
-        int fd = websockets_open(x->endpoint->websockets, x->route->websocket, x->site->data,
-                                 &x->reader.request);
-        if (fd < 0)
-            return -1;
-        c->websocket = adopt_socket(c, fd);
-    }
-    int out = relay(c->websocket, &c->output, c->client);
-    int in = relay(c->client, &c->input, c->websocket);
-    if (in > 0)
-        x->since = clock_now(); /* so that it does not count as quiet */
-    return in < 0 || out < 0 ? -1 : in || out;
-}
-
 /* Closing a socket that has unread bytes resets it, and the client may then lose the response. So
  * only our side is shut, and what the client still sends is dropped. */
 static int end_exchange(Connection *c)
@@ -121,6 +103,34 @@ static int end_exchange(Connection *c)
         shutdown((int)BIO_get_fd(c->client, NULL), SHUT_WR);
     }
     return 1;
+}
+
+/* libwebsockets cannot take over a TLS connection, so it gets the bytes through a socket pair. */
+static int relay_websocket(Connection *c)
+{
+    Exchange *x = &c->exchange;
+    if (!c->websocket) {
+        int fd = websockets_open(x->endpoint->websockets, x->route->websocket, x->site->data,
+                                 &x->reader.request);
+        if (fd < 0)
+            return -1;
+        c->websocket = adopt_socket(c, fd);
+    }
+    bool receives = c->output.bytes.size == 0, transmits = c->input.bytes.size > 0;
+    int out = relay(c->websocket, &c->output, c->client);
+    if (out < 0 && receives) {
+        /* libwebsockets has closed it, and the client has been sent all up to that. */
+        close_socket(c, TAKE(c->websocket));
+        x->reader.is_last = true;
+        return end_exchange(c);
+    }
+    int in = relay(c->client, &c->input, c->websocket);
+    /* What libwebsockets wrote before it stopped reading, such as why, must still get out. */
+    if (in < 0 && transmits)
+        in = take(&c->input, c->input.bytes.size - c->input.taken);
+    if (in > 0)
+        x->since = clock_now(); /* so that it does not count as quiet */
+    return in < 0 || out < 0 ? -1 : in || out;
 }
 
 static int step(Connection *c)

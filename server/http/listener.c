@@ -8,6 +8,7 @@
 #include "base/text.h"
 
 #define ACCEPTS_PER_TURN 16
+#define ACCEPT_RETRY (100 * MILLISECONDS)
 
 static void add_connection(Listener *listener, Connection *added)
 {
@@ -52,8 +53,11 @@ static bool accept_connection(Listener *listener)
     socklen_t size = sizeof peer;
     int fd =
         accept4(listener->socket, (struct sockaddr *)&peer, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    /* Without a descriptor, say. epoll will not tell again of the clients that wait. */
+    if (fd < 0 && errno != EAGAIN && errno != ECONNABORTED)
+        listener->accept_at = clock_now() + ACCEPT_RETRY;
     if (fd < 0)
-        return errno == ECONNABORTED;
+        return errno != EAGAIN;
     if (listener->connection_count >= SERVER_CONNECTIONS_MAX)
         evict(listener);
 
@@ -67,10 +71,11 @@ static bool accept_connection(Listener *listener)
 /* Gives each connection a turn, and returns when the next is due. */
 static Usec take_turns(Listener *listener)
 {
-    for (int i = 0; i < ACCEPTS_PER_TURN && listener->ready; i++)
+    for (int i = 0; i < ACCEPTS_PER_TURN && listener->ready && clock_now() >= listener->accept_at;
+         i++)
         listener->ready = accept_connection(listener);
 
-    Usec now = clock_now(), due = listener->ready ? now : NEVER;
+    Usec now = clock_now(), due = listener->ready ? listener->accept_at : NEVER;
     for (Connection *c = listener->connections, *next; c; c = next) {
         next = c->next;
         if (connection_serve(c) && connection_deadline(c) > now)

@@ -14,6 +14,7 @@ typedef struct Listener {
     Thread *thread;
     atomic_bool closing;
     bool ready; /* set by epoll, also for `wake`, and cleared when nobody waits to be accepted */
+    Usec accept_at; /* after a failure */
     Connection *connections;
     size_t connection_count;
 

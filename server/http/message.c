@@ -34,6 +34,18 @@ const char *request_header(const Request *request, const char *name)
     return fields_get(&request->headers, name, strcasecmp);
 }
 
+size_t request_header_count(const Request *request, const char *name)
+{
+    size_t count = 0;
+    for (const char *at = buf_text(&request->headers), *end = at + request->headers.size;
+         at < end;) {
+        count += strcasecmp(at, name) == 0;
+        at += strlen(at) + 1;
+        at += strlen(at) + 1;
+    }
+    return count;
+}
+
 const char *request_parameter(const Request *request, const char *name)
 {
     return fields_get(&request->parameters, name, strcmp);

@@ -20,6 +20,7 @@ typedef struct {
 NEVER_NULL const char *request_header(const Request *request, const char *name);
 NEVER_NULL const char *request_parameter(const Request *request, const char *name);
 NEVER_NULL const char *request_query(const Request *request, const char *name);
+size_t request_header_count(const Request *request, const char *name);
 
 #define RESPONSE_MAX (16 * MIB)
 

@@ -123,7 +123,8 @@ static char *copy_part(const char *target, const struct http_parser_url *url, in
 static int read_target(const char *target, Request *request, Error *error)
 {
     struct http_parser_url url = {0};
-    if (http_parser_parse_url(target, strlen(target), false, &url) != 0 || strstr(target, "%00") ||
+    if (*target != '/' || strchr(target, '#') ||
+        http_parser_parse_url(target, strlen(target), false, &url) != 0 || strstr(target, "%00") ||
         strcasestr(target, "%0A") || strcasestr(target, "%0D"))
         return fail(error, ERROR_INVALID, "the path or the query is malformed");
 
@@ -153,12 +154,30 @@ static int read_head(Reader *reader, Error *error)
     reader->expects_continue =
         (reader->chunked || reader->length > 0) && header_is(request, "Expect", "100-continue");
     reader->wants_websocket = parser->upgrade && header_is(request, "Upgrade", "websocket");
-    /* Proxies differ on where malformed chunks end, which could smuggle in a further request. */
-    reader->is_last = reader->chunked || parser->http_minor == 0 || !http_should_keep_alive(parser);
+    /* Proxies differ on where malformed chunks end, which could smuggle in a further request. After
+     * CONNECT, http-parser would take a body for one. */
+    reader->is_last = reader->chunked || parser->method == HTTP_CONNECT ||
+                      parser->http_minor == 0 || !http_should_keep_alive(parser);
 
+    static const char *const single[] = {"Authorization", "Host", "Origin", "Transfer-Encoding"};
+    for (size_t i = 0; i < COUNT(single); i++)
+        if (request_header_count(request, single[i]) > 1)
+            return fail(error, ERROR_INVALID, "the header %s is repeated", single[i]);
     if (!header_is(request, "Transfer-Encoding", reader->chunked ? "chunked" : ""))
         return fail(error, ERROR_INVALID, "Transfer-Encoding can only be chunked");
     return read_target(buf_text(&reader->target), request, error);
+}
+
+/* http-parser lets any byte stand for the LF after a CR, and joins folded lines. A proxy may not.
+ */
+static bool has_plain_line_ends(Reader *reader, const char *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; reader->last_byte = bytes[i++])
+        if (reader->last_byte == '\r'
+                ? bytes[i] != '\n'
+                : reader->last_byte == '\n' && isblank((unsigned char)bytes[i]))
+            return false;
+    return true;
 }
 
 int reader_feed(Reader *reader, const char *bytes, size_t size, Error *error)
@@ -182,6 +201,10 @@ int reader_feed(Reader *reader, const char *bytes, size_t size, Error *error)
     if (result != HPE_OK && result != HPE_PAUSED)
         return fail(error, ERROR_INVALID, "the request is malformed: %s",
                     http_errno_description(result));
+    /* The parser pauses before the head's last LF. */
+    if (!has_plain_line_ends(reader, bytes, in_head ? used : size > 0 && reader->last_byte == '\r'))
+        return fail(error, ERROR_INVALID,
+                    "a line of the head is folded, or has a CR without an LF");
     reader->head_size += in_head ? used : 0;
     if (reader->head_size >= SERVER_HEAD_MAX)
         return fail(error, ERROR_INVALID, "the head is larger than %zu bytes", SERVER_HEAD_MAX);

@@ -18,6 +18,7 @@ typedef struct {
     http_parser parser;
     Buf target;
     size_t head_size;
+    char last_byte; /* of the head, so far */
     bool in_value;
 } Reader;
 

@@ -4,6 +4,7 @@
 #include <netinet/tcp.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -13,8 +14,20 @@ struct Server {
     Listener *listeners;
 };
 
+/* Each WebSocket holds three descriptors, as does each request to a silent peer, and the usual soft
+ * limit is 1,024. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        (void)setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
 Server *server_new(void)
 {
+    raise_descriptor_limit();
     return NEW(Server, 0);
 }
 

@@ -269,6 +269,10 @@ TEST(bad_framing_ends_the_connection)
         {"Transfer-Encoding: chunked\r\n\r\n1\r\nab\r\n", " 400 "},
         {"Transfer-Encoding: gzip, chunked\r\n\r\n0\r\n\r\n", " 400 "},
         {"Content-Length : 1\r\n\r\na", " 400 "},
+        {"X:\rZContent-Length: 1\r\n\r\na", "CR without an LF"},
+        {"X: a\r\n\rZ", "CR without an LF"},
+        {"X: a\r\n b\r\n\r\n", "folded"},
+        {"Origin:\r\nOrigin: b\r\n\r\n", "Origin is repeated"},
         {long_head, "the head is larger"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
@@ -277,13 +281,17 @@ TEST(bad_framing_ends_the_connection)
         expect(fd, request, cases[i][1]);
         expect_hang_up(fd);
     }
+    AUTO(Fd) fd = dial(rig);
+    expect(fd, "CONNECT /echo/a HTTP/1.1\r\nContent-Length: 24\r\n\r\nGET /echo/b HTTP/1.1\r\n\r\n",
+           " 40");
+    expect_hang_up(fd);
 }
 
 TEST(a_path_is_never_cut_short)
 {
     AUTO(Rig) *rig = rig_new(0);
     const char *const targets[] = {"a%0Ab",    "a%0Db",  "a%0D%0Ab", "a%00b",
-                                   "a?q=%0Ab", "%2E%2E", "."};
+                                   "a?q=%0Ab", "%2E%2E", ".",        "a#b"};
     for (size_t i = 0; i < COUNT(targets); i++) {
         AUTO(Fd) fd = dial(rig);
         AUTO(char) *request = format("GET /echo/%s HTTP/1.1\r\nHost: h\r\n\r\n", targets[i]);
