@@ -81,14 +81,13 @@ int command_bind(int argc, char **argv)
                    flags,
                    "lastop bind db --app web --wait\n"
                    "lastop bind db --name reports --secret-name reports-db"};
-    int status;
-    if (command_parse(&usage, argc, argv, &status))
-        status = client_run(&o.client, &usage, bind_instance);
+    int status = client_main(&o.client, &usage, argc, argv, bind_instance);
     parameter_flags_done(&o.parameters);
     return status;
 }
 
-static bool is_meant(const Options *o, const json_t *workload, const json_t *binding)
+/* Whether a binding fits --name and --app. */
+static bool is_selected(const Options *o, const json_t *workload, const json_t *binding)
 {
     const json_t *bound = json_at(binding, "spec.workload");
     if (o->binding && !streq(name_of(binding), o->binding))
@@ -109,7 +108,7 @@ static int unbind_instance(void *options, Error *error)
 
     const json_t *meant = NULL;
     JSON_EACH(binding, bindings) {
-        if (!is_meant(o, workload, binding))
+        if (!is_selected(o, workload, binding))
             continue;
         if (meant)
             return fail(error, ERROR_INVALID,
@@ -138,8 +137,5 @@ int command_unbind(int argc, char **argv)
         "lastop unbind", "Delete one binding of a service instance, which revokes its credentials.",
         "INSTANCE",      &o.client.name,
         flags,           "lastop unbind db --app web --wait"};
-    int status;
-    return command_parse(&usage, argc, argv, &status)
-               ? client_run(&o.client, &usage, unbind_instance)
-               : status;
+    return client_main(&o.client, &usage, argc, argv, unbind_instance);
 }

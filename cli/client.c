@@ -4,10 +4,10 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "cli/output.h"
+#include "base/yaml_print.h"
 #include "cli/terminal.h"
 
-int client_run(Client *client, const Usage *usage, int (*act)(void *options, Error *error))
+int client_run(Client *client, const Usage *usage, ClientAction act)
 {
     if (client->output && !streq(client->output, "json") && !streq(client->output, "yaml"))
         return command_misused(usage->path, "--output takes json or yaml");
@@ -31,6 +31,12 @@ int client_run(Client *client, const Usage *usage, int (*act)(void *options, Err
     return result < 0 ? command_failed(&error) : EXIT_SUCCESS;
 }
 
+int client_main(Client *client, const Usage *usage, int argc, char **argv, ClientAction act)
+{
+    int status;
+    return command_parse(usage, argc, argv, &status) ? client_run(client, usage, act) : status;
+}
+
 char *title_of(const json_t *object)
 {
     char *title = format("%s/%s", json_text_at(object, "kind"), name_of(object));
@@ -39,10 +45,39 @@ char *title_of(const json_t *object)
     return title;
 }
 
+/* jansson leaves DEL and the C1 controls as they are, and terminals obey some of them. */
+static void print_json(const json_t *json)
+{
+    AUTO(char) *text = json_dumps(json, JSON_INDENT(4) | JSON_SORT_KEYS);
+    for (const unsigned char *at = (unsigned char *)text; at && *at; at++)
+        if (*at == 0x7f || (*at == 0xc2 && at[1] < 0xa0))
+            printf("\\u%04x", *at == 0x7f ? *at : *++at);
+        else
+            putchar(*at);
+    putchar('\n');
+}
+
+void client_print(const Client *client, const json_t *json)
+{
+    AUTO(json_t) *whole = json_is_array(json) ? json_pack("{ss ss sO}", "apiVersion", "v1", "kind",
+                                                          "List", "items", json)
+                                              : json_incref((json_t *)json);
+    json_put(whole, "metadata.managedFields", NULL);
+    JSON_EACH(item, json)
+        json_put(item, "metadata.managedFields", NULL);
+
+    if (streq(client->output, "json")) {
+        print_json(whole);
+    } else {
+        AUTO(char) *text = yaml_print(whole);
+        fputs(text, stdout);
+    }
+}
+
 void client_report(const Client *client, const json_t *object, const char *what)
 {
     if (client->output) {
-        output_print(client->output, object);
+        client_print(client, object);
         return;
     }
     AUTO(char) *title = title_of(object);

@@ -31,12 +31,17 @@ typedef struct {
         "all-namespaces", NULL, "In every namespace", 'A', .on = &(client).all_namespaces          \
     }
 
-/* Connects, calls `act`, and returns the exit status. `client` is the first member of the
- * command's options, which is what `act` gets. */
-int client_run(Client *client, const Usage *usage, int (*act)(void *options, Error *error));
+/* What a command does once it is connected. Its Client is the first member of `options`. */
+typedef int (*ClientAction)(void *options, Error *error);
+
+/* Connects, calls `act`, and returns the exit status. The second parses the arguments first. */
+int client_run(Client *client, const Usage *usage, ClientAction act);
+int client_main(Client *client, const Usage *usage, int argc, char **argv, ClientAction act);
 
 /* "serviceinstance/db", as a new string. */
 char *title_of(const json_t *object);
 
+/* Prints in the -o format, as kubectl does. An array is printed as a List. */
+void client_print(const Client *client, const json_t *json);
 /* Tells what was done: as "serviceinstance/db created", or as the object in the -o format. */
 void client_report(const Client *client, const json_t *object, const char *what);

@@ -22,7 +22,6 @@ typedef struct {
 } Values;
 
 void values_done(Values *values);
-DEFINE_AUTO_VALUE(Values, values_done)
 
 /* Exactly one of `text` to `values` is set. What it points to is the default, which help shows. */
 typedef struct {

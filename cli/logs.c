@@ -81,7 +81,5 @@ int command_logs(int argc, char **argv)
         &o.client.name,
         flags,
         "lastop logs web --follow\nlastop logs --binding db-web"};
-    int status;
-    return command_parse(&usage, argc, argv, &status) ? client_run(&o.client, &usage, show)
-                                                      : status;
+    return client_main(&o.client, &usage, argc, argv, show);
 }

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "cli/client.h"
 #include "cli/commands.h"
-#include "cli/output.h"
 #include "cli/terminal.h"
 #include "controller/runtime/kinds.h"
 #include "reconcilers/services/tenant/marketplace.h"
@@ -15,7 +14,7 @@ static void print_offerings(const json_t *offerings)
     AUTO(json_t) *table = json_array();
     TABLE_ADD(table, "OFFERING", "PLANS", "BINDABLE", "DESCRIPTION");
     JSON_EACH(offering, offerings) {
-        AUTO(json_t) *plans = marketplace_plans(offering);
+        AUTO(json_t) *plans = plans_on_offer(offering);
         AUTO(char) *plan_names = json_join(plans, "name", BUF_UNLIMITED);
         TABLE_ADD(table, marketplace_name(offering, offerings), plan_names,
                   json_bool_at(offering, "spec.bindable") ? "yes" : "no",
@@ -54,7 +53,7 @@ static void print_plans(const json_t *offering)
 {
     terminal_print("%s: %s\n", json_text_at(offering, "spec.name"),
                    json_text_at(offering, "spec.description"));
-    AUTO(json_t) *plans = marketplace_plans(offering);
+    AUTO(json_t) *plans = plans_on_offer(offering);
     JSON_EACH(plan, plans) {
         terminal_print("\nPlan %s%s: %s\n", json_text_at(plan, "name"),
                        json_is_false(json_at(plan, "free")) ? " (paid)" : "",
@@ -76,7 +75,7 @@ static int show(void *options, Error *error)
             json_array_remove(found, i);
 
     if (client->output)
-        output_print(client->output, found);
+        client_print(client, found);
     else if (client->name)
         print_plans(found);
     else
@@ -95,6 +94,5 @@ int command_marketplace(int argc, char **argv)
                    &client.name,
                    flags,
                    "lastop marketplace\nlastop marketplace hello-apb"};
-    int status;
-    return command_parse(&usage, argc, argv, &status) ? client_run(&client, &usage, show) : status;
+    return client_main(&client, &usage, argc, argv, show);
 }

@@ -11,7 +11,6 @@ sources += files(
   'order.c',
   'osm.c',
   'osm_output.c',
-  'output.c',
   'provision.c',
   'run.c',
   'service.c',

@@ -73,11 +73,11 @@ static int gather(const ParameterFlags *flags, const json_t *schema, json_t *obj
 {
     if (flags->file && add_file(values, schema, flags->file, error) < 0)
         return -1;
-    for (size_t i = 0; i < flags->pairs.count; i++)
-        if (add_pair(values, schema, flags->pairs.items[i], error) < 0)
+    ARRAY_EACH(pair, flags->pairs.items, flags->pairs.count)
+        if (add_pair(values, schema, *pair, error) < 0)
             return -1;
-    for (size_t i = 0; i < flags->from_secret.count; i++) {
-        AUTO(char) *secret = xstrdup(flags->from_secret.items[i]);
+    ARRAY_EACH(source, flags->from_secret.items, flags->from_secret.count) {
+        AUTO(char) *secret = xstrdup(*source);
         char *key = secret;
         strsep(&key, "/");
         if (is_empty(key))

@@ -19,7 +19,7 @@ typedef struct {
 
 static int choose_plan(const Options *o, const json_t *offering, const json_t **ret, Error *error)
 {
-    AUTO(json_t) *plans = marketplace_plans(offering);
+    AUTO(json_t) *plans = plans_on_offer(offering);
     if (json_bool_at(offering, "spec.removed") || json_array_size(plans) == 0)
         return fail(error, ERROR_INVALID, "%s is no longer offered", o->offering);
     *ret = !o->plan && json_array_size(plans) == 1 ? json_array_get(plans, 0)
@@ -27,10 +27,8 @@ static int choose_plan(const Options *o, const json_t *offering, const json_t **
     if (*ret)
         return 0;
 
-    AUTO(Buf) names = buf_make(512);
-    JSON_EACH(plan, plans)
-        buf_add_item(&names, json_text_at(plan, "name"));
-    return fail(error, ERROR_INVALID, "--plan must be one of: %s", buf_text(&names));
+    AUTO(char) *names = json_join(plans, "name", 512);
+    return fail(error, ERROR_INVALID, "--plan must be one of: %s", names);
 }
 
 static int provision(void *options, Error *error)
@@ -117,7 +115,5 @@ int command_deprovision(int argc, char **argv)
                    &o.client.name,
                    flags,
                    "lastop deprovision web --wait"};
-    int status;
-    return command_parse(&usage, argc, argv, &status) ? client_run(&o.client, &usage, deprovision)
-                                                      : status;
+    return client_main(&o.client, &usage, argc, argv, deprovision);
 }

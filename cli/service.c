@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/follow.h"
-#include "cli/output.h"
 #include "cli/terminal.h"
 #include "controller/runtime/kinds.h"
 #include "reconcilers/services/tenant/orders.h"
@@ -140,7 +139,7 @@ static int show(void *options, Error *error)
         return -1;
 
     if (client->output)
-        output_print(client->output, found);
+        client_print(client, found);
     else if (client->name)
         return print_page(client, found, error);
     else

@@ -8,7 +8,6 @@
 #include "base/thread.h"
 #include "cli/commands.h"
 #include "cli/follow.h"
-#include "cli/output.h"
 #include "cli/terminal.h"
 #include "watch/kube/informer.h"
 
@@ -34,18 +33,13 @@ typedef struct {
     json_t *rows; /* by title: {title, state, progress, message, rank} */
 } View;
 
-/* Sorts running operations first, then what needs a look, and within each the latest first. */
-static char *rank_of(const json_t *object, DisplayState display)
-{
-    const char *since = json_text_at(object, display.running ? "status.lastOperation.startedAt"
-                                                             : "status.lastOperation.updatedAt");
-    return format("%d%s", display.running ? 2 : !streq(display.state, "Ready"), since);
-}
-
+/* Its rank sorts running operations first, then what is not ready, and within each the latest. */
 static json_t *row_of(const json_t *object, const char *title)
 {
     DisplayState display = display_state_of(object);
-    AUTO(char) *rank = rank_of(object, display);
+    const char *since = json_text_at(object, display.running ? "status.lastOperation.startedAt"
+                                                             : "status.lastOperation.updatedAt");
+    AUTO(char) *rank = format("%d%s", display.running ? 2 : !streq(display.state, "Ready"), since);
     return json_pack("{ss ss si ss ss}", "title", title, "state", display.state, "progress",
                      display.progress, "message", display.message, "rank", rank);
 }
@@ -55,7 +49,7 @@ static void print_change(const View *view, const json_t *object, const char *tit
 {
     if (view->client.output) {
         fputs(streq(view->client.output, "yaml") ? "---\n" : "", stdout);
-        output_print(view->client.output, object);
+        client_print(&view->client, object);
     } else {
         AUTO(char) *message = terminal_line(json_text_at(row, "message"), 0);
         terminal_print("%s %s %s%s%s\n", time_text(clock_wall()).text, title,
@@ -227,7 +221,5 @@ int command_watch(int argc, char **argv)
                    &view.client.name,
                    flags,
                    "lastop watch --all-namespaces\nlastop watch osmrepository/edge"};
-    int status;
-    return command_parse(&usage, argc, argv, &status) ? client_run(&view.client, &usage, watch)
-                                                      : status;
+    return client_main(&view.client, &usage, argc, argv, watch);
 }

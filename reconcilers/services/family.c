@@ -16,3 +16,8 @@ Usec recheck_soon(const Reconcile *r)
     Usec created = json_time_at(r->object, "metadata.creationTimestamp", 0);
     return MIN(MAX((clock_wall() - created) / 4, SECONDS), RECHECK);
 }
+
+char *spec_version_of(const json_t *object)
+{
+    return format("%s/%lld", uid_of(object), (long long)json_int_at(object, "metadata.generation"));
+}

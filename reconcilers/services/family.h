@@ -24,3 +24,16 @@ Usec recheck_soon(const Reconcile *r);
 
 /* Fails, naming the flag, unless bundles may be given this ClusterRole. */
 MUST_CHECK int services_check_role(const Services *services, const char *role, Error *error);
+
+/* "<uid>/<generation>", which changes whenever an object's spec does, as a new string. */
+char *spec_version_of(const json_t *object);
+
+/* The family's controllers, for services.c. */
+Outcome bundle_reconcile(Reconcile *r);
+Outcome service_broker_reconcile(Reconcile *r);
+Outcome offering_reconcile(Reconcile *r);
+Outcome instance_reconcile(Reconcile *r);
+Outcome binding_reconcile(Reconcile *r);
+/* Watches what bindings look after. `instances` is woken when a binding of theirs changes. */
+void bindings_install(Manager *manager, Controller *instances, Controller *bindings);
+void janitor_install(Manager *manager);

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "controller/runtime/finalizer.h"
 
-/* A resource counts from its creation, so that two that appear together cannot both pass. */
+/* This is known from its creation, so two resources that appear together see each other's. */
 static char *first_id_in(Span object)
 {
     Span metadata = scan_member(object, "metadata");

@@ -5,7 +5,6 @@ subdir('instance')
 subdir('tenant')
 
 sources += files(
-  'deletion.c',
   'family.c',
   'identity.c',
   'masking.c',

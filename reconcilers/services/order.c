@@ -7,15 +7,9 @@
 #include "reconcilers/services/drivers/bundle/sandbox.h"
 #include "reconcilers/services/family.h"
 #include "reconcilers/services/identity.h"
-#include "reconcilers/services/instance/applied.h"
 #include "reconcilers/services/instance/retained.h"
 #include "reconcilers/services/parameters.h"
 #include "reconcilers/services/platform.h"
-
-void order_done(Order *order)
-{
-    json_decref(order->resolved);
-}
 
 static int gather(Reconcile *r, json_t *resolved)
 {
@@ -130,7 +124,7 @@ static void pin_instance(const Reconcile *r, const Choice *choice, const json_t 
     inherit(resolved, applied, "provider");
     inherit(resolved, applied, "upgradeRequest");
     inherit(resolved, r->spec, "upgradeRequest");
-    if (choice->bundle || choice->broker)
+    if (choice->source)
         pin(resolved, choice);
 
     bool keeps_revision = applied && !asks_for_upgrade(r, applied);
@@ -142,7 +136,8 @@ static void pin_instance(const Reconcile *r, const Choice *choice, const json_t 
 /* Once a bundle or its plan is gone, so is the rule that gave the administrator's values. */
 static void keep_fixed(const Choice *choice, const json_t *before, json_t *fixed)
 {
-    if (!choice->broker && (!choice->bundle || json_bool_at(choice->plan, "removed")))
+    if (!choice->source ||
+        (backend_for(choice) == &BUNDLE_BACKEND && json_bool_at(choice->plan, "removed")))
         json_object_update_missing(fixed, json_at(before, "fixed"));
 }
 
@@ -229,16 +224,11 @@ Outcome order_refuse(Reconcile *r, const Order *order)
     return outcome_retry(r, order->problem);
 }
 
-static bool is_lasting(const Error *error)
-{
-    return error->code == ERROR_NOT_FOUND || error->code == ERROR_INVALID;
-}
-
 int order_refresh(Reconcile *r, json_t *resolved_instance)
 {
     AUTO(Choice) choice = {0};
     json_t *fixed = NULL;
-    if (offering_pinned(r, resolved_instance, &choice) < 0 || (!choice.bundle && !choice.broker))
+    if (offering_pinned(r, resolved_instance, &choice) < 0 || !choice.source)
         return 0;
 
     pin(resolved_instance, &choice);
@@ -247,7 +237,7 @@ int order_refresh(Reconcile *r, json_t *resolved_instance)
         json_put_text(resolved_instance, "revision",
                       json_text_at(resolved_instance, "provider.revision"));
     if (choice_fixed_parameters(r, &choice, PLAN_CREATE, &fixed) < 0)
-        return is_lasting(&r->error) ? 0 : -1;
+        return r->error.code == ERROR_NOT_FOUND || r->error.code == ERROR_INVALID ? 0 : -1;
     keep_fixed(&choice, resolved_instance, fixed);
     json_put(resolved_instance, "fixed", fixed);
     return 0;

@@ -5,12 +5,9 @@
 #include "reconcilers/services/record.h"
 
 typedef struct {
-    json_t *resolved;
+    json_t *resolved;    /* the caller releases it */
     const char *problem; /* after a failure, its reason; r->error has the rest */
 } Order;
-
-void order_done(Order *order);
-DEFINE_AUTO_VALUE(Order, order_done)
 
 /* The first step: it gets only what the user gives. */
 MUST_CHECK int order_gather(Reconcile *r, Order *order);

@@ -14,7 +14,7 @@
 
 void parameter_check_done(ParameterCheck *check)
 {
-    order_done(&check->order);
+    json_decref(check->order.resolved);
     free(check->held);
 }
 

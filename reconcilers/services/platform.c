@@ -37,7 +37,7 @@ int platform_secret_create(Kube *kube, Ref owner, const char *name, const json_t
 }
 
 /* NULL if the platform's latest request never reached the record. */
-static const json_t *terms_made_from(const json_t *object, const Record *record)
+static const json_t *resolved_for_request(const json_t *object, const Record *record)
 {
     const json_t *resolved = json_at(record->data, "pending") ?: json_at(record->data, "applied");
     const json_t *names = json_at(resolved, "parameterSecrets");
@@ -65,7 +65,7 @@ int platform_secret_recover(Manager *manager, const Resource *resource, const js
     AUTO(Record) record = {0};
     if (record_read(manager, resource, live, &record, error) < 0)
         return -1;
-    const json_t *resolved = terms_made_from(live, &record);
+    const json_t *resolved = resolved_for_request(live, &record);
     return resolved ? platform_secret_create(kube, owner, name, json_at(resolved, "given"), error)
                     : 0;
 }

@@ -10,6 +10,8 @@
 #define ORIGIN_LABEL "lastop.dev/origin"
 #define ORIGIN "broker-api"
 #define PLATFORM_PARAMETERS_KEY "parameters"
+/* The user on whose behalf a platform asks. */
+#define REQUESTER_ANNOTATION "lastop.dev/requested-by"
 
 bool platform_owns(const json_t *object);
 

@@ -20,11 +20,6 @@ void record_done(Record *record)
     *record = (Record){0};
 }
 
-char *record_owner(const Resource *resource, const json_t *object)
-{
-    return format("%s/%s/%s", resource->kind, namespace_of(object), name_of(object));
-}
-
 static int check_backends(const Resource *resource, const json_t *data, Error *error)
 {
     static const char *const of_instance[] = {"applied", "pending", NULL};
@@ -79,7 +74,7 @@ static int decode(Record *record, const Resource *resource, const char *owner, E
 static int fetch(Manager *manager, const Resource *resource, const json_t *object, const char *id,
                  Record *record, Error *error)
 {
-    AUTO(char) *owner = record_owner(resource, object);
+    AUTO(char) *owner = format("%s/%s/%s", resource->kind, namespace_of(object), name_of(object));
     AUTO(char) *name = format("record-%s", id);
     Ref ref = {&SECRET, manager_namespace(manager), name};
     if (*id && kube_find(manager_kube(manager), ref, &record->secret, error) < 0)

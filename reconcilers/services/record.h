@@ -54,6 +54,3 @@ json_t *record_secrets(const Record *record);
 
 /* Of the parameters that the user gave. A record keeps it when it drops the resolved spec. */
 Digest record_digest_given(const json_t *resolved);
-
-/* "<kind>/<namespace>/<name>" */
-char *record_owner(const Resource *resource, const json_t *object);

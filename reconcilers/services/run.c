@@ -7,6 +7,7 @@
 #include "reconcilers/services/drivers/backends.h"
 #include "reconcilers/services/family.h"
 #include "reconcilers/services/identity.h"
+#include "reconcilers/services/platform.h"
 
 /* An entry of the operation cache, so that following a job costs no read of its record. */
 typedef struct {
@@ -239,8 +240,9 @@ static Outcome await_record(Reconcile *r)
     return outcome_after(stalled, recheck_soon(r));
 }
 
-bool run_check_record(Reconcile *r, const RunKind *kind, Record *record, bool expected,
-                      Outcome *ret)
+/* run_open_record, once it is loaded. `expected` is whether status says that there is one. */
+static bool check_record(Reconcile *r, const RunKind *kind, Record *record, bool expected,
+                         Outcome *ret)
 {
     if (!record->secret && (expected || identity_is_inherited(r->object)))
         *ret = await_record(r);
@@ -256,7 +258,7 @@ bool run_check_record(Reconcile *r, const RunKind *kind, Record *record, bool ex
 bool run_open_record(Reconcile *r, const RunKind *kind, Record *record, Outcome *ret)
 {
     if (record_load(r, record) == 0)
-        return run_check_record(r, kind, record, *operation_in(r->status.draft).id, ret);
+        return check_record(r, kind, record, *operation_in(r->status.draft).id, ret);
     *ret = outcome_from_error(r, "RecordUnusable");
     return false;
 }
@@ -274,19 +276,23 @@ static Outcome follow(Reconcile *r, const RunKind *kind)
                : outcome;
 }
 
-bool run_is_idle(Reconcile *r, const RunKind *kind, Outcome *ret)
+Outcome run_reconcile(Reconcile *r, const RunKind *kind, Outcome (*converge)(Reconcile *r),
+                      Outcome (*finalize)(Reconcile *r))
 {
-    /* deletionPolicy: Orphan cuts an operation short. But a playbook that is building something
-     * gets to finish what is to be left behind. */
     bool abandoned = run_is_abandoned(r);
     if (!abandoned && check_status(r) < 0)
-        *ret = outcome_from_error(r, "Unsupported");
-    else if (operation_in(r->status.draft).running &&
-             (!abandoned || (!run_last_removes(r) && backend_is_active(r))))
-        *ret = follow(r, kind);
-    else
-        return true;
-    return false;
+        return outcome_from_error(r, "Unsupported");
+
+    /* deletionPolicy: Orphan cuts an operation short. But a playbook that is building something
+     * gets to finish what is to be left behind. */
+    if (operation_in(r->status.draft).running &&
+        (!abandoned || (!run_last_removes(r) && backend_is_active(r))))
+        return follow(r, kind);
+    if (is_deleting(r->object))
+        return has_finalizer(r->object, FINALIZER) ? finalize(r) : outcome_unchanged();
+    if (*operation_in(r->status.draft).id && finalizer_claim(r) < 0)
+        return outcome_retry(r, "CannotClaim");
+    return converge(r);
 }
 
 bool run_stays_failed(const Reconcile *r)
@@ -300,4 +306,46 @@ bool run_is_abandoned(const Reconcile *r)
 {
     return is_deleting(r->object) && !json_bool_at(r->spec, "deletionProtection") &&
            streq(json_text_at(r->spec, "deletionPolicy"), "Orphan");
+}
+
+bool deletion_open(Reconcile *r, const RunKind *kind, bool exists, Record *record, Outcome *ret)
+{
+    const char *policy = text_or(json_text_at(r->spec, "deletionPolicy"), "Delete");
+    if (!list_contains("Delete,Orphan", policy)) {
+        *ret = outcome_stalled(r, "Unsupported",
+                               "spec.deletionPolicy: this release has no policy \"%s\"", policy);
+        return false;
+    }
+    if (record_load(r, record) < 0) {
+        /* A record that is not this resource's, or cannot be read, is never deleted. */
+        bool never_began = !*operation_in(r->status.draft).id;
+        bool may_go = r->error.code == ERROR_INVALID && (never_began || run_is_abandoned(r));
+        *ret = may_go ? finalizer_release(r) : outcome_from_error(r, "RecordUnusable");
+        return false;
+    }
+    return run_is_abandoned(r) || check_record(r, kind, record, exists, ret);
+}
+
+bool deletion_is_stuck(const Reconcile *r)
+{
+    return run_stays_failed(r) && run_last_removes(r);
+}
+
+Outcome deletion_stall(Reconcile *r)
+{
+    Operation last = operation_in(r->status.draft);
+    return outcome_stalled(r, last.reason,
+                           "%.800s; annotate with " RECONCILE_AT_ANNOTATION
+                           " to try again, or " TO_ABANDON,
+                           last.description);
+}
+
+Outcome deletion_close(Reconcile *r, const Record *record)
+{
+    if (platform_owns(r->object) &&
+        platform_secrets_delete(r->kube, ref_to(r->resource, r->object), &r->error) < 0)
+        return outcome_retry(r, "CannotWriteSecret");
+    if (record_delete(r, record) < 0)
+        return outcome_retry(r, "CannotRecord");
+    return finalizer_release(r);
 }

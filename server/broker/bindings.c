@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "reconcilers/services/catalog/plan.h"
-#include "reconcilers/services/instance/applied.h"
 #include "server/broker/offers.h"
 #include "server/broker/routes.h"
 #include "server/broker/store.h"
@@ -15,8 +14,7 @@ static bool is_bound(const json_t *binding)
 /* bind_resource, with the app_guid that older platforms send beside it. */
 static json_t *asked_resource(const Call *call)
 {
-    json_t *given = json_at(call->body, "bind_resource");
-    json_t *resource = json_is_object(given) ? json_copy(given) : json_object();
+    json_t *resource = call_object(call, "bind_resource");
     if (!*json_text_at(resource, "app_guid"))
         json_put_text(resource, "app_guid", json_text_at(call->body, "app_guid"));
     return resource;
@@ -25,7 +23,7 @@ static json_t *asked_resource(const Call *call)
 static int answer_credentials(Call *call, const json_t *binding, int status)
 {
     AUTO(json_t) *applied = NULL;
-    if (applied_to_binding(call->api->manager, binding, &applied, &call->error) < 0)
+    if (store_applied(call, binding, &applied) < 0)
         return -1;
     return call_answer(call, status,
                        json_pack("{sO}", "credentials", json_at(applied, "credentials")));
@@ -67,7 +65,7 @@ static int check_plan(Call *call, const json_t *offering, const json_t *plan,
 static int create_binding(Call *call, const json_t *instance, const json_t *offering,
                           const json_t *plan)
 {
-    AUTO(json_t) *parameters = call_parameters(call), *resource = asked_resource(call);
+    AUTO(json_t) *parameters = call_object(call, "parameters"), *resource = asked_resource(call);
     if (check_instance(call, instance) < 0)
         return -1;
     if (!streq(json_text_at(plan, "id"), json_text_at(instance, "status.plan.id")))
@@ -89,7 +87,8 @@ static int create_binding(Call *call, const json_t *instance, const json_t *offe
 
 static int repeat_binding(Call *call, const json_t *binding)
 {
-    AUTO(json_t) *parameters = call_parameters(call), *resource = asked_resource(call), *had = NULL;
+    AUTO(json_t) *parameters = call_object(call, "parameters"), *resource = asked_resource(call),
+                 *had = NULL;
     if (is_deleting(binding))
         return route_refuse_deleting(call, binding);
     if (store_parameters(call, binding, &had) < 0)

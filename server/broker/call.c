@@ -75,18 +75,10 @@ int call_require_fields(Call *call, const char *const *names)
     return 0;
 }
 
-int call_require_query(Call *call, const char *const *names)
+json_t *call_object(const Call *call, const char *key)
 {
-    for (; *names; names++)
-        if (!*request_query(call->request, *names))
-            return call_refuse(call, 400, NULL, "%s is missing from the query", *names);
-    return 0;
-}
-
-json_t *call_parameters(const Call *call)
-{
-    json_t *given = json_at(call->body, "parameters");
-    return json_is_object(given) ? json_incref(given) : json_object();
+    json_t *given = json_at(call->body, key);
+    return json_is_object(given) ? json_copy(given) : json_object();
 }
 
 bool call_will_poll(const Call *call)

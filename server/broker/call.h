@@ -60,14 +60,13 @@ void call_set_refusal(Call *call, int status, const char *code, const char *patt
 #define call_refuse_busy(call, what)                                                               \
     call_refuse(call, 422, "ConcurrencyError", "%s; try again when that has ended", what)
 
-/* Refuse a body that lacks these strings, and a query likewise. The lists end with NULL. */
+/* Refuses a body that lacks one of these strings. The list ends with NULL. */
 MUST_CHECK int call_require_fields(Call *call, const char *const *names);
-MUST_CHECK int call_require_query(Call *call, const char *const *names);
 
-/* The body's parameters, or an empty object, as a new reference. */
-json_t *call_parameters(const Call *call);
+/* A shallow copy of the body's object at `key`, or a new empty one. */
+json_t *call_object(const Call *call, const char *key);
 
 /* Whether the query has accepts_incomplete=true. */
 bool call_will_poll(const Call *call);
-/* Refuses unless it has, or the client predates asynchronous bindings and can be kept waiting. */
+/* Refuses a client that will not poll, unless it predates asynchronous bindings and can wait. */
 MUST_CHECK int call_require_async(Call *call);

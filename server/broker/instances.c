@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "reconcilers/services/catalog/plan.h"
 #include "reconcilers/services/catalog/selector.h"
-#include "reconcilers/services/instance/applied.h"
 #include "server/broker/offers.h"
 #include "server/broker/routes.h"
 #include "server/broker/store.h"
@@ -33,8 +32,7 @@ static const char *target_of(const json_t *instance)
 /* The body's context, with the two fields that older platforms send only beside it. */
 static json_t *asked_context(const Call *call)
 {
-    json_t *given = json_at(call->body, "context");
-    json_t *context = json_is_object(given) ? json_copy(given) : json_object();
+    json_t *context = call_object(call, "context");
     for (size_t i = 0; i < COUNT(GUIDS); i++)
         if (*json_text_at(call->body, GUIDS[i]))
             json_put_text(context, GUIDS[i], json_text_at(call->body, GUIDS[i]));
@@ -135,7 +133,7 @@ static json_t *dashboard_of(const json_t *instance)
 
 int route_provision(Call *call)
 {
-    AUTO(json_t) *parameters = call_parameters(call), *instance = NULL, *had = NULL;
+    AUTO(json_t) *parameters = call_object(call, "parameters"), *instance = NULL, *had = NULL;
     if (call_require_fields(call, (const char *[]){"service_id", "plan_id", NULL}) < 0 ||
         store_find(call, &instance) < 0)
         return -1;
@@ -201,7 +199,7 @@ static int read_update(Call *call, const json_t *instance, Update *u)
 {
     if (offers_find_own(call, instance, &u->offering) < 0 ||
         offers_check_version(call, u->offering) < 0 ||
-        applied_to_instance(call->api->manager, instance, &u->applied, &call->error) < 0)
+        store_applied(call, instance, &u->applied) < 0)
         return -1;
     u->plan = u->old_plan = plan_named(u->offering, json_text_at(u->applied, "plan.name"));
     if (*json_text_at(call->body, "plan_id") && offers_find_plan(call, u->offering, &u->plan) < 0)
@@ -212,7 +210,7 @@ static int read_update(Call *call, const json_t *instance, Update *u)
     const char *version = json_text_at(call->body, "maintenance_info.version");
     u->upgrades = *version && !streq(version, version_of(instance, u->applied).text);
     u->parameters =
-        merge_parameters(json_at(u->applied, "parameters"), json_at(call->body, "parameters"));
+        merge_parameters(json_at(u->applied, "given"), json_at(call->body, "parameters"));
     return 0;
 }
 
@@ -241,7 +239,7 @@ static int check_plan_change(Call *call, const json_t *instance, const Update *u
 
 static int check_new_parameters(Call *call, const Update *u)
 {
-    AUTO(json_t) *before = json_deep_copy(json_at(u->applied, "parameters"));
+    AUTO(json_t) *before = json_deep_copy(json_at(u->applied, "given"));
     AUTO(json_t) *values = json_deep_copy(u->parameters);
     if (offers_check_templates(call, u->offering, json_at(call->body, "parameters")) < 0)
         return -1;
@@ -292,7 +290,7 @@ int route_update(Call *call)
     if (store_is_pending(instance))
         return join_update(call, instance, &u);
     if (is_ready(instance) && u.plan == u.old_plan && !u.upgrades &&
-        json_equal(u.parameters, json_at(u.applied, "parameters")))
+        json_equal(u.parameters, json_at(u.applied, "given")))
         return call_answer(call, 200, NULL);
     return begin_update(call, instance, &u);
 }
@@ -318,7 +316,7 @@ int route_get_instance(Call *call)
         return call_refuse(call, 404, NULL, "this instance is not known, or not provisioned");
     if (store_is_pending(instance))
         return call_refuse_busy(call, "an operation on the instance is running");
-    if (applied_to_instance(call->api->manager, instance, &applied, &call->error) < 0)
+    if (store_applied(call, instance, &applied) < 0)
         return -1;
 
     AUTO(json_t) *offering = offers_of_instance(call, instance);
@@ -328,6 +326,6 @@ int route_get_instance(Call *call)
     json_put_text(reply, "plan_id", json_text_at(applied, "plan.id"));
     json_put_text(reply, "maintenance_info.version", version_of(instance, applied).text);
     json_put(reply, "parameters",
-             shown_parameters(plan_schema(plan, PLAN_CREATE), json_at(applied, "parameters")));
+             shown_parameters(plan_schema(plan, PLAN_CREATE), json_at(applied, "given")));
     return call_answer(call, 200, reply);
 }

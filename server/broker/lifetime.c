@@ -65,7 +65,7 @@ int route_refuse_deleting(Call *call, const json_t *object)
     return call_refuse_busy(call, what);
 }
 
-/* One that only waits, as for an offering that is gone, does not count: it must stay deletable. */
+/* A resource that only waits, as for an offering that is gone, is not busy and can be deleted. */
 static bool is_busy(const json_t *object)
 {
     return operation_in(json_at(object, "status")).running ||
@@ -107,9 +107,13 @@ static int begin_deletion(Call *call, const json_t *object)
 
 int route_delete(Call *call)
 {
+    static const char *const required[] = {"service_id", "plan_id"};
+    for (size_t i = 0; i < COUNT(required); i++)
+        if (!*request_query(call->request, required[i]))
+            return call_refuse(call, 400, NULL, "%s is missing from the query", required[i]);
+
     AUTO(json_t) *object = NULL;
-    if (call_require_query(call, (const char *[]){"service_id", "plan_id", NULL}) < 0 ||
-        store_find(call, &object) < 0)
+    if (store_find(call, &object) < 0)
         return -1;
     if (!object)
         return store_sweep(call) < 0 ? -1 : call_answer(call, 410, NULL);

@@ -9,13 +9,10 @@
 #include "reconcilers/services/tenant/marketplace.h"
 
 /* Where each of a plan's schemas goes in a catalog. */
-static const struct {
-    PlanSchema which;
-    const char *path;
-} SCHEMAS[] = {
-    {PLAN_CREATE, "schemas.service_instance.create"},
-    {PLAN_UPDATE, "schemas.service_instance.update"},
-    {PLAN_BIND, "schemas.service_binding.create"},
+static const char *const SCHEMA_PATHS[] = {
+    [PLAN_CREATE] = "schemas.service_instance.create",
+    [PLAN_UPDATE] = "schemas.service_instance.update",
+    [PLAN_BIND] = "schemas.service_binding.create",
 };
 
 /* It must be a semantic version, and platforms only ask whether two differ. */
@@ -58,12 +55,13 @@ static json_t *describe_plan(const json_t *offering, const json_t *plan)
         json_deep_copy(json_at(plan, "metadata")), "maintenance_info", "version",
         offers_version(json_text_at(offering, "spec.image")).text);
 
-    for (size_t i = 0; i < COUNT(SCHEMAS); i++) {
-        json_t *schema = plan_schema(plan, SCHEMAS[i].which);
-        json_t *form = json_at(json_at(plan, "forms"), plan_schema_key(SCHEMAS[i].which));
-        AUTO(char) *form_path = format("metadata.%s.openshift_form_definition", SCHEMAS[i].path);
+    for (PlanSchema which = PLAN_CREATE; which <= PLAN_BIND; which++) {
+        json_t *schema = plan_schema(plan, which);
+        json_t *form = json_at(json_at(plan, "forms"), plan_schema_key(which));
+        AUTO(char) *form_path =
+            format("metadata.%s.openshift_form_definition", SCHEMA_PATHS[which]);
         if (schema)
-            json_put(entry, SCHEMAS[i].path, json_pack("{sO}", "parameters", schema));
+            json_put(entry, SCHEMA_PATHS[which], json_pack("{sO}", "parameters", schema));
         if (json_array_size(form) > 0)
             json_put(entry, form_path, describe_form(form));
     }
@@ -74,7 +72,7 @@ static json_t *describe_plan(const json_t *offering, const json_t *plan)
 static json_t *describe_offering(const json_t *offering, const char *name)
 {
     const json_t *spec = json_at(offering, "spec");
-    AUTO(json_t) *on_offer = marketplace_plans(offering), *plans = json_array();
+    AUTO(json_t) *on_offer = plans_on_offer(offering), *plans = json_array();
     bool updateable = false;
     JSON_EACH(plan, on_offer) {
         json_array_append_new(plans, describe_plan(offering, plan));

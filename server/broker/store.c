@@ -6,7 +6,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "controller/runtime/secret.h"
-#include "reconcilers/services/instance/applied.h"
+#include "reconcilers/services/record.h"
 
 StoreName store_name(const char *id)
 {
@@ -119,6 +119,18 @@ int store_parameters(Call *call, const json_t *object, json_t **ret)
     AUTO(json_t) *data = secret_data(secret);
     const char *text = text_or(json_text_at(data, PLATFORM_PARAMETERS_KEY), "{}");
     return json_parse(text, strlen(text), ret, &call->error);
+}
+
+int store_applied(Call *call, const json_t *object, json_t **ret)
+{
+    AUTO(Record) record = {0};
+    if (record_read(call->api->manager, call->resource, object, &record, &call->error) < 0)
+        return -1;
+    if (!json_at(record.data, "applied"))
+        return fail(&call->error, ERROR_NOT_FOUND, "nothing has been applied to %s",
+                    name_of(object));
+    *ret = json_pack("{s{} s{}}", "given", "credentials");
+    return json_object_update(*ret, json_at(record.data, "applied"));
 }
 
 static void log_request(const Call *call, const char *name, const char *requester)

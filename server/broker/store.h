@@ -27,6 +27,9 @@ MUST_CHECK int store_find_instance(Call *call, json_t **ret);
 
 /* The parameters that its spec asks for. */
 MUST_CHECK int store_parameters(Call *call, const json_t *object, json_t **ret);
+/* The resolved spec (see drivers/job.h) that is in force, always with `given` and `credentials`.
+ * It is from the record, which is written before status says that an operation has succeeded. */
+MUST_CHECK int store_applied(Call *call, const json_t *object, json_t **ret);
 
 /* Whether nothing is known yet of its present generation, or that is being worked on. */
 bool store_is_pending(const json_t *object);

@@ -11,8 +11,6 @@
  *     serviceName        the offering's name in its catalog
  */
 
-#include "reconcilers/services/binding/binding.h"
-
 #include "base/random.h"
 #include "base/text.h"
 #include "controller/runtime/finalizer.h"
@@ -23,10 +21,10 @@
 #include "reconcilers/services/binding/summary.h"
 #include "reconcilers/services/binding/users.h"
 #include "reconcilers/services/binding/workload.h"
-#include "reconcilers/services/deletion.h"
 #include "reconcilers/services/family.h"
 #include "reconcilers/services/parameter_secrets.h"
 #include "reconcilers/services/platform.h"
+#include "reconcilers/services/run.h"
 
 #define ROTATE_AT_ANNOTATION "lastop.dev/rotate-at"
 /* For credentials whose users are not known. */
@@ -50,27 +48,23 @@ void bindings_install(Manager *manager, Controller *instances, Controller *bindi
     summary_install(manager, instances);
     refresh_install(manager, bindings);
     users_install(manager);
-    binding_secrets_watch(manager);
+    manager_watch(manager, &BINDING_SECRET);
     workloads_watch(manager);
-}
-
-static void stamp(json_t *resolved, Usec wall)
-{
-    json_put_text(resolved, "serial", random_uuid().text);
-    json_put_text(resolved, "issuedAt", time_text(wall).text);
 }
 
 static int ended(const Job *job, const Report *report, Record *record)
 {
     Reconcile *r = job->r;
     if (job->action == ACTION_BIND && report->state == REPORT_SUCCEEDED) {
-        stamp(json_at(record->data, "pending"), clock_wall());
+        json_put_text(record->data, "pending.serial", random_uuid().text);
+        json_put_text(record->data, "pending.issuedAt", time_text(clock_wall()).text);
         json_put(record->data, "pending.shared", job->outputs.shared ? json_true() : NULL);
         json_put(record->data, "pending.needsUnbind",
                  job->outputs.needs_unbind ? json_true() : NULL);
     }
 
-    /* State is the instance's. Only what this pod changed goes there, as others run beside it. */
+    /* A bundle's state is in the instance's record. Other bindings' pods may be writing to it, so
+     * only the keys that this one changed go there. */
     AUTO(json_t) *changed = json_object();
     JSON_EACH_MEMBER(key, value, job->outputs.saved_state)
         if (!json_equal(value, json_object_get(json_at(record->data, "instance.state"), key)))
@@ -143,7 +137,7 @@ static bool spec_has_changed(const Reconcile *r, const Record *record)
     return !json_equal(request, json_at(record->data, "applied.request"));
 }
 
-/* One that reads its own Secret would rotate for ever. */
+/* Never for a binding that takes parameters from its own Secret, which would rotate for ever. */
 static bool secret_has_changed(const Reconcile *r, const ParameterCheck *parameters)
 {
     return parameters->changed && !parameter_check_blocks(parameters) &&
@@ -236,10 +230,10 @@ static Outcome bind_anew(Reconcile *r, Record *record, ParameterCheck *parameter
 
     AUTO(json_t) *instance = parent_get(r);
     Outcome outcome;
-    bool found = false;
     if (!may_bind(r, instance, &outcome))
         return outcome;
-    if (parent_copy_resolved(r, record, instance, &found) < 0)
+    int found = parent_copy_resolved(r, record, instance);
+    if (found < 0)
         return outcome_from_error(r, "RecordUnusable");
     if (!found)
         return outcome_stalled(r, "InstanceLost",
@@ -268,11 +262,10 @@ static Outcome unbind(Reconcile *r, Record *record, const char *type, const char
 {
     AUTO(json_t) *instance = parent_get(r);
     Operation theirs = operation_in(json_at(instance, "status"));
-    bool found = false;
     if (theirs.running)
         return outcome_waiting(r, "WaitingForInstance", "waiting for the %s of ServiceInstance %s",
                                theirs.type, parent_name(r));
-    if (parent_copy_resolved(r, record, instance, &found) < 0)
+    if (parent_copy_resolved(r, record, instance) < 0)
         return outcome_from_error(r, "RecordUnusable");
     return run_remove(r, &BINDING, record, type, member);
 }
@@ -430,8 +423,6 @@ static Outcome maintain(Reconcile *r, Record *record, ParameterCheck *parameters
 static Outcome converge(Reconcile *r)
 {
     bool bound = json_bool_at(r->status.draft, "bound");
-    if (*operation_in(r->status.draft).id && finalizer_claim(r) < 0)
-        return outcome_retry(r, "CannotClaim");
     if (is_settled(r))
         return outcome_after(outcome_unchanged(), until_too_old(r));
     if (!bound && stays_failed(r) && !parameter_secrets_are_polled(r))
@@ -454,9 +445,6 @@ static Outcome converge(Reconcile *r)
 static Outcome finalize(Reconcile *r)
 {
     static const char *const members[] = {"pending", "retired", "applied"};
-    if (!has_finalizer(r->object, FINALIZER))
-        return outcome_unchanged();
-
     AUTO(Record) record = {0};
     Outcome outcome;
     bool keep = run_is_abandoned(r);
@@ -491,8 +479,5 @@ static Outcome finalize(Reconcile *r)
 
 Outcome binding_reconcile(Reconcile *r)
 {
-    Outcome outcome;
-    if (run_is_idle(r, &BINDING, &outcome))
-        outcome = is_deleting(r->object) ? finalize(r) : converge(r);
-    return parameter_secrets_schedule(r, outcome);
+    return parameter_secrets_schedule(r, run_reconcile(r, &BINDING, converge, finalize));
 }

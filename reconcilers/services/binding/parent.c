@@ -24,15 +24,15 @@ int parent_read(Reconcile *r, const Record *own, const json_t *instance, Record 
     return 0;
 }
 
-int parent_copy_resolved(Reconcile *r, Record *record, const json_t *instance, bool *ret_found)
+int parent_copy_resolved(Reconcile *r, Record *record, const json_t *instance)
 {
     AUTO(Record) theirs = {0};
     if (parent_read(r, record, instance, &theirs) < 0)
         return -1;
-    *ret_found = json_at(theirs.data, "applied");
-    if (*ret_found)
+    bool found = json_at(theirs.data, "applied");
+    if (found)
         json_put(record->data, "instance", record_resolved_instance(&theirs, "applied"));
 
     json_t *resolved = json_at(record->data, "instance");
-    return resolved ? order_refresh(r, resolved) : 0;
+    return resolved && order_refresh(r, resolved) < 0 ? -1 : found;
 }

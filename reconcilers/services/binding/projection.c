@@ -22,37 +22,15 @@
 typedef struct {
     const Projection *projection;
     json_t *template;
-    char *volume, *serial_annotation, *env_annotation;
-    Buf env, roots; /* the annotations' next values */
-    size_t bound;   /* containers */
+    const char *volume, *env_annotation;
+    Buf *env, *roots; /* the annotations' next values */
+    size_t bound;     /* containers */
 } Pass;
 
 char *projection_serial_annotation(const char *binding)
 {
     return format("lastop.dev/binding-%.10s", digest_of(DIGEST_SHA256, binding).hex);
 }
-
-static Pass pass_make(json_t *workload, const char *binding, const Projection *projection)
-{
-    Digest hash = digest_of(DIGEST_SHA256, binding);
-    return (Pass){projection,
-                  json_at(workload, "spec.template"),
-                  format(VOLUME_PREFIX "%.10s", hash.hex),
-                  projection_serial_annotation(binding),
-                  format("lastop.dev/binding-%.10s-env", hash.hex),
-                  buf_make(BUF_UNLIMITED),
-                  buf_make(BUF_UNLIMITED)};
-}
-
-static void pass_done(Pass *pass)
-{
-    free(pass->volume);
-    free(pass->serial_annotation);
-    free(pass->env_annotation);
-    buf_done(&pass->env);
-    buf_done(&pass->roots);
-}
-DEFINE_AUTO_VALUE(Pass, pass_done)
 
 static json_t *entry_in(const json_t *holder, const char *list, const char *name)
 {
@@ -143,7 +121,7 @@ static void settle_root(Pass *pass, json_t *container, bool wanted)
     if (ours && !has_a_binding(json_at(container, "volumeMounts")))
         put_entry(container, "env", ROOT_VARIABLE, NULL);
     else if (ours || (wanted && !variable))
-        list_add(&pass->roots, name);
+        list_add(pass->roots, name);
 }
 
 static char *variable_id(const json_t *container, const json_t *variable)
@@ -177,7 +155,7 @@ static int settle_env(Pass *pass, json_t *container, const json_t *wanted, Error
 
         if (!there || is_ours(pass, container, there)) {
             put_entry(container, "env", name, TAKE(variable));
-            list_add(&pass->env, id);
+            list_add(pass->env, id);
         } else if (!json_equal(there, variable)) {
             return fail(error, ERROR_INVALID, "container %s already sets %s",
                         json_text_at(container, "name"), name);
@@ -218,7 +196,12 @@ static void settle_volume(const Pass *pass)
 static int settle(json_t *workload, const char *binding, const Projection *projection, Error *error)
 {
     static const char *const lists[] = {"spec.initContainers", "spec.containers"};
-    AUTO(Pass) pass = pass_make(workload, binding, projection);
+    AUTO(char) *volume = format(VOLUME_PREFIX "%.10s", digest_of(DIGEST_SHA256, binding).hex);
+    AUTO(char) *serial_annotation = projection_serial_annotation(binding);
+    AUTO(char) *env_annotation = format("%s-env", serial_annotation);
+    AUTO(Buf) env = buf_make(BUF_UNLIMITED), roots = buf_make(BUF_UNLIMITED);
+    Pass pass = {projection, json_at(workload, "spec.template"), volume, env_annotation, &env,
+                 &roots};
     for (size_t i = 0; i < COUNT(lists); i++)
         JSON_EACH(container, json_at(pass.template, lists[i]))
             if (settle_container(&pass, container, error) < 0)
@@ -227,10 +210,10 @@ static int settle(json_t *workload, const char *binding, const Projection *proje
         return fail(error, ERROR_INVALID, "it has none of spec.workload.containers");
 
     settle_volume(&pass);
-    put_metadata(pass.template, "annotations", pass.serial_annotation,
+    put_metadata(pass.template, "annotations", serial_annotation,
                  projection ? projection->serial : "");
-    put_metadata(pass.template, "annotations", pass.env_annotation, buf_text(&pass.env));
-    put_metadata(pass.template, "annotations", ROOT_ANNOTATION, buf_text(&pass.roots));
+    put_metadata(pass.template, "annotations", env_annotation, buf_text(&env));
+    put_metadata(pass.template, "annotations", ROOT_ANNOTATION, buf_text(&roots));
     put_metadata(workload, "labels", BOUND_LABEL,
                  has_a_binding(json_at(pass.template, "spec.volumes")) ? "true" : "");
     return 0;

@@ -70,26 +70,15 @@ static int fetch(Job *job, Report *report)
     return fail(&job->r->error, ERROR_FAILED, "waiting for a turn at the broker");
 }
 
-static void note_failure(const Reconcile *r, const Record *record, const Report *report,
-                         RefreshFailure *failure)
-{
-    AUTO(json_t) *secrets = record_secrets(record);
-    AUTO(char) *masked = redact(r->error.message, secrets);
-    error_set(&failure->error, r->error.code,
-              "cannot fetch the credentials after the update of ServiceInstance %s: %s",
-              parent_name(r), masked);
-    failure->again_in = report->hold_off;
-}
-
 int refresh_credentials(Reconcile *r, Record *record, RefreshFailure *failure)
 {
     AUTO(json_t) *instance = parent_get(r);
     const char *id = refresh_update_id(instance);
     json_t *applied = json_at(record->data, "applied");
-    bool found = false;
     if (!*id || streq(id, json_text_at(applied, "updateID")))
         return 0;
-    if (parent_copy_resolved(r, record, instance, &found) < 0)
+    int found = parent_copy_resolved(r, record, instance);
+    if (found < 0)
         return -1;
 
     AUTO(Report) report = {0};
@@ -97,14 +86,19 @@ int refresh_credentials(Reconcile *r, Record *record, RefreshFailure *failure)
                      .r = r};
     Outputs *fetched = &job.outputs;
     if (found && fetch(&job, &report) < 0) {
-        note_failure(r, record, &report, failure);
+        AUTO(json_t) *secrets = record_secrets(record);
+        AUTO(char) *masked = redact(r->error.message, secrets);
+        error_set(&failure->error, r->error.code,
+                  "cannot fetch the credentials after the update of ServiceInstance %s: %s",
+                  parent_name(r), masked);
+        failure->again_in = report.hold_off;
         return 0;
     }
     if (fetched->credentials &&
         !json_equal(fetched->credentials, json_at(applied, "credentials"))) {
         json_put(applied, "credentials", TAKE(fetched->credentials));
         json_put_text(applied, "serial", random_uuid().text);
-        /* A binding's own keep their age: what has changed may be only the host. */
+        /* Credentials that are not shared keep their age, since only the host may have changed. */
         if (json_bool_at(applied, "shared"))
             json_put_text(applied, "issuedAt", time_text(clock_wall()).text);
         if (fetched->renew_at)

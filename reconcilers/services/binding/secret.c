@@ -8,13 +8,8 @@
 /* Its value is the binding's id, which outlasts a restore as an owner's UID does not. */
 #define BINDING_LABEL "lastop.dev/binding"
 
-static const Resource BINDING_SECRET = {"v1", "Secret", "secrets", .selector = BINDING_LABEL,
-                                        .metadata_only = true};
-
-void binding_secrets_watch(Manager *manager)
-{
-    manager_watch(manager, &BINDING_SECRET);
-}
+const Resource BINDING_SECRET = {"v1", "Secret", "secrets", .selector = BINDING_LABEL,
+                                 .metadata_only = true};
 
 const char *binding_secret_name(const Reconcile *r)
 {

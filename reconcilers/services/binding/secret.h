@@ -4,7 +4,7 @@
 
 #include "controller/runtime/reconcile.h"
 
-void binding_secrets_watch(Manager *manager);
+extern const Resource BINDING_SECRET; /* to watch these Secrets, and no others */
 
 const char *binding_secret_name(const Reconcile *r);
 

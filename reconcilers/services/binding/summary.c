@@ -12,7 +12,7 @@ static char *instance_key_in(Span binding)
 
 const Index BY_INSTANCE = {"instance", instance_key_in};
 
-/* A listener costs a settled instance no memory, as waiting for its bindings would. */
+/* Unlike reconcile_select, a listener takes no memory for each instance. */
 static void on_binding(void *instances, const Change *change)
 {
     if (change->initial)

@@ -60,13 +60,9 @@ int users_find_pod(Reconcile *r, const char *serial, char **ret)
         Span list = {reply.body.data, reply.body.size}, pods = scan_member(list, "items");
         if (pods.size == 0)
             return fail(&r->error, ERROR_FAILED, "cannot list the pods: the reply has no items");
-        char *found = old_pod_in(pods, annotation, serial);
-        if (found) {
-            *ret = found;
-            return 0;
-        }
+        *ret = old_pod_in(pods, annotation, serial);
         replace_string(&next, scan_string(scan_path(list, "metadata.continue")));
-    } while (*next);
+    } while (!*ret && *next);
     return 0;
 }
 
@@ -74,10 +70,9 @@ int users_find_pod(Reconcile *r, const char *serial, char **ret)
 static json_t *mappings_in(const Reconcile *r, const json_t *resolved)
 {
     AUTO(json_t) *entries = binding_entries(r->spec, resolved);
-    json_t *mappings = json_array(), *entry, *mapping;
-    const char *key;
+    json_t *mappings = json_array(), *mapping;
     Error ignored;
-    json_object_foreach(entries, key, entry)
+    JSON_EACH_MEMBER(key, entry, entries)
         if (yaml_read_mapping(json_text(entry), json_string_length(entry), &mapping, &ignored) == 0)
             json_array_append_new(mappings, mapping);
     return mappings;

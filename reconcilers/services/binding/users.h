@@ -1,5 +1,5 @@
 /* Who still uses credentials that are to be revoked. Each function gives the name of one such user,
- * such as "pod web-1", or leaves `ret` alone if there is none. Errors go to r->error. */
+ * such as "pod web-1", in `ret`, which starts as NULL. Errors go to r->error. */
 #pragma once
 
 #include "controller/runtime/reconcile.h"

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "reconcilers/services/binding/projection.h"
 #include "reconcilers/services/binding/secret.h"
+#include "reconcilers/services/family.h"
 
 void workloads_watch(Manager *manager)
 {
@@ -23,12 +24,6 @@ static int ref_of(Reconcile *r, const json_t *named, Ref *ret)
     return 0;
 }
 
-static char *version_of(const json_t *workload)
-{
-    return format("%s/%lld", uid_of(workload),
-                  (long long)json_int_at(workload, "metadata.generation"));
-}
-
 bool workload_is_intact(Reconcile *r)
 {
     const json_t *bound = json_at(r->status.draft, "workload");
@@ -36,7 +31,7 @@ bool workload_is_intact(Reconcile *r)
     if (!bound || ref_of(r, bound, &ref) < 0)
         return !bound;
     AUTO(json_t) *workload = reconcile_get(r, ref);
-    AUTO(char) *version = version_of(workload);
+    AUTO(char) *version = spec_version_of(workload);
     return streq(version, json_text_at(bound, "version"));
 }
 
@@ -85,7 +80,7 @@ static bool is_same(const json_t *a, const json_t *b)
 }
 
 /* Status names a workload before that is touched, so that it is cleaned whatever the spec says. */
-static int take_on(Reconcile *r, const json_t *named)
+static int name_in_status(Reconcile *r, const json_t *named)
 {
     if (is_same(named, json_at(r->status.draft, "workload")))
         return 0;
@@ -108,7 +103,7 @@ int workload_bind(Reconcile *r, const char *serial, bool *ret_rolled)
     if (ref_of(r, named, &ref) < 0)
         return -1;
     json_decref(reconcile_get(r, ref));
-    if (take_on(r, named) < 0 || kube_find(r->kube, ref, &live, &r->error) < 0)
+    if (name_in_status(r, named) < 0 || kube_find(r->kube, ref, &live, &r->error) < 0)
         return -1;
     if (!live)
         return fail(&r->error, ERROR_NOT_FOUND, "waiting for %s %s", ref.resource->kind, ref.name);
@@ -128,7 +123,7 @@ int workload_bind(Reconcile *r, const char *serial, bool *ret_rolled)
     if (write_back(r, ref, live, wanted, &stored) < 0)
         return -1;
 
-    AUTO(char) *version = version_of(stored);
+    AUTO(char) *version = spec_version_of(stored);
     json_put_text(r->status.draft, "workload.version", version);
     *ret_rolled = workload_has_rolled(stored);
     return 0;

@@ -29,7 +29,7 @@ static int hold_secret(Reconcile *r, const json_t *offerings)
 }
 
 /* Each offering goes by itself once its last instance has. */
-static Outcome wind_down(Reconcile *r, const json_t *offerings)
+static Outcome finalize(Reconcile *r, const json_t *offerings)
 {
     if (json_array_size(offerings) == 0)
         return finalizer_release(r);
@@ -77,7 +77,7 @@ static Outcome publish(Reconcile *r)
             error_prefix(&r->error, "cannot read the catalog");
             return outcome_from_error(r, "CatalogUnreadable");
         }
-        source_remember(r, catalog);
+        source_remember(r, catalog, true);
     }
 
     AUTO(Faults) faults = {0};
@@ -97,7 +97,7 @@ Outcome service_broker_reconcile(Reconcile *r)
     if (hold_secret(r, offerings) < 0)
         return outcome_retry(r, "CannotClaim");
     if (is_deleting(r->object))
-        return wind_down(r, offerings);
+        return finalize(r, offerings);
     if (finalizer_set(r->kube, r->resource, r->object, FINALIZER, true, &r->error) < 0)
         return outcome_retry(r, "CannotClaim");
     return source_schedule(r, publish(r));

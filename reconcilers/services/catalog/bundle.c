@@ -97,11 +97,10 @@ static Outcome publish_from_registry(Reconcile *r)
         bool is_final = image_is_digest(name.reference) && json_at(reading, "image.labels");
         if (!is_final && !reconcile_claim_peer(r, name.registry))
             return outcome_unchanged();
-        if (!is_final && inspect(r, &name, json_at(reading, "image")) < 0) {
-            source_remember_stale(r, reading);
+        bool succeeded = is_final || inspect(r, &name, json_at(reading, "image")) == 0;
+        source_remember(r, reading, succeeded);
+        if (!succeeded)
             return outcome_from_error(r, "ImageUnreadable");
-        }
-        source_remember(r, reading);
     }
     AUTO(char) *image = format("%s@%s", name.bare, json_text_at(reading, "image.digest"));
     return publish_labels(r, json_at(reading, "image.labels"), image);

@@ -5,7 +5,6 @@ subdir('schema')
 sources += files(
   'broker.c',
   'bundle.c',
-  'catalog.c',
   'definition.c',
   'faults.c',
   'offering.c',

@@ -23,39 +23,7 @@ const Index BY_OFFERING = {"offering", offering_in};
 void choice_done(Choice *choice)
 {
     json_decref(choice->offering);
-    json_decref(choice->bundle);
-    json_decref(choice->broker);
-}
-
-static const json_t *source_chosen(const Choice *choice)
-{
-    return choice->bundle ?: choice->broker;
-}
-
-static void find_source(Reconcile *r, Choice *choice)
-{
-    Ref from = source_of(choice->offering);
-    *(from.resource == &SERVICE_BROKER ? &choice->broker : &choice->bundle) =
-        reconcile_get(r, from);
-    choice->image = json_text_at(choice->offering, "spec.image");
-}
-
-/* Lists the items themselves if `path` is NULL. */
-static char *join_names(const json_t *items, const char *path)
-{
-    AUTO(Buf) names = buf_make(NAMES_SHOWN_MAX);
-    JSON_EACH(item, items)
-        buf_add_item(&names, json_text_at(item, path));
-    return xstrdup(text_or(buf_text(&names), "none"));
-}
-
-static json_t *still_offered(const json_t *items, const char *removed_path)
-{
-    json_t *offered = json_array();
-    JSON_EACH(item, items)
-        if (!json_bool_at(item, removed_path))
-            json_array_append(offered, item);
-    return offered;
+    json_decref(choice->source);
 }
 
 static int find_offering(Reconcile *r, json_t **ret)
@@ -68,8 +36,11 @@ static int find_offering(Reconcile *r, json_t **ret)
 
     AUTO(json_t) *named =
         *pinned ? NULL : reconcile_select(r, &SERVICE_OFFERING, &BY_CATALOG_NAME, wanted);
-    AUTO(json_t) *offered = still_offered(named, "spec.removed");
-    AUTO(char) *names = join_names(offered, "metadata.name");
+    AUTO(json_t) *offered = json_array();
+    JSON_EACH(offering, named)
+        if (!json_bool_at(offering, "spec.removed"))
+            json_array_append(offered, offering);
+    AUTO(char) *names = json_join(offered, "metadata.name", NAMES_SHOWN_MAX);
     if (json_array_size(offered) == 0)
         return fail(&r->error, ERROR_NOT_FOUND, "waiting for a ServiceOffering named %s",
                     text_or(pinned, wanted));
@@ -89,11 +60,12 @@ static const json_t *pinned_plan(const json_t *offering, const json_t *status)
 static int find_plan(Reconcile *r, Choice *choice)
 {
     const char *wanted = json_text_at(r->spec, "plan");
-    AUTO(json_t) *plans = still_offered(json_at(choice->offering, "spec.plans"), "removed");
+    AUTO(json_t) *plans = plans_on_offer(choice->offering);
     const json_t *plan = !*wanted && json_array_size(plans) == 1
                              ? json_array_get(plans, 0)
                              : json_find(plans, "name", wanted) ?: json_find(plans, "id", wanted);
-    AUTO(char) *names = join_names(plans, "name");
+    AUTO(char) *joined = json_join(plans, "name", NAMES_SHOWN_MAX);
+    const char *names = text_or(joined, "none");
     if (!plan && !*wanted)
         return fail(&r->error, ERROR_INVALID, "spec.plan must be one of: %s", names);
     if (!plan)
@@ -108,16 +80,17 @@ static int check_change(Reconcile *r, const json_t *from, const json_t *to)
     if (json_bool_at(from, "updatesToAny") ||
         json_contains(json_at(from, "updatesTo"), json_text_at(to, "name")))
         return 0;
-    AUTO(char) *names = join_names(json_at(from, "updatesTo"), NULL);
+    AUTO(char) *names = json_join(json_at(from, "updatesTo"), NULL, NAMES_SHOWN_MAX);
     return fail(&r->error, ERROR_INVALID,
                 "spec.plan: %s cannot change to %s; the plans that it can change to: %s",
-                json_text_at(r->status.draft, "plan.name"), json_text_at(to, "name"), names);
+                json_text_at(r->status.draft, "plan.name"), json_text_at(to, "name"),
+                text_or(names, "none"));
 }
 
 static int check_namespace(Reconcile *r, const Choice *choice)
 {
     AUTO(json_t) *selector =
-        rules_selector(json_at(source_chosen(choice), "spec"), choice->offering, choice->plan);
+        rules_selector(json_at(choice->source, "spec"), choice->offering, choice->plan);
     if (!selector)
         return 0;
 
@@ -136,9 +109,9 @@ int offering_choose(Reconcile *r, Choice *choice)
 {
     if (find_offering(r, &choice->offering) < 0)
         return -1;
-    find_source(r, choice);
+    choice->source = reconcile_get(r, source_of(choice->offering));
 
-    const json_t *status = r->status.draft, *source = source_chosen(choice);
+    const json_t *status = r->status.draft, *source = choice->source;
     bool removed = !source || is_deleting(source) || json_bool_at(choice->offering, "spec.removed");
     if (!removed && (is_stalled(source) || !source_is_reflected(source, choice->offering)))
         return fail(&r->error, ERROR_NOT_FOUND, "waiting for %s %s to be ready",
@@ -166,7 +139,7 @@ int offering_pinned(Reconcile *r, const json_t *instance_status, Choice *choice)
     choice->offering = reconcile_get(r, (Ref){&SERVICE_OFFERING, NULL, name});
     if (!choice->offering)
         return fail(&r->error, ERROR_NOT_FOUND, "waiting for a ServiceOffering named %s", name);
-    find_source(r, choice);
+    choice->source = reconcile_get(r, source_of(choice->offering));
 
     choice->plan = pinned_plan(choice->offering, instance_status);
     if (!choice->plan)
@@ -177,7 +150,7 @@ int offering_pinned(Reconcile *r, const json_t *instance_status, Choice *choice)
 
 int choice_fixed_parameters(Reconcile *r, const Choice *choice, PlanSchema which, json_t **ret)
 {
-    const json_t *spec = json_at(source_chosen(choice), "spec");
+    const json_t *spec = json_at(choice->source, "spec");
     AUTO(json_t) *secrets = NULL;
     if (source_fixed_secrets(r->kube, spec, &secrets, &r->error) < 0)
         return -1;

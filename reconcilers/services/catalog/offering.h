@@ -10,11 +10,7 @@ extern const Index BY_OFFERING;     /* of instances, by status.offering.name */
 typedef struct {
     json_t *offering;
     const json_t *plan; /* of `offering` */
-
-    /* Where the offering comes from. A ServiceBundle can be gone while its instances live on, and
-     * then both are NULL. */
-    json_t *bundle, *broker;
-    const char *image; /* what a bundle's new or upgraded instance runs; else "" */
+    json_t *source;     /* its ServiceBundle or ServiceBroker; NULL if that is gone */
 } Choice;
 
 void choice_done(Choice *choice);

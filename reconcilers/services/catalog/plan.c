@@ -20,6 +20,15 @@ static json_t *property_of(const json_t *plan, PlanSchema which, const char *nam
     return json_object_get(json_at(plan_schema(plan, which), "properties"), name);
 }
 
+json_t *plans_on_offer(const json_t *offering)
+{
+    json_t *plans = json_array();
+    JSON_EACH(plan, json_at(offering, "spec.plans"))
+        if (!json_bool_at(plan, "removed"))
+            json_array_append(plans, plan);
+    return plans;
+}
+
 bool plan_answers_to(const json_t *plan, const char *name)
 {
     return streq(json_text_at(plan, "id"), name) || streq(json_text_at(plan, "name"), name) ||

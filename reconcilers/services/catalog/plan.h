@@ -15,6 +15,8 @@ const char *plan_schema_key(PlanSchema which);
 /* NULL if the plan has none, which allows anything. */
 json_t *plan_schema(const json_t *plan, PlanSchema which);
 
+/* The plans of an offering that can still be chosen, as a new array. */
+json_t *plans_on_offer(const json_t *offering);
 /* Whether this is its id, its name or a name that it once had. */
 bool plan_answers_to(const json_t *plan, const char *name);
 bool plan_is_bindable(const json_t *offering, const json_t *plan);

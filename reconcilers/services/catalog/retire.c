@@ -80,9 +80,8 @@ Outcome offering_reconcile(Reconcile *r)
     if (drop_unused_plans(r) < 0)
         return outcome_retry(r, "CannotRemove");
 
-    size_t plans = 0;
-    JSON_EACH(plan, json_at(r->spec, "plans"))
-        plans += !json_bool_at(plan, "removed");
+    AUTO(json_t) *on_offer = plans_on_offer(r->object);
+    size_t plans = json_array_size(on_offer);
     return outcome_ready(r, "Available", "%zu plan%s from %s %s", plans, plans == 1 ? "" : "s",
                          from.resource->kind, from.name);
 }

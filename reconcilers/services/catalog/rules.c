@@ -98,7 +98,7 @@ static json_t *declaration_of(const json_t *plan, PlanSchema which, const char *
 }
 
 /* Removes a name, or an entry of that name, from the list at `key`, and the list if it empties. */
-static void strike(json_t *holder, const char *key, const char *name)
+static void remove_named(json_t *holder, const char *key, const char *name)
 {
     json_t *list = json_object_get(holder, key);
     for (size_t i = json_array_size(list); i-- > 0;) {
@@ -116,9 +116,9 @@ static void hide(json_t *plan, PlanSchema which, const char *name)
     gather_top_level(plan_schema(plan, which), plan_schema(plan, which), parts);
     JSON_EACH(part, parts) {
         json_object_del(json_at(part, "properties"), name);
-        strike(part, "required", name);
+        remove_named(part, "required", name);
     }
-    strike(json_at(plan, "forms"), plan_schema_key(which), name);
+    remove_named(json_at(plan, "forms"), plan_schema_key(which), name);
 }
 
 /* A bundle's rule has no target. */
@@ -165,7 +165,7 @@ void rules_apply(const json_t *spec, const json_t *secrets, json_t *offering)
 }
 
 /* A Secret holds only text; for any type but string that text is JSON. */
-static json_t *typed(const json_t *text, const char *type)
+static json_t *value_of_type(const json_t *text, const char *type)
 {
     if (!*type || streq(type, "string"))
         return json_stringn(json_text(text), json_string_length(text));
@@ -188,7 +188,7 @@ static int add_values(json_t *values, const json_t *data, const json_t *plan, Pl
             continue;
 
         const char *type = json_text_at(fixed ?: declared, "type");
-        if (json_object_set_new(values, name, typed(text, type)) < 0)
+        if (json_object_set_new(values, name, value_of_type(text, type)) < 0)
             return fail(error, ERROR_INVALID, "the fixed parameter %s is not %s%s", name,
                         *type ? "of type " : "UTF-8 text", type);
     }

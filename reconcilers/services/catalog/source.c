@@ -1,21 +1,22 @@
 #include "reconcilers/services/catalog/source.h"
 
-#include <inttypes.h>
-
 #include "base/text.h"
 #include "controller/runtime/secret.h"
 #include "reconcilers/services/catalog/rules.h"
 #include "reconcilers/services/catalog/schema/schema.h"
 
-Sources *sources_new(const Services *services)
-{
-    return NEW(Sources, services, MUTEX_INIT, json_object());
-}
-
-void sources_free(void *sources)
+static void sources_free(void *sources)
 {
     json_decref(((Sources *)sources)->fetched);
     free(sources);
+}
+
+void source_control(const Services *services, ControllerSpec spec)
+{
+    spec.data = NEW(Sources, services, MUTEX_INIT, json_object());
+    spec.forget = sources_forget;
+    manager_on_exit(services->manager, sources_free, spec.data);
+    manager_control(services->manager, &spec);
 }
 
 void sources_forget(void *sources, const char *key)
@@ -25,14 +26,9 @@ void sources_forget(void *sources, const char *key)
     json_object_del(all->fetched, key);
 }
 
-static char *version_of(const json_t *source)
-{
-    return format("%s/%" PRId64, uid_of(source), json_int_at(source, "metadata.generation"));
-}
-
 static char *fetch_version(const Reconcile *r)
 {
-    AUTO(char) *version = version_of(r->object);
+    AUTO(char) *version = spec_version_of(r->object);
     return format("%s/%s", version, annotation_of(r->object, RECONCILE_AT_ANNOTATION));
 }
 
@@ -62,24 +58,15 @@ json_t *source_recall_stale(Reconcile *r)
     return json_loads(json_text_at(entry, "text"), JSON_ALLOW_NUL, NULL);
 }
 
-static void remember_until(Reconcile *r, const json_t *fetched, json_int_t due)
+void source_remember(Reconcile *r, const json_t *fetched, bool succeeded)
 {
+    json_int_t due = succeeded ? clock_now() + interval_of(r) : 0;
     Sources *sources = r->data;
     AUTO(char) *version = fetch_version(r);
     AUTO(char) *text = json_dumps(fetched, JSON_COMPACT);
     LOCKED(&sources->mutex);
     json_object_set_new(sources->fetched, r->key,
                         json_pack("{ss sI ss}", "version", version, "due", due, "text", text));
-}
-
-void source_remember(Reconcile *r, const json_t *fetched)
-{
-    remember_until(r, fetched, clock_now() + interval_of(r));
-}
-
-void source_remember_stale(Reconcile *r, const json_t *fetched)
-{
-    remember_until(r, fetched, 0);
 }
 
 Outcome source_schedule(Reconcile *r, Outcome outcome)
@@ -117,7 +104,7 @@ Ref source_of(const json_t *offering)
 
 bool source_is_reflected(const json_t *source, const json_t *offering)
 {
-    AUTO(char) *version = version_of(source);
+    AUTO(char) *version = spec_version_of(source);
     return streq(annotation_of(offering, SOURCE_VERSION_ANNOTATION), version);
 }
 
@@ -176,7 +163,7 @@ static int store(Reconcile *r, json_t *wanted, json_t *stored)
         schema_values_equal(json_at(stored, "spec"), json_at(wanted, "spec")))
         return 0;
 
-    AUTO(char) *version = version_of(r->object);
+    AUTO(char) *version = spec_version_of(r->object);
     set_annotation(stored ?: wanted, SOURCE_VERSION_ANNOTATION, version);
     if (!stored)
         return kube_ensure(r->kube, &SERVICE_OFFERING, wanted, &r->error);

@@ -20,17 +20,16 @@ typedef struct {
     json_t *fetched; /* by key: {version, due, text}; `due` is 0 once it has passed */
 } Sources;
 
-Sources *sources_new(const Services *services);
-void sources_free(void *sources);
+/* manager_control, with new Sources. */
+void source_control(const Services *services, ControllerSpec spec);
 void sources_forget(void *sources, const char *key);
 
 /* What was remembered for r, as a new tree, or NULL if it is time to fetch. */
 json_t *source_recall(Reconcile *r);
-void source_remember(Reconcile *r, const json_t *fetched);
-/* The same two for what a fetch can build on: it may be out of date, or from a fetch that failed.
- */
+/* The same even if it is out of date, for a fetch to build on. */
 json_t *source_recall_stale(Reconcile *r);
-void source_remember_stale(Reconcile *r, const json_t *fetched);
+/* What a failed fetch has got so far is out of date at once. */
+void source_remember(Reconcile *r, const json_t *fetched, bool succeeded);
 /* The same outcome, but running again when a fetch or a look at the Secrets is due. */
 Outcome source_schedule(Reconcile *r, Outcome outcome);
 
@@ -49,9 +48,5 @@ bool source_is_reflected(const json_t *source, const json_t *offering);
 MUST_CHECK int source_secret(Kube *kube, const json_t *reference, json_t **ret, Error *error);
 /* The `secrets` of rules.h. */
 MUST_CHECK int source_fixed_secrets(Kube *kube, const json_t *spec, json_t **ret, Error *error);
-
-Outcome bundle_reconcile(Reconcile *r);
-Outcome service_broker_reconcile(Reconcile *r);
-Outcome offering_reconcile(Reconcile *r);
 
 extern const Use BROKER_USES_SECRET;

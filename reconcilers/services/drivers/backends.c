@@ -6,7 +6,7 @@ static const Backend *const backends[] = {&BUNDLE_BACKEND, &BROKER_BACKEND};
 
 const Backend *backend_for(const Choice *choice)
 {
-    return choice->broker ? &BROKER_BACKEND : &BUNDLE_BACKEND;
+    return json_at(choice->offering, "spec.brokerRef") ? &BROKER_BACKEND : &BUNDLE_BACKEND;
 }
 
 const Backend *backend_of(const json_t *resolved_instance)

@@ -1,11 +1,12 @@
-#include "reconcilers/services/instance/instance.h"
+/* ServiceInstance: decides which action is due, and leaves carrying it out to run.h. */
 
 #include "base/text.h"
 #include "controller/runtime/finalizer.h"
 #include "reconcilers/services/binding/summary.h"
-#include "reconcilers/services/deletion.h"
+#include "reconcilers/services/family.h"
 #include "reconcilers/services/instance/retained.h"
 #include "reconcilers/services/parameter_secrets.h"
+#include "reconcilers/services/run.h"
 
 static int ended(const Job *job, const Report *report, Record *record)
 {
@@ -78,8 +79,6 @@ static Outcome apply(Reconcile *r, Record *record, Order *order)
 
 static Outcome converge(Reconcile *r)
 {
-    if (*operation_in(r->status.draft).id && finalizer_claim(r) < 0)
-        return outcome_retry(r, "CannotClaim");
     bool settled = is_ready(r->object) && !status_has_request(&r->status);
     bool polls = parameter_secrets_are_polled(r);
     if (settled && !polls && !retained_may_be_unlisted(r))
@@ -123,8 +122,6 @@ static Outcome deprovision(Reconcile *r, Record *record, const char *member)
 
 static Outcome finalize(Reconcile *r)
 {
-    if (!has_finalizer(r->object, FINALIZER))
-        return outcome_unchanged();
     if (json_bool_at(r->spec, "deletionProtection"))
         return outcome_stalled(r, "DeletionProtected",
                                "spec.deletionProtection blocks the deletion; set it to false");
@@ -143,9 +140,6 @@ static Outcome finalize(Reconcile *r)
 
 Outcome instance_reconcile(Reconcile *r)
 {
-    Outcome outcome;
     last_binding_show(r);
-    if (run_is_idle(r, &INSTANCE, &outcome))
-        outcome = is_deleting(r->object) ? finalize(r) : converge(r);
-    return parameter_secrets_schedule(r, outcome);
+    return parameter_secrets_schedule(r, run_reconcile(r, &INSTANCE, converge, finalize));
 }

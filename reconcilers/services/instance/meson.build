@@ -1,5 +1,4 @@
 sources += files(
-  'applied.c',
   'instance.c',
   'retained.c',
 )

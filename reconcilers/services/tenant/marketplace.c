@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "controller/runtime/kinds.h"
 #include "controller/status/status.h"
-#include "reconcilers/services/catalog/plan.h"
 
 int marketplace_find(Kube *kube, const char *name, json_t **ret, Error *error)
 {
@@ -39,15 +38,6 @@ const char *marketplace_name(const json_t *offering, const json_t *all)
         if (other != offering && streq(json_text_at(other, "spec.name"), name))
             return name_of(offering);
     return name;
-}
-
-json_t *marketplace_plans(const json_t *offering)
-{
-    json_t *plans = json_array();
-    JSON_EACH(plan, json_at(offering, "spec.plans"))
-        if (!json_bool_at(plan, "removed"))
-            json_array_append(plans, plan);
-    return plans;
 }
 
 int marketplace_plan_of(Kube *kube, const json_t *instance, json_t **ret_offering,

@@ -19,6 +19,6 @@ MUST_CHECK int orders_bindings_of(Kube *kube, const char *namespace, const char 
 bool orders_is_cleaning_up(const json_t *object);
 /* Fails if a binding would wait for this instance until someone intervenes. */
 MUST_CHECK int orders_check_can_bind(const json_t *instance, Error *error);
-/* Fails if it has, even if the operator is still cleaning up; or if it is a binding that waits for
- * an instance which has. */
+/* Fails if its operation has failed, even while the operator is still cleaning up; or if it is a
+ * binding whose instance cannot be bound. */
 MUST_CHECK int orders_check_failure(Kube *kube, const json_t *object, Error *error);

@@ -34,9 +34,9 @@ int login_for_image(const char *docker_config, const ImageName *name, char **ret
     if (docker_config && json_parse(docker_config, strlen(docker_config), &config, error) < 0)
         return fail_within(error, "the pull secret");
 
-    const char *key, *best_key = "";
-    json_t *entry, *best = NULL;
-    json_object_foreach(json_at(config, "auths"), key, entry)
+    const char *best_key = "";
+    json_t *best = NULL;
+    JSON_EACH_MEMBER(key, entry, json_at(config, "auths"))
         if (strlen(key) > strlen(best_key) && key_covers(key, name)) {
             best_key = key;
             best = entry;

@@ -1,27 +1,12 @@
 #include "reconcilers/services/catalog/schema/reference.h"
 
-#include <ctype.h>
+#include <curl/curl.h>
 
-#include "base/buf.h"
 #include "base/text.h"
-
-static char *percent_decoded(const char *text)
-{
-    AUTO(Buf) decoded = buf_make(BUF_UNLIMITED);
-    for (; *text; text++)
-        if (*text == '%' && isxdigit((unsigned char)text[1]) && isxdigit((unsigned char)text[2])) {
-            buf_add_char(&decoded, (char)strtol((char[]){text[1], text[2], '\0'}, NULL, 16));
-            text += 2;
-        } else {
-            buf_add_char(&decoded, *text);
-        }
-    return buf_steal(&decoded);
-}
 
 static json_t *follow_pointer(const json_t *node, const char *pointer, int64_t *steps)
 {
-    AUTO(char) *decoded = percent_decoded(pointer);
-    char *rest = decoded;
+    char *decoded = curl_easy_unescape(NULL, pointer, 0, NULL), *rest = decoded;
     strsep(&rest, "/");
     for (const char *token; node && (token = strsep(&rest, "/")); (*steps)++) {
         AUTO(char) *slashed = text_replace(token, "~1", "/");
@@ -31,6 +16,7 @@ static json_t *follow_pointer(const json_t *node, const char *pointer, int64_t *
                    ? json_array_get(node, index)
                    : json_object_get(node, key);
     }
+    curl_free(decoded);
     return (json_t *)node;
 }
 
@@ -48,9 +34,8 @@ static json_t *find_by_id(const json_t *node, const char *name, int64_t *steps)
     if (json_is_object(node) && is_called(node, name))
         return (json_t *)node;
 
-    const char *key;
-    json_t *member, *found = NULL;
-    json_object_foreach((json_t *)node, key, member)
+    json_t *found = NULL;
+    JSON_EACH_MEMBER(key, member, node)
         found = found ?: find_by_id(member, name, steps);
     JSON_EACH(item, node)
         found = found ?: find_by_id(item, name, steps);

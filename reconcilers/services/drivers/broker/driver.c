@@ -30,7 +30,7 @@ static json_t *pin(const Choice *choice)
     static const char *const kept[] = {"bindingRotatable", "maximumPollingDuration",
                                        "schemas.update"};
     json_t *provider =
-        json_pack("{ss sb s{}}", "name", name_of(choice->broker), "bindingsRetrievable",
+        json_pack("{ss sb s{}}", "name", name_of(choice->source), "bindingsRetrievable",
                   json_bool_at(choice->offering, "spec.bindingsRetrievable"), "plan");
     for (size_t i = 0; i < COUNT(kept); i++)
         json_put(json_at(provider, "plan"), kept[i],
@@ -236,7 +236,7 @@ static int start(void *data, Report *report)
     int ready = begin(&call);
     if (ready <= 0)
         return ready;
-    if (!streq(osb_method(job->action), "DELETE") && make_body(&call, &body) < 0)
+    if (!action_removes(job->action) && make_body(&call, &body) < 0)
         return -1;
 
     int version = osb_minor_version(&call.client);
@@ -296,7 +296,7 @@ static int cancel(void *data, Report *report)
                                  duration_text(time_allowed(job, call.broker)).text));
 }
 
-/* The engine's deadline is for a job that runs, and this one has ended. */
+/* The engine applies its deadline only to running jobs, so that of a fetch is applied here. */
 static int fetch_later(Call *call)
 {
     (void)try_later(call);

@@ -44,7 +44,7 @@ static void add_ids(Buf *path, const Job *job)
 char *osb_start_path(const Job *job, bool accepts_incomplete)
 {
     AUTO(Buf) path = resource_path(job);
-    if (streq(osb_method(job->action), "DELETE"))
+    if (action_removes(job->action))
         add_ids(&path, job);
     add_query(&path, "accepts_incomplete", accepts_incomplete ? "true" : "");
     return buf_steal(&path);

@@ -10,11 +10,6 @@ static bool creates(Action action)
     return action == ACTION_PROVISION || action == ACTION_BIND;
 }
 
-static bool deletes(Action action)
-{
-    return action == ACTION_DEPROVISION || action == ACTION_UNBIND;
-}
-
 static bool is_absent_or(const json_t *value, json_type type)
 {
     return !value || json_is_null(value) ||
@@ -38,7 +33,7 @@ static OsbVerdict judge_refusal(Action action, const OsbReply *reply, int minor_
 {
     bool is_busy =
         reply->status == 422 && streq(json_text_at(reply->body, "error"), "ConcurrencyError");
-    if (reply->status == 410 && deletes(action))
+    if (reply->status == 410 && action_removes(action))
         return OSB_DONE;
     if (reply->status == 408 && minor_version <= 13 && creates(action))
         return OSB_ORPHANED;
@@ -56,7 +51,8 @@ OsbVerdict osb_judge_start(Action action, const OsbReply *reply, int minor_versi
     if (reply->status < 200 || reply->status > 202)
         return osb_judge_failure(action);
 
-    if (is_well_formed(reply->body) || (reply->status == 200 && reply->is_blank && deletes(action)))
+    if (is_well_formed(reply->body) ||
+        (reply->status == 200 && reply->is_blank && action_removes(action)))
         return reply->status == 202 ? OSB_RUNNING : OSB_DONE;
     return reply->status != 200 && creates(action) ? OSB_ORPHANED : OSB_FAILED;
 }
@@ -64,7 +60,7 @@ OsbVerdict osb_judge_start(Action action, const OsbReply *reply, int minor_versi
 OsbVerdict osb_judge_poll(Action action, const OsbReply *reply)
 {
     const char *state = reply->status == 200 ? json_text_at(reply->body, "state") : "";
-    if (streq(state, "succeeded") || (reply->status == 410 && deletes(action)))
+    if (streq(state, "succeeded") || (reply->status == 410 && action_removes(action)))
         return OSB_DONE;
     if (streq(state, "failed"))
         return osb_judge_failure(action);

@@ -83,9 +83,10 @@ static json_t *pin(const Choice *choice)
     static const char *const kept[] = {"allowTemplates", "clusterRole",   "imagePullPolicy",
                                        "podTemplate",    "pullSecretRef", "startTimeout",
                                        "timeout"};
-    const json_t *spec = json_at(choice->bundle, "spec");
-    json_t *provider = json_pack("{ss ss}", "name", name_of(choice->bundle), "revision",
-                                 text_or(choice->image, json_text_at(spec, "image")));
+    const json_t *spec = json_at(choice->source, "spec");
+    json_t *provider = json_pack(
+        "{ss ss}", "name", name_of(choice->source), "revision",
+        text_or(json_text_at(choice->offering, "spec.image"), json_text_at(spec, "image")));
     for (size_t i = 0; i < COUNT(kept); i++)
         json_put(provider, kept[i], json_deep_copy(json_at(spec, kept[i])));
     return provider;

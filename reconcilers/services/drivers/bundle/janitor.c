@@ -1,8 +1,10 @@
-#include "reconcilers/services/drivers/bundle/janitor.h"
+/* Removes each sandbox whose operation is over, however that came about: it ended, or its resource
+ * was abandoned, forced away or replaced while the operator was down. */
 
 #include "base/text.h"
 #include "controller/runtime/finalizer.h"
 #include "reconcilers/services/drivers/bundle/sandbox.h"
+#include "reconcilers/services/family.h"
 #include "reconcilers/services/identity.h"
 
 /* A resource that has just been restored will take its operation up again from its record. */
@@ -30,7 +32,8 @@ static void on_owner(void *janitor, const Change *change)
         controller_wake(janitor, sandbox_names(before).namespace);
 }
 
-static bool is_left_to_on_owner(const Reconcile *r, Ref owner, const char *operation_id)
+/* If so, on_owner wakes the janitor when that ends. */
+static bool cache_shows_running(const Reconcile *r, Ref owner, const char *operation_id)
 {
     AUTO(char) *key = ref_key(owner);
     AUTO(Object) *cached = cache_get(manager_cache(r->manager, owner.resource), key);
@@ -38,8 +41,7 @@ static bool is_left_to_on_owner(const Reconcile *r, Ref owner, const char *opera
     return *running && streq(running, operation_id);
 }
 
-/* Kubernetes does the rest. A pod that has unlabelled itself is not cached, so the server is asked.
- */
+/* Whether Kubernetes will do the rest. A pod that has removed its label is not in the cache. */
 static bool is_dismantled(Reconcile *r, Ref pod)
 {
     if (!is_deleting(r->object))
@@ -88,7 +90,7 @@ static Outcome janitor_reconcile(Reconcile *r)
         return outcome_retry(r, "CannotClean");
 
     Ref pod_ref = {&SANDBOX_POD, names.namespace, names.name};
-    if (!ours || is_dismantled(r, pod_ref) || is_left_to_on_owner(r, owner, id))
+    if (!ours || is_dismantled(r, pod_ref) || cache_shows_running(r, owner, id))
         return outcome_unchanged();
 
     AUTO(json_t) *cached = reconcile_get(r, owner);

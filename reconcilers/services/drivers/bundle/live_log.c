@@ -14,24 +14,17 @@ typedef struct {
     const char *operation_id;
     bool (*print)(const char *line);
     json_t *secrets;
-    Buf line;
+    Buf *line;
     Error error; /* why the rest cannot be masked */
 } Log;
-
-static void log_done(Log *log)
-{
-    json_decref(log->secrets);
-    buf_done(&log->line);
-}
-DEFINE_AUTO_VALUE(Log, log_done)
 
 /* The ellipsis lets `redact` find a secret that the limit has cut short. */
 static bool print_line(Log *log, const char *ending)
 {
-    AUTO(char) *line = format("%s%s", buf_text(&log->line), log->line.overflowed ? ELLIPSIS : "");
+    AUTO(char) *line = format("%s%s", buf_text(log->line), log->line->overflowed ? ELLIPSIS : "");
     AUTO(char) *masked = redact(line, log->secrets);
     AUTO(char) *ended = format("%s%s", masked, ending);
-    buf_truncate(&log->line, 0);
+    buf_truncate(log->line, 0);
     return log->print(ended);
 }
 
@@ -50,7 +43,7 @@ static bool print_lines(void *data, const char *bytes, size_t size)
 
     for (size_t i = 0; i < size; i++)
         if (bytes[i] != '\n')
-            buf_add_char(&log->line, (char)(bytes[i] ?: ' '));
+            buf_add_char(log->line, (char)(bytes[i] ?: ' '));
         else if (!print_line(log, "\n"))
             return false;
     return true;
@@ -79,9 +72,10 @@ static int stream_log(Log *log, bool follow, Error *error)
 int live_log_read(Kube *kube, const char *operation_id, bool follow,
                   bool (*print)(const char *line), Error *error)
 {
-    AUTO(Log) log = {kube, operation_id, print, .line = buf_make(LINE_MAX_BYTES)};
-    if (sandbox_secrets(log.kube, operation_id, &log.secrets, error) == 0 &&
-        stream_log(&log, follow, error) == 0)
+    AUTO(json_t) *secrets = NULL;
+    AUTO(Buf) line = buf_make(LINE_MAX_BYTES);
+    if (sandbox_secrets(kube, operation_id, &secrets, error) == 0 &&
+        stream_log(&(Log){kube, operation_id, print, secrets, &line}, follow, error) == 0)
         return 0;
     if (error->status == 403)
         return fail(error, ERROR_DENIED,

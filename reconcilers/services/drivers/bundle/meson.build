@@ -4,6 +4,5 @@ sources += files(
   'janitor.c',
   'live_log.c',
   'pod_report.c',
-  'pod_template.c',
   'sandbox.c',
 )

@@ -31,7 +31,7 @@ bool sandbox_is_named(const char *namespace);
 
 typedef struct {
     const char *operation_id, *action;
-    const char *owner;       /* see record_owner */
+    const char *owner;       /* as in the record */
     const char *target;      /* the namespace that the bundle acts on */
     bool target_may_be_gone; /* then it runs without rights: the service may live elsewhere */
     const json_t *bundle;    /* what its back end has pinned */
