@@ -15,3 +15,5 @@ typedef struct {
 
 void salt_masters_install(Manager *manager, Salt *salt);
 void salt_orchestrations_install(Manager *manager, Salt *salt);
+void salt_clusters_install(Manager *manager);
+void salt_actions_install(Manager *manager, Salt *salt);

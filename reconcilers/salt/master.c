@@ -1,5 +1,7 @@
 /* SaltMaster: keeps a login and an event stream, and says what the master lacks. */
 
+#include <stdatomic.h>
+
 #include "base/text.h"
 #include "controller/runtime/in_use.h"
 #include "controller/runtime/secret.h"
@@ -21,20 +23,11 @@ static char *needed_secret(Span master)
 {
     Span finalizers = scan_path(master, "metadata.finalizers");
     AUTO(json_t) *list = json_loadb(finalizers.data ?: "", finalizers.size, 0, NULL);
-    if (!json_contains(list, IN_USE_FINALIZER))
-        return xstrdup("");
-
-    AUTO(char) *namespace = scan_string(scan_path(master, "metadata.namespace"));
-    AUTO(char) *name = scan_string(scan_path(master, "spec.secretRef.name"));
-    return ref_key((Ref){&SECRET, namespace, name});
+    return json_contains(list, IN_USE_FINALIZER) ? key_named_at(master, "spec.secretRef.name")
+                                                 : xstrdup("");
 }
 
 static const Use USES_SECRET = {&SALT_MASTER, &SECRET, &(Index){"secret", needed_secret}};
-
-static void close_stream(Link *link)
-{
-    stream_free(TAKE(link->stream));
-}
 
 static int load_login(Reconcile *r, Link *link)
 {
@@ -47,9 +40,10 @@ static int load_login(Reconcile *r, Link *link)
         return -1;
 
     if (!api || !link->api || !salt_api_equal(api, link->api)) {
-        close_stream(link);
+        stream_free(TAKE(link->stream));
         salt_api_unref(link->api);
-        *link = (Link){TAKE(api)};
+        link->api = TAKE(api);
+        link->survey_at = 0;
     }
     return usable ? 0 : -1;
 }
@@ -65,10 +59,10 @@ static void keep_stream(Reconcile *r, Link *link)
     const Salt *salt = r->data;
     StreamState state = link->stream ? stream_state(link->stream) : STREAM_UNPROVEN;
     if (link->stream && misses_events(link)) {
-        close_stream(link);
+        stream_free(TAKE(link->stream));
         state = STREAM_BROKEN;
     } else if (state == STREAM_DENIED && status_has_request(&r->status)) {
-        close_stream(link);
+        stream_free(TAKE(link->stream));
     }
     if (!link->stream)
         link->stream = stream_start(link->api, r->key, salt->tracker, r->controller, state);
@@ -87,10 +81,9 @@ static bool stream_calls_for_survey(const Reconcile *r, const Link *link)
 
 static bool survey_is_due(Reconcile *r, Link *link)
 {
-    const Salt *salt = r->data;
     /* Only a survey makes it Ready again, whatever the failure was. */
     bool is_failing = !is_ready(r->object) && !is_stalled(r->object);
-    if (links_take_survey_request(salt->links, link) || is_failing ||
+    if (atomic_exchange(&link->survey_requested, false) || is_failing ||
         status_has_request(&r->status) ||
         json_int_at(r->status.draft, "observedGeneration") !=
             json_int_at(r->object, "metadata.generation") ||
@@ -113,11 +106,9 @@ static void report_stream(Reconcile *r, const Link *link)
 static Outcome describe(Reconcile *r)
 {
     const char *version = json_text_at(r->status.draft, "version");
-    AUTO(Buf) lacks = buf_make(BUF_UNLIMITED);
-    JSON_EACH(item, json_at(r->status.draft, "missing"))
-        buf_printf(&lacks, "%s%s", lacks.size ? ", " : "; lacks ", json_text_at(item, "name"));
-    return outcome_ready(r, "LoggedIn", "logged in to Salt%s%s%s", *version ? " " : "", version,
-                         buf_text(&lacks));
+    AUTO(char) *lacks = json_join(json_at(r->status.draft, "missing"), "name", DESCRIPTION_MAX);
+    return outcome_ready(r, "LoggedIn", "logged in to Salt%s%s%s%s", *version ? " " : "", version,
+                         *lacks ? "; lacks " : "", lacks);
 }
 
 static Outcome refuse(Reconcile *r, Link *link)
@@ -130,7 +121,7 @@ static Outcome refuse(Reconcile *r, Link *link)
                              RUNNER_RECHECK);
     }
     if (r->error.code == ERROR_DENIED) {
-        close_stream(link);
+        stream_free(TAKE(link->stream));
         return outcome_stalled(r, "LoginRefused", "%s", r->error.message);
     }
     link->survey_at = 0;
@@ -176,10 +167,8 @@ static Outcome reconcile(Reconcile *r)
         report_stream(r, link);
 
     /* What the survey found is nowhere else, so it must be made again if it cannot be saved. */
-    Error error;
-    if (status_save(&r->status, &error) < 0) {
+    if (reconcile_save(r) < 0) {
         link->survey_at = 0;
-        r->error = error;
         return outcome_retry(r, "CannotRecord");
     }
     bool awaits_echo = link->stream && stream_state(link->stream) == STREAM_UNPROVEN;

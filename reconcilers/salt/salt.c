@@ -1,7 +1,7 @@
 #include "reconcilers/salt/salt.h"
 
 #include "reconcilers/salt/client/links.h"
-#include "reconcilers/salt/cluster/cluster.h"
+#include "reconcilers/salt/family.h"
 
 static void salt_free(void *data)
 {
@@ -18,5 +18,6 @@ void salt_install(Manager *manager)
 
     salt_masters_install(manager, salt);
     salt_orchestrations_install(manager, salt);
-    salt_clusters_install(manager, salt);
+    salt_clusters_install(manager);
+    salt_actions_install(manager, salt);
 }

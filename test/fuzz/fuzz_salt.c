@@ -71,7 +71,7 @@ static void fuzz_verdict(const Part *parts)
     AUTO(Verdict) verdict = verdict_of(result, &expected);
     require(*verdict.reason && verdict.message);
     require(strstr(expected.last_state, "sesame") || !strstr(verdict.message, "sesame"));
-    if (verdict.state != JOB_SUCCEEDED)
+    if (verdict.state != REPORT_SUCCEEDED)
         return;
 
     require(json_bool_at(result, "success") && json_object_size(verdict.states) > 0);

@@ -11,8 +11,8 @@
     "{'success': " #success ", 'return': {'retcode': " #retcode ", " DATA(states) "}}"
 #define DATA(states) "'data': {'master': " states "}"
 
-static void check(const char *result, Expectation expected, RunnerJobState state,
-                  const char *reason, const char *message)
+static void check(const char *result, Expectation expected, ReportState state, const char *reason,
+                  const char *message)
 {
     AUTO(json_t) *json = tree(result);
     AUTO(Verdict) verdict = verdict_of(json, &expected);
@@ -26,8 +26,8 @@ static const Expectation ANY = {0};
 TEST(a_whole_run_succeeds)
 {
     check(RETURN(true, 0, "{" GOOD("a", 0) ", " GOOD("b", 1) "}"), (Expectation){2, "b"},
-          JOB_SUCCEEDED, "Succeeded", "2 states succeeded, 0 with changes");
-    check(RETURN(true, 0, "{'x': {'result': null}, " GOOD("b", 1) "}"), ANY, JOB_SUCCEEDED,
+          REPORT_SUCCEEDED, "Succeeded", "2 states succeeded, 0 with changes");
+    check(RETURN(true, 0, "{'x': {'result': null}, " GOOD("b", 1) "}"), ANY, REPORT_SUCCEEDED,
           "Succeeded", "1 of 2 states would change something");
 }
 
@@ -36,9 +36,9 @@ TEST(the_first_state_to_fail_is_the_cause)
     check(RETURN(false, 1,
                  "{" BAD("a", 1, "'comment': 'requisite failed'") ", " BAD(
                      "z", 0, "'comment': ['No minions', 'returned']") "}"),
-          ANY, JOB_FAILED, "StateFailed", "z failed: No minions returned");
-    check(RETURN(true, 0, "{" BAD("a", 0, "'comment': 'no'") "}"), ANY, JOB_FAILED, "StateFailed",
-          "a failed: no");
+          ANY, REPORT_FAILED, "StateFailed", "z failed: No minions returned");
+    check(RETURN(true, 0, "{" BAD("a", 0, "'comment': 'no'") "}"), ANY, REPORT_FAILED,
+          "StateFailed", "a failed: no");
 }
 
 TEST(a_failure_names_its_minion)
@@ -49,25 +49,25 @@ TEST(a_failure_names_its_minion)
                              "x", 0) "}, 'm2': {" BAD("y", 0,
                                                       "'comment': 'ran', 'changes': {'stderr': "
                                                       "'oh\\nno'}") "}}}") "}"),
-          ANY, JOB_FAILED, "StateFailed", "a failed on m2: y: ran: oh no; no answer from m0");
+          ANY, REPORT_FAILED, "StateFailed", "a failed on m2: y: ran: oh no; no answer from m0");
     check(
         RETURN(false, 1,
                "{" BAD("a", 0,
                        "'changes': {'out': 'highstate', 'ret': {'m1': ['No matching sls']}}") "}"),
-        ANY, JOB_FAILED, "StateFailed", "a failed on m1: No matching sls");
+        ANY, REPORT_FAILED, "StateFailed", "a failed on m1: No matching sls");
     check(RETURN(
               false, 1,
               "{" BAD("a", 0,
                       "'__jid__': '1', 'comment': 'cmd.run failed on minions: m2, m3 Function ran "
                       "on m1.', 'changes': {'ret': {'m1': 'fine', 'm2': 'broken', 'm3': ''}}") "}"),
-          ANY, JOB_FAILED, "StateFailed", "a failed on m2: broken");
+          ANY, REPORT_FAILED, "StateFailed", "a failed on m2: broken");
 }
 
 TEST(a_silent_minion_is_unknown_and_may_be_at_work)
 {
     static const char result[] = RETURN(
         false, 1, "{" BAD("a", 0, "'changes': {'out': 'highstate', 'ret': {'m1': false}}") "}");
-    check(result, ANY, JOB_UNKNOWN, "MinionSilent",
+    check(result, ANY, REPORT_UNKNOWN, "MinionSilent",
           "a got no answer from m1, which may or may not have run it");
 
     AUTO(json_t) *json = tree(result);
@@ -81,11 +81,12 @@ TEST(a_silent_minion_is_unknown_and_may_be_at_work)
 TEST(the_runner_tells_silence_from_a_false_answer)
 {
     check(CALL("'__lastop__': {'silent': ['m1', 'm2']}, 'changes': {'ret': {'m1': false}}"), ANY,
-          JOB_UNKNOWN, "MinionSilent",
+          REPORT_UNKNOWN, "MinionSilent",
           "a got no answer from m1, m2, which may or may not have run it");
     check(CALL("'__lastop__': {'silent': ['m1'], 'retcodes': {'m2': 1}}, "
                "'changes': {'ret': {'m1': false, 'm2': false}}"),
-          ANY, JOB_FAILED, "StateFailed", "a failed on m2: it returned False; no answer from m1");
+          ANY, REPORT_FAILED, "StateFailed",
+          "a failed on m2: it returned False; no answer from m1");
 }
 
 TEST(a_traceback_gives_way_to_its_last_exception)
@@ -93,34 +94,35 @@ TEST(a_traceback_gives_way_to_its_last_exception)
     check(CALL("'comment': 'It raised: " TRACEBACK
                "\\n  File a\\nKeyError: 1\\n\\nThen:\\n\\n" TRACEBACK
                "\\n  File b\\n    code\\nOSError: two\\nlines\\n'"),
-          ANY, JOB_FAILED, "StateFailed", "a failed: It raised: OSError: two lines");
+          ANY, REPORT_FAILED, "StateFailed", "a failed: It raised: OSError: two lines");
 }
 
 TEST(errors_in_place_of_states_fail)
 {
-    check(RETURN(false, 1, "['No matching sls', 'found']"), ANY, JOB_FAILED, "CannotRender",
+    check(RETURN(false, 1, "['No matching sls', 'found']"), ANY, REPORT_FAILED, "CannotRender",
           "No matching sls found");
-    check(RETURN(false, 1, "{}"), ANY, JOB_FAILED, "NoStates", "it ran no state");
+    check(RETURN(false, 1, "{}"), ANY, REPORT_FAILED, "NoStates", "it ran no state");
     check("{'success': true, 'return': '\\nPassed invalid arguments: mods\\n\\nUsage:\\n…'}", ANY,
-          JOB_FAILED, "SaltError", "Passed invalid arguments: mods");
+          REPORT_FAILED, "SaltError", "Passed invalid arguments: mods");
     check(
         "{'success': false, 'return': 'Traceback (most recent call last):\\n x\\nKeyError: 1\\n'}",
-        ANY, JOB_FAILED, "SaltError", "KeyError: 1");
-    check(RETURN(false, 0, "{" GOOD("a", 0) "}"), ANY, JOB_FAILED, "SaltError",
+        ANY, REPORT_FAILED, "SaltError", "KeyError: 1");
+    check(RETURN(false, 0, "{" GOOD("a", 0) "}"), ANY, REPORT_FAILED, "SaltError",
           "no state failed, yet Salt does not report success");
 }
 
 TEST(a_run_that_was_cut_short_is_no_success)
 {
     static const char one[] = RETURN(true, 0, "{" GOOD("a", 0) ", " GOOD("listener_x", 1) "}");
-    check(one, (Expectation){2}, JOB_FAILED, "Incomplete",
+    check(one, (Expectation){2}, REPORT_FAILED, "Incomplete",
           "it ended after 1 state, before its last one");
-    check(one, (Expectation){0, "z"}, JOB_FAILED, "Incomplete", "it ended after 1 state, before z");
-    check(one, (Expectation){.stop_reason = "TimedOut"}, JOB_CANCELLED, "TimedOut",
+    check(one, (Expectation){0, "z"}, REPORT_FAILED, "Incomplete",
+          "it ended after 1 state, before z");
+    check(one, (Expectation){.stop_reason = "TimedOut"}, REPORT_CANCELLED, "TimedOut",
           "stopped after 1 state");
-    check(RETURN(false, 1, "{}"), (Expectation){.stop_reason = "Deleted"}, JOB_CANCELLED, "Deleted",
-          "stopped after 0 states");
-    check(one, (Expectation){1, .stop_reason = "Cancelled"}, JOB_SUCCEEDED, "Succeeded",
+    check(RETURN(false, 1, "{}"), (Expectation){.stop_reason = "Deleted"}, REPORT_CANCELLED,
+          "Deleted", "stopped after 0 states");
+    check(one, (Expectation){1, .stop_reason = "Cancelled"}, REPORT_SUCCEEDED, "Succeeded",
           "1 state succeeded, 0 with changes");
 }
 
@@ -130,9 +132,9 @@ TEST(a_run_that_was_cut_short_is_no_success)
 
 TEST(the_runner_knows_better_than_the_count)
 {
-    check(FROM_RUNNER(true), ANY, JOB_FAILED, "Incomplete",
+    check(FROM_RUNNER(true), ANY, REPORT_FAILED, "Incomplete",
           "it ended after 1 state, before its last one");
-    check(FROM_RUNNER(false), (Expectation){2, .stop_reason = "Cancelled"}, JOB_SUCCEEDED,
+    check(FROM_RUNNER(false), (Expectation){2, .stop_reason = "Cancelled"}, REPORT_SUCCEEDED,
           "Succeeded", "1 state succeeded, 0 with changes");
 }
 
@@ -151,10 +153,10 @@ TEST(what_cannot_be_read_is_unknown)
         RETURN(true, 0, "{'x': {'result': 'true'}}"),
     };
     for (size_t i = 0; i < COUNT(trimmed); i++)
-        check(trimmed[i], ANY, JOB_UNKNOWN, "ResultUnreadable",
+        check(trimmed[i], ANY, REPORT_UNKNOWN, "ResultUnreadable",
               "it has ended, but its result is larger than max_event_size");
     for (size_t i = 0; i < COUNT(strange); i++)
-        check(strange[i], ANY, JOB_UNKNOWN, "ResultUnreadable",
+        check(strange[i], ANY, REPORT_UNKNOWN, "ResultUnreadable",
               "it has ended, but its result is not that of an orchestration");
 }
 
@@ -170,9 +172,9 @@ TEST(secrets_are_masked_before_text_is_cut)
     AUTO(json_t) *secrets = tree("['hunter2-hunter2']");
     static const char result[] =
         RETURN(false, 1, "{" BAD("hunter2-hunter2", 0, "'comment': 'is hunter2-hunter2'") "}");
-    check(result, (Expectation){.censor = {secrets}}, JOB_FAILED, "StateFailed",
+    check(result, (Expectation){.censor = {secrets}}, REPORT_FAILED, "StateFailed",
           "*** failed: is ***");
-    check(result, (Expectation){.censor = {.withhold = true}}, JOB_FAILED, "StateFailed",
+    check(result, (Expectation){.censor = {.withhold = true}}, REPORT_FAILED, "StateFailed",
           "a state did not succeed (withheld: a Secret of pillarFrom has changed)");
     assert_owned_equal(censor_quote((Censor){secrets}, "a hunter2-hunter2", 12), "a ***");
 }

@@ -211,28 +211,30 @@ int salt_login(SaltApi *api, Http *http, Error *error)
     return get_token(api, http, "", &token, error);
 }
 
+/* A request that needs a token, and what has become of it. */
 typedef struct {
     const char *path;
     HttpRequest request;
     Token token;
     bool in_doubt; /* it failed, yet may have had its effect */
-} Errand;
+} Exchange;
 
 /* salt-api forgets its tokens when it restarts, so a 401 is worth one new login. */
-static int run_errand(SaltApi *api, Http *http, Errand *errand, HttpReply *reply, Error *error)
+static int send_with_token(SaltApi *api, Http *http, Exchange *exchange, HttpReply *reply,
+                           Error *error)
 {
     for (int attempt = 1;; attempt++) {
-        if (get_token(api, http, errand->token.text, &errand->token, error) < 0)
+        if (get_token(api, http, exchange->token.text, &exchange->token, error) < 0)
             return -1;
-        if (errand->request.sink)
-            errand->request.timeout = MAX(errand->token.renew_at - clock_now(), SECONDS);
-        if (perform(api, http, errand->path, errand->request, errand->token.text, reply, error) <
-            0) {
-            errand->in_doubt = error->code != ERROR_UNREACHABLE && error->code != ERROR_INVALID;
+        if (exchange->request.sink)
+            exchange->request.timeout = MAX(exchange->token.renew_at - clock_now(), SECONDS);
+        if (perform(api, http, exchange->path, exchange->request, exchange->token.text, reply,
+                    error) < 0) {
+            exchange->in_doubt = error->code != ERROR_UNREACHABLE && error->code != ERROR_INVALID;
             return -1;
         }
         if (reply->status != 401 || attempt == 2) {
-            errand->in_doubt = reply->status < 300 || reply->status >= 500;
+            exchange->in_doubt = reply->status < 300 || reply->status >= 500;
             return 0;
         }
     }
@@ -246,16 +248,16 @@ static int run_function(SaltApi *api, Http *http, const char *client, const char
                                      json_incref((json_t *)arguments) ?: json_object());
     AUTO(char) *body = json_print(chunks);
     AUTO(HttpReply) reply = {0};
-    Errand errand = {"/", {.body = body, .once = streq(client, "runner_async")}};
+    Exchange exchange = {"/", {.body = body, .once = streq(client, "runner_async")}};
 
     Usec none = 0;
     atomic_compare_exchange_strong(&api->unechoed_since, &none, clock_now());
-    if (run_errand(api, http, &errand, &reply, error) == 0 &&
+    if (send_with_token(api, http, &exchange, &reply, error) == 0 &&
         unwrap(api, function, &reply, ret, error) == 0)
         return 0;
 
     api->unechoed_since = 0;
-    *ret_in_doubt = errand.in_doubt;
+    *ret_in_doubt = exchange.in_doubt;
     return -1;
 }
 
@@ -303,11 +305,11 @@ int salt_listen(SaltApi *api, Http *http, void (*sink)(void *data, const char *b
                 void *data, Error *error)
 {
     Listener listener = {api, sink, data};
-    Errand errand = {"/events", {.sink = on_bytes, .sink_data = &listener}};
+    Exchange exchange = {"/events", {.sink = on_bytes, .sink_data = &listener}};
     AUTO(HttpReply) reply = {0};
 
-    if (run_errand(api, http, &errand, &reply, error) < 0)
-        return errand.in_doubt && clock_now() + SECONDS > errand.token.renew_at ? 0 : -1;
+    if (send_with_token(api, http, &exchange, &reply, error) < 0)
+        return exchange.in_doubt && clock_now() + SECONDS > exchange.token.renew_at ? 0 : -1;
     if (!http_succeeded(&reply))
         return refusal(api, "/events", reply.status, error);
     return fail(error, ERROR_FAILED, "%s closed the event stream", salt_api_peer(api));

@@ -39,7 +39,8 @@ MUST_CHECK int salt_listen(SaltApi *api, Http *http,
                            void (*sink)(void *data, const char *bytes, size_t size), void *data,
                            Error *error);
 
-/* Every call makes events. This is how long the stream has been silent since one, or -1. */
+/* Every call makes the master send events, its echo. This is how long a call has been waiting for
+ * that, or -1 if none is. */
 Usec salt_echo_overdue(SaltApi *api);
 
 /* What the master's clock read at one of our times, or a little less. Valid after a login. */

@@ -1,28 +1,19 @@
 #include "reconcilers/salt/client/links.h"
 
-#include "base/text.h"
 #include "base/thread.h"
-
-typedef struct Slot {
-    Link link; /* first, so that it leads back here */
-    char *master;
-    SaltApi *published;
-    bool events_arrive, survey_requested;
-    struct Slot *next;
-} Slot;
 
 struct SaltLinks {
     Mutex mutex;
-    Slot *slots;
+    Link *by_master;
 };
 
-static void slot_free(Slot *slot)
+static void link_free(Link *link)
 {
-    stream_free(slot->link.stream);
-    salt_api_unref(slot->link.api);
-    salt_api_unref(slot->published);
-    free(slot->master);
-    free(slot);
+    stream_free(link->stream);
+    salt_api_unref(link->api);
+    salt_api_unref(link->published);
+    free(link->master);
+    free(link);
 }
 
 SaltLinks *links_new(void)
@@ -32,77 +23,64 @@ SaltLinks *links_new(void)
 
 void links_free(SaltLinks *links)
 {
-    for (Slot *slot = links->slots, *next; slot; slot = next) {
-        next = slot->next;
-        slot_free(slot);
-    }
+    HASH_FREE_ALL(links->by_master, link_free);
     free(links);
 }
 
-/* Points at NULL if there is none. */
-static Slot **place_of(SaltLinks *links, const char *master)
+static Link *find_link(const SaltLinks *links, const char *master)
 {
-    Slot **place = &links->slots;
-    while (*place && !streq((*place)->master, master))
-        place = &(*place)->next;
-    return place;
+    Link *link = NULL;
+    HASH_FIND_STR(links->by_master, master, link);
+    return link;
 }
 
 Link *links_open(SaltLinks *links, const char *master)
 {
     LOCKED(&links->mutex);
-    Slot **place = place_of(links, master);
-    if (!*place)
-        *place = NEW(Slot, .master = xstrdup(master));
-    return &(*place)->link;
+    Link *link = find_link(links, master);
+    if (!link) {
+        link = NEW(Link, .master = xstrdup(master));
+        HASH_ADD_STR(links->by_master, master, link);
+    }
+    return link;
 }
 
-static Slot *take_slot(SaltLinks *links, const char *master)
+static Link *take_link(SaltLinks *links, const char *master)
 {
     LOCKED(&links->mutex);
-    Slot **place = place_of(links, master), *slot = *place;
-    if (slot)
-        *place = slot->next;
-    return slot;
+    Link *link = find_link(links, master);
+    if (link)
+        HASH_DEL(links->by_master, link);
+    return link;
 }
 
 void links_close(SaltLinks *links, const char *master)
 {
-    Slot *slot = take_slot(links, master);
-    if (slot)
-        slot_free(slot);
+    Link *link = take_link(links, master);
+    if (link)
+        link_free(link);
 }
 
 void links_publish(SaltLinks *links, Link *link)
 {
     LOCKED(&links->mutex);
-    Slot *slot = (Slot *)link;
-    salt_api_unref(slot->published);
-    slot->published = link->api ? salt_api_ref(link->api) : NULL;
-    slot->events_arrive = link->stream && stream_state(link->stream) == STREAM_RECEIVING;
+    salt_api_unref(link->published);
+    link->published = link->api ? salt_api_ref(link->api) : NULL;
+    link->events_arrive = link->stream && stream_state(link->stream) == STREAM_RECEIVING;
 }
 
 SaltApi *links_borrow(SaltLinks *links, const char *master, bool *ret_events_arrive)
 {
     LOCKED(&links->mutex);
-    const Slot *slot = *place_of(links, master);
-    *ret_events_arrive = slot && slot->events_arrive;
-    return slot && slot->published ? salt_api_ref(slot->published) : NULL;
+    const Link *link = find_link(links, master);
+    *ret_events_arrive = link && link->events_arrive;
+    return link && link->published ? salt_api_ref(link->published) : NULL;
 }
 
 void links_request_survey(SaltLinks *links, const char *master)
 {
     LOCKED(&links->mutex);
-    Slot *slot = *place_of(links, master);
-    if (slot)
-        slot->survey_requested = true;
-}
-
-bool links_take_survey_request(SaltLinks *links, Link *link)
-{
-    LOCKED(&links->mutex);
-    Slot *slot = (Slot *)link;
-    bool survey_requested = slot->survey_requested;
-    slot->survey_requested = false;
-    return survey_requested;
+    Link *link = find_link(links, master);
+    if (link)
+        link->survey_requested = true;
 }

@@ -75,11 +75,6 @@ void survey_note(json_t *status, const char *name, const char *effect)
     json_put(status, "missing", json_array_size(missing) ? TAKE(missing) : NULL);
 }
 
-static void note_if(json_t *status, bool lacking, const char *name, const char *effect)
-{
-    survey_note(status, name, lacking ? effect : NULL);
-}
-
 static void put_fact(json_t *status, const char *path, const char *text)
 {
     bool plain = strlen(text) <= FACT_MAX && !strpbrk(text, " \n");
@@ -96,9 +91,10 @@ static void report(const json_t *info, json_t *status)
 
     json_t *events = json_find(json_at(status, "missing"), "name", EVENTS_RIGHT);
     json_put(status, "missing", events ? json_pack("[O]", events) : NULL);
-    note_if(status, settings && !json_bool_at(settings, "state_events"), "state_events: True",
-            NO_PROGRESS_EFFECT);
-    note_if(status, json_bool_at(settings, "local"), "local: False", NO_PROGRESS_EFFECT);
+    if (settings && !json_bool_at(settings, "state_events"))
+        survey_note(status, "state_events: True", NO_PROGRESS_EFFECT);
+    if (json_bool_at(settings, "local"))
+        survey_note(status, "local: False", NO_PROGRESS_EFFECT);
 }
 
 int survey_master(SaltApi *api, Http *http, json_t *status, Error *error)

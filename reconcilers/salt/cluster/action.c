@@ -1,7 +1,6 @@
 /* SaltClusterAction: waits for its cluster's lock, and then is a sequence whose first step finds
  * out what the others are. */
 
-#include "reconcilers/salt/cluster/action.h"
 #include "base/buf.h"
 #include "base/text.h"
 #include "controller/runtime/in_use.h"
@@ -11,11 +10,6 @@
 #include "reconcilers/salt/cluster/plan.h"
 #include "reconcilers/salt/orchestration/sequence.h"
 
-static char *cluster_key(Span action)
-{
-    return key_named_at(action, "spec.clusterRef.name");
-}
-
 static bool is_under_way(Span action)
 {
     return operation_runs_in(action) && scan_path(action, "status.cluster").size > 0;
@@ -23,7 +17,7 @@ static bool is_under_way(Span action)
 
 static char *needed_cluster(Span action)
 {
-    return is_under_way(action) ? cluster_key(action) : xstrdup("");
+    return is_under_way(action) ? key_named_at(action, "spec.clusterRef.name") : xstrdup("");
 }
 
 static char *needed_master(Span action)
@@ -32,7 +26,6 @@ static char *needed_master(Span action)
                                 : xstrdup("");
 }
 
-const Index ACTIONS_BY_CLUSTER = {"cluster", cluster_key};
 static const Use USES_CLUSTER = {&SALT_CLUSTER_ACTION, &SALT_CLUSTER,
                                  &(const Index){"needed-cluster", needed_cluster}};
 static const Use USES_MASTER = {&SALT_CLUSTER_ACTION, &SALT_MASTER,
@@ -44,22 +37,12 @@ static json_t *get_cluster(Reconcile *r)
     return reconcile_get(r, (Ref){&SALT_CLUSTER, r->namespace, name});
 }
 
-static json_t *expanded(Reconcile *r, const char *list)
+/* A new object with its `steps` and `finally`. */
+static json_t *expand(Reconcile *r)
 {
     AUTO(json_t) *cluster = get_cluster(r);
-    AUTO(json_t) *lists = action_expand(r->spec, r->status.draft,
-                                        json_text_at(cluster, "spec.networkPlugin.manifest"));
-    return json_incref(json_at(lists, list));
-}
-
-static json_t *steps(Reconcile *r)
-{
-    return expanded(r, "steps");
-}
-
-static json_t *finally(Reconcile *r)
-{
-    return expanded(r, "finally");
+    return action_expand(r->spec, r->status.draft,
+                         json_text_at(cluster, "spec.networkPlugin.manifest"));
 }
 
 static Usec window_left(const Reconcile *r)
@@ -161,11 +144,11 @@ static int succeeded(Reconcile *r, const json_t *step, const json_t *states,
 }
 
 /* The node that was worked on last, or NULL. */
-static const json_t *last_node(const Reconcile *r, const json_t *all_steps)
+static const json_t *last_node(const Reconcile *r, const json_t *steps)
 {
     const json_t *node = NULL;
     JSON_EACH(job, json_at(r->status.draft, "runnerJobs")) {
-        const json_t *step = json_find(all_steps, "name", json_text_at(job, "name"));
+        const json_t *step = json_find(steps, "name", json_text_at(job, "name"));
         if (json_at(job, "jid") && json_at(step, "pillar.lastop.node"))
             node = json_at(step, "pillar.lastop.node");
     }
@@ -181,8 +164,8 @@ static void describe_cordons(Reconcile *r, OperationState state, Buf *text)
         return;
 
     buf_add_text(text, "; the nodes could not be listed afterwards");
-    AUTO(json_t) *all_steps = steps(r);
-    const json_t *node = last_node(r, all_steps);
+    AUTO(json_t) *lists = expand(r);
+    const json_t *node = last_node(r, json_at(lists, "steps"));
     ActionType type = action_type(r->spec);
     if (node && state != OPERATION_SUCCEEDED && (type == ACTION_UPGRADE || type == ACTION_REMOVE))
         buf_printf(text, ", and %s may be left cordoned", json_text_at(node, "name"));
@@ -204,11 +187,14 @@ static Outcome advance(Reconcile *r)
     AUTO(char) *master = xstrdup(json_text_at(r->status.draft, "cluster.masterRef.name"));
     if (in_use_hold(r, &USES_CLUSTER) < 0 || in_use_hold(r, &USES_MASTER) < 0)
         return outcome_retry(r, "CannotClaim");
-    return sequence_advance(r, r->data,
-                            &(Sequence){master, steps, finally, may_start, succeeded, summary});
+    AUTO(json_t) *lists = expand(r);
+    return sequence_advance(r,
+                            &(Sequence){master, json_at(lists, "steps"), json_at(lists, "finally"),
+                                        may_start, succeeded, summary});
 }
 
-/* Its clean-up must undo what it did, so later edits of the cluster do not reach it. */
+/* The action keeps a copy of the cluster's spec, since its clean-up must undo what it did even if
+ * the cluster is edited meanwhile. */
 static Outcome start_with_lock(Reconcile *r, const json_t *cluster)
 {
     json_t *spec = json_deep_copy(json_at(cluster, "spec"));
@@ -218,16 +204,17 @@ static Outcome start_with_lock(Reconcile *r, const json_t *cluster)
     return reconcile_save(r) < 0 ? outcome_retry(r, "CannotStart") : advance(r);
 }
 
+/* Describes what keeps the action from starting. */
 static char *obstacle(const Reconcile *r, const json_t *cluster, const char **ret_reason)
 {
     const char *name = json_text_at(r->spec, "clusterRef.name");
     const char *current = json_text_at(cluster, "status.currentAction.name");
-    Usec due = 0;
+    Usec due = json_time_at(r->spec, "notBefore", 0);
     if (!cluster || is_deleting(cluster)) {
         *ret_reason = "ClusterNotFound";
         return format("SaltCluster %s %s", name, cluster ? "is being deleted" : "does not exist");
     }
-    if (time_parse(json_text_at(r->spec, "notBefore"), &due) && due > clock_wall()) {
+    if (due > clock_wall()) {
         *ret_reason = "Scheduled";
         return format("not before %s", time_text(due).text);
     }
@@ -244,7 +231,7 @@ static char *obstacle(const Reconcile *r, const json_t *cluster, const char **re
 static Outcome wait_for_lock(Reconcile *r)
 {
     AUTO(json_t) *cluster = get_cluster(r);
-    Usec left = window_left(r), due = 0;
+    Usec left = window_left(r);
     if (left <= 0) {
         AUTO(char) *text = format("the window closed at %s, before its turn came",
                                   json_text_at(r->spec, "notAfter"));
@@ -257,12 +244,12 @@ static Outcome wait_for_lock(Reconcile *r)
     const char *reason = NULL;
     AUTO(char) *description = obstacle(r, cluster, &reason);
     operation_queue(&r->status, reason, description);
-    if (streq(reason, "Scheduled") && time_parse(json_text_at(r->spec, "notBefore"), &due))
-        left = MIN(left, due - clock_wall());
+    if (streq(reason, "Scheduled"))
+        left = MIN(left, json_time_at(r->spec, "notBefore", 0) - clock_wall());
     return outcome_after(outcome_unchanged(), left);
 }
 
-/* It stays while it holds the queue, and until the cluster has noted how it ended. */
+/* An ended action stays while it holds the queue, and until the cluster has noted how it ended. */
 static Outcome settle(Reconcile *r)
 {
     AUTO(json_t) *cluster = get_cluster(r);
@@ -306,12 +293,11 @@ static Outcome action_reconcile(Reconcile *r)
 
 static void action_forget(void *data, const char *key)
 {
-    sequence_forget(data, &SALT_CLUSTER_ACTION, key);
+    tracker_forget(((Salt *)data)->tracker, &SALT_CLUSTER_ACTION, key);
 }
 
 void salt_actions_install(Manager *manager, Salt *salt)
 {
-    cache_add_index(manager_watch(manager, &SALT_CLUSTER_ACTION), &ACTIONS_BY_CLUSTER);
     in_use_track(manager, &USES_CLUSTER);
     in_use_track(manager, &USES_MASTER);
     manager_control(manager, &(ControllerSpec){"saltclusteraction", &SALT_CLUSTER_ACTION,

@@ -1,12 +1,17 @@
 /* SaltCluster: grants its actions the lock, one at a time. The actions keep its list of nodes up to
  * date. */
 
-#include "reconcilers/salt/cluster/cluster.h"
-
 #include "base/buf.h"
 #include "base/text.h"
-#include "reconcilers/salt/cluster/action.h"
 #include "reconcilers/salt/cluster/lock.h"
+#include "reconcilers/salt/family.h"
+
+static char *cluster_key(Span action)
+{
+    return key_named_at(action, "spec.clusterRef.name");
+}
+
+static const Index ACTIONS_BY_CLUSTER = {"cluster", cluster_key};
 
 static Outcome describe_nodes(Reconcile *r)
 {
@@ -58,9 +63,9 @@ static Outcome cluster_reconcile(Reconcile *r)
     return due == NEVER ? outcome : outcome_after(outcome, due - now);
 }
 
-void salt_clusters_install(Manager *manager, Salt *salt)
+void salt_clusters_install(Manager *manager)
 {
     cache_add_index(manager_watch(manager, &SALT_CLUSTER), &BY_NAMESPACE);
     manager_control(manager, &(ControllerSpec){"saltcluster", &SALT_CLUSTER, cluster_reconcile});
-    salt_actions_install(manager, salt);
+    cache_add_index(manager_watch(manager, &SALT_CLUSTER_ACTION), &ACTIONS_BY_CLUSTER);
 }

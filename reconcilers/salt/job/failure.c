@@ -53,19 +53,18 @@ static bool is_silent(const json_t *state, const char *minion)
            (json_at(state, "changes.out") || !*json_text_at(state, "__jid__"));
 }
 
-/* Collects their names as the keys of `minions`. */
-static void gather_silent(const json_t *states, json_t *minions)
+/* Adds to the set `minions` those that did not answer a failed state, or one nested in it. */
+static void gather_silent(const json_t *state, json_t *minions)
 {
-    JSON_EACH_MEMBER(tag, state, states) {
-        if (!has_failed(state))
-            continue;
-        JSON_EACH(name, json_at(state, "__lastop__.silent"))
-            json_object_set_new(minions, json_text(name), json_true());
-        JSON_EACH_MEMBER(minion, answer, json_at(state, "changes.ret"))
-            if (!json_at(state, "__lastop__") && is_silent(state, minion))
-                json_object_set_new(minions, minion, json_true());
-        gather_silent(nested_states(state), minions);
-    }
+    if (!has_failed(state))
+        return;
+    JSON_EACH(name, json_at(state, "__lastop__.silent"))
+        json_set_add(minions, json_text(name));
+    JSON_EACH_MEMBER(minion, answer, json_at(state, "changes.ret"))
+        if (!json_at(state, "__lastop__") && is_silent(state, minion))
+            json_set_add(minions, minion);
+    JSON_EACH_MEMBER(tag, nested, nested_states(state))
+        gather_silent(nested, minions);
 }
 
 static const json_t *retcode_of(const json_t *state, const char *minion)
@@ -104,9 +103,9 @@ static const char *failed_minion(const json_t *state)
     return found;
 }
 
-static void add_owned(Buf *out, char *text)
+static void add_owned(Buf *out, const char *before, char *text)
 {
-    buf_add_text(out, text);
+    buf_printf(out, "%s%s", before, text);
     free(text);
 }
 
@@ -131,18 +130,16 @@ static void add_exit(Buf *out, Censor censor, const json_t *retcode, const char 
 {
     if (json_integer_value(retcode) != 0)
         buf_printf(out, ": exit code %lld", json_integer_value(retcode));
-    if (*output) {
-        buf_add_text(out, ": ");
-        add_owned(out, censor_tail(censor, output, COMMENT_QUOTE_MAX));
-    }
+    if (*output)
+        add_owned(out, ": ", censor_tail(censor, output, COMMENT_QUOTE_MAX));
 }
 
 static void add_comment(Buf *out, Censor censor, const json_t *state)
 {
     const char *output = json_text_at(state, "changes.stderr");
-    buf_add_text(out, ": ");
-    add_owned(out, quote_words(censor, json_at(state, "comment"),
-                               *output ? COMMAND_QUOTE_MAX : COMMENT_QUOTE_MAX));
+    add_owned(out, ": ",
+              quote_words(censor, json_at(state, "comment"),
+                          *output ? COMMAND_QUOTE_MAX : COMMENT_QUOTE_MAX));
     add_exit(out, censor, json_at(state, "changes.retcode"), output);
 }
 
@@ -152,13 +149,11 @@ static void add_answer(Buf *out, Censor censor, const json_t *state, const char 
     const json_t *answer = json_object_get(json_at(state, "changes.ret"), minion);
     const json_t *inner = first_failure(answer), *retcode = retcode_of(state, minion);
     if (inner) {
-        buf_add_text(out, ": ");
-        add_owned(out, censor_quote(censor, state_id(inner), NAME_QUOTE_MAX));
+        add_owned(out, ": ", censor_quote(censor, state_id(inner), NAME_QUOTE_MAX));
         add_comment(out, censor, inner);
     } else if (json_is_string(json_array_get(answer, 0)) ||
                starts_with(json_text(answer), "The minion function caused an exception")) {
-        buf_add_text(out, ": ");
-        add_owned(out, failure_quote(censor, answer));
+        add_owned(out, ": ", failure_quote(censor, answer));
     } else if (json_at(answer, "stderr")) {
         add_exit(out, censor, json_at(answer, "retcode") ?: retcode,
                  json_text_at(answer, "stderr"));
@@ -181,8 +176,7 @@ static void add_minions(Buf *out, Censor censor, json_t *minions)
             buf_printf(out, " and %zu more", json_object_size(minions) - named);
             return;
         }
-        buf_add_text(out, named++ ? ", " : "");
-        add_owned(out, censor_quote(censor, minion, NAME_QUOTE_MAX));
+        add_owned(out, named++ ? ", " : "", censor_quote(censor, minion, NAME_QUOTE_MAX));
     }
 }
 
@@ -191,32 +185,28 @@ static bool add_state(Buf *out, Censor censor, const json_t *state)
 {
     const json_t *nested = nested_states(state), *returned = json_at(state, "changes.return");
     const char *minion = failed_minion(state);
-    add_owned(out, censor_quote(censor, state_id(state), NAME_QUOTE_MAX));
+    add_owned(out, "", censor_quote(censor, state_id(state), NAME_QUOTE_MAX));
     if (first_failure(nested)) {
         buf_add_text(out, ": ");
         return add_state(out, censor, first_failure(nested));
     }
     if (minion) {
-        buf_add_text(out, " failed on ");
-        add_owned(out, censor_quote(censor, minion, NAME_QUOTE_MAX));
+        add_owned(out, " failed on ", censor_quote(censor, minion, NAME_QUOTE_MAX));
         add_answer(out, censor, state, minion);
         return false;
     }
 
-    AUTO(json_t) *alone = json_pack("{sO}", "state", state);
     AUTO(json_t) *silent = json_object();
-    gather_silent(alone, silent);
+    gather_silent(state, silent);
     if (json_object_size(silent) > 0)
         return true;
 
     const json_t *error = json_is_array(nested) ? nested : json_at(returned, "Error") ?: returned;
     buf_add_text(out, " failed");
-    if (*json_text(error) || *json_text(json_array_get(error, 0))) {
-        buf_add_text(out, ": ");
-        add_owned(out, failure_quote(censor, error));
-    } else {
+    if (*json_text(error) || *json_text(json_array_get(error, 0)))
+        add_owned(out, ": ", failure_quote(censor, error));
+    else
         add_comment(out, censor, state);
-    }
     return false;
 }
 
@@ -228,7 +218,8 @@ bool failure_find(const json_t *states, Censor censor, Failure *ret)
 
     AUTO(json_t) *silent = json_object();
     AUTO(Buf) text = buf_make(BUF_UNLIMITED);
-    gather_silent(states, silent);
+    JSON_EACH_MEMBER(tag, each, states)
+        gather_silent(each, silent);
     *ret = (Failure){.has_silent = json_object_size(silent) > 0,
                      .only_silent = add_state(&text, censor, state)};
     if (ret->has_silent) {

@@ -15,7 +15,6 @@ typedef struct {
 } Pillar;
 
 void pillar_done(Pillar *pillar);
-DEFINE_AUTO_VALUE(Pillar, pillar_done)
 
 /* Merges spec.pillar, spec.pillarFrom and the step's own, each over the one before. Errors go to
  * r->error. */

@@ -53,23 +53,23 @@ static Verdict judge_completion(const json_t *result, Tally tally, const Expecta
 
     if (!is_whole(tally, cut_short, expected)) {
         if (!is_empty(expected->stop_reason) && !json_is_false(cut_short))
-            return (Verdict){JOB_CANCELLED, expected->stop_reason,
+            return (Verdict){REPORT_CANCELLED, expected->stop_reason,
                              format("stopped after %ld state%s", count, plural)};
         if (count == 0 && !json_is_true(cut_short))
-            return (Verdict){JOB_FAILED, "NoStates", xstrdup("it ran no state")};
-        return (Verdict){JOB_FAILED, "Incomplete",
+            return (Verdict){REPORT_FAILED, "NoStates", xstrdup("it ran no state")};
+        return (Verdict){REPORT_FAILED, "Incomplete",
                          format("it ended after %ld state%s, before %s", count, plural,
                                 tally.has_last ? "its last one" : expected->last_state)};
     }
     if (!json_bool_at(result, "success") || !json_is_integer(code) || json_integer_value(code))
-        return (Verdict){JOB_FAILED, "SaltError",
+        return (Verdict){REPORT_FAILED, "SaltError",
                          xstrdup("no state failed, yet Salt does not report success")};
     if (tally.pending > 0)
-        return (Verdict){JOB_SUCCEEDED, "Succeeded",
+        return (Verdict){REPORT_SUCCEEDED, "Succeeded",
                          format("%ld of %ld state%s would change something", (long)tally.pending,
                                 count, plural)};
     return (Verdict){
-        JOB_SUCCEEDED, "Succeeded",
+        REPORT_SUCCEEDED, "Succeeded",
         format("%ld state%s succeeded, %ld with changes", count, plural, (long)tally.changed)};
 }
 
@@ -80,7 +80,7 @@ static Verdict judge_text(const char *text, Censor censor)
     char *words = text_trim(masked), *traceback = strstr(words, TRACEBACK);
     if (!traceback)
         words[strcspn(words, "\n")] = '\0';
-    return (Verdict){JOB_FAILED, "SaltError",
+    return (Verdict){REPORT_FAILED, "SaltError",
                      censor_error(censor, traceback ?: words, ERROR_QUOTE_MAX),
                      .minions_may_be_busy = traceback};
 }
@@ -92,18 +92,18 @@ static Verdict judge(const json_t *result, const json_t *states, const Expectati
         return judge_text(text, expected->censor);
 
     if (json_is_string(json_array_get(states, 0)))
-        return (Verdict){JOB_FAILED, "CannotRender", failure_quote(expected->censor, states)};
+        return (Verdict){REPORT_FAILED, "CannotRender", failure_quote(expected->censor, states)};
 
     Failure failure;
     if (failure_find(states, expected->censor, &failure))
-        return (Verdict){failure.only_silent ? JOB_UNKNOWN : JOB_FAILED,
+        return (Verdict){failure.only_silent ? REPORT_UNKNOWN : REPORT_FAILED,
                          failure.only_silent ? "MinionSilent" : "StateFailed", failure.message,
                          .minions_may_be_busy = failure.has_silent};
 
     Tally tally = tally_of(states, expected->last_state);
     if (json_is_object(states) && tally.unreadable == 0)
         return judge_completion(result, tally, expected);
-    return (Verdict){JOB_UNKNOWN, "ResultUnreadable",
+    return (Verdict){REPORT_UNKNOWN, "ResultUnreadable",
                      xstrdup(verdict_is_trimmed(result)
                                  ? "it has ended, but its result is larger than max_event_size"
                                  : "it has ended, but its result is not that of an orchestration"),

@@ -2,8 +2,8 @@
  * success, so success here needs positive evidence. Pure. */
 #pragma once
 
+#include "controller/operation/driver.h"
 #include "reconcilers/salt/job/censor.h"
-#include "reconcilers/salt/job/runner_job.h"
 
 typedef struct {
     int64_t state_count;     /* by its events, or 0 */
@@ -13,7 +13,7 @@ typedef struct {
 } Expectation;
 
 typedef struct {
-    RunnerJobState state;
+    ReportState state; /* one of the endings */
     const char *reason;
     char *message;
     const json_t *code;       /* an integer, or NULL */

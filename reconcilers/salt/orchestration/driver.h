@@ -1,8 +1,7 @@
-/* The driver of Salt's runner jobs. driver_start.c sends one, and driver_follow.c follows it to its
- * end: by its events, and by asking when they do not come. */
+/* The driver of Salt's runner jobs. It sends one, and follows it to its end: by its events, and by
+ * asking when they do not come. */
 #pragma once
 
-#include "reconcilers/salt/job/lookup.h"
 #include "reconcilers/salt/job/pillar.h"
 #include "reconcilers/salt/job/verdict.h"
 #include "reconcilers/salt/orchestration/run.h"
@@ -14,10 +13,10 @@
 typedef struct {
     EngineMemory engine;
     char *key;
-    Usec poll_at;                           /* by clock_now; 0 is at once */
-    Usec last_sign;                         /* of life, or else when this was made */
-    int misses;                             /* searches in a row that should have found it */
-    json_t *result;                         /* the data of its return event, or else */
+    Usec poll_at;   /* by clock_now; 0 is at once */
+    Usec last_sign; /* the job's last sign of life, or else when this was made */
+    int misses;     /* searches in a row that should have found it */
+    json_t *result; /* the data of its return event, or else */
     const struct TerminalReason *no_result; /* why there will be none */
     json_t *ruled_out;                      /* jids that are not this job's */
     json_t *minion_jobs; /* those that may have outlived it; NULL until asked for */
@@ -35,17 +34,5 @@ typedef struct {
     Verdict verdict; /* once it has ended */
 } StepJob;
 
-/* Salt has one way to ask after a job, so `step_poll` also finds. */
-DriverCall step_prepare, step_start, step_poll, step_cancel, step_collect;
-
-/* Those two files share the rest. */
-
-/* Listens for the job's events. */
-void step_track(const StepJob *job, bool unsent);
-JobLookup step_lookup(const StepJob *job, StopKind stop);
-/* Reports that the master cannot be asked now, and why. */
-int step_await_master(const StepJob *job, Report *report);
-/* Reports that the job runs, and when its next poll is due. */
-int step_await_poll(const StepJob *job, Report *report);
-/* Reports the job's verdict as its end. */
-int step_report_verdict(const StepJob *job, Report *report);
+/* Its job is a StepJob. */
+extern const Driver SALT_DRIVER;

@@ -2,20 +2,18 @@
 
 #include "base/text.h"
 
-static NextAction among_steps(const SequenceState *position)
+static NextAction among_steps(const SequenceState *sequence)
 {
-    size_t index;
-    const json_t *step;
-    json_array_foreach(position->steps, index, step) {
-        const json_t *job = runner_job_of(position->status, step);
+    JSON_EACH(step, sequence->steps) {
+        const json_t *job = runner_job_of(sequence->status, step);
         if (runner_job_state(job) == JOB_SUCCEEDED)
             continue;
         if (runner_job_in_flight(job))
-            return (NextAction){NEXT_FOLLOW, step, index};
+            return (NextAction){NEXT_FOLLOW, step, step_at};
 
-        bool goes_on = runner_job_state(job) == JOB_PENDING && !position->stop_reason &&
-                       !list_contains(position->given_up, json_text_at(step, "name"));
-        return (NextAction){goes_on ? NEXT_LAUNCH : NEXT_CONCLUDE, step, index};
+        bool goes_on = runner_job_state(job) == JOB_PENDING && !sequence->stop_reason &&
+                       !list_contains(sequence->given_up, json_text_at(step, "name"));
+        return (NextAction){goes_on ? NEXT_LAUNCH : NEXT_CONCLUDE, step, step_at};
     }
     return (NextAction){NEXT_CONCLUDE};
 }
@@ -29,23 +27,21 @@ static Usec retry_time(const json_t *job)
 
 /* Each gets its first try, in order, before any gets another: one that keeps failing must not keep
  * the rest from their work. */
-static NextAction among_finally(const SequenceState *position)
+static NextAction among_finally(const SequenceState *sequence)
 {
     NextAction best = {NEXT_FINISH, .at = NEVER};
-    size_t index;
-    const json_t *step;
-    json_array_foreach(position->finally, index, step) {
-        const json_t *job = runner_job_of(position->status, step);
+    JSON_EACH(step, sequence->finally) {
+        const json_t *job = runner_job_of(sequence->status, step);
         if (runner_job_in_flight(job))
-            return (NextAction){NEXT_FOLLOW, step, index, true};
+            return (NextAction){NEXT_FOLLOW, step, step_at, true};
         if (runner_job_state(job) == JOB_SUCCEEDED ||
-            list_contains(position->given_up, json_text_at(step, "name")))
+            list_contains(sequence->given_up, json_text_at(step, "name")))
             continue;
 
         Usec at = runner_job_state(job) == JOB_PENDING ? 0 : retry_time(job);
         if (at < best.at)
-            best =
-                (NextAction){at <= position->now ? NEXT_LAUNCH : NEXT_WAIT, step, index, true, at};
+            best = (NextAction){at <= sequence->now ? NEXT_LAUNCH : NEXT_WAIT, step, step_at, true,
+                                at};
     }
     return best;
 }
@@ -60,9 +56,9 @@ bool has_sent_any_job(const json_t *status)
     return false;
 }
 
-NextAction next_action(const SequenceState *position)
+NextAction next_action(const SequenceState *sequence)
 {
-    if (!json_at(position->status, "stepsOutcome"))
-        return among_steps(position);
-    return has_sent_any_job(position->status) ? among_finally(position) : (NextAction){NEXT_FINISH};
+    if (!json_at(sequence->status, "stepsOutcome"))
+        return among_steps(sequence);
+    return has_sent_any_job(sequence->status) ? among_finally(sequence) : (NextAction){NEXT_FINISH};
 }

@@ -29,7 +29,7 @@ typedef struct {
     Usec at;
 } NextAction;
 
-NextAction next_action(const SequenceState *position);
+NextAction next_action(const SequenceState *sequence);
 
 /* Whether any job may have reached the master, so that there is something to clean up. */
 bool has_sent_any_job(const json_t *status);

@@ -4,25 +4,18 @@
 #include "controller/runtime/in_use.h"
 #include "reconcilers/salt/orchestration/sequence.h"
 
-static char *needed_key(Span object, const Resource *resource, const char *name)
-{
-    AUTO(char) *namespace = scan_string(scan_path(object, "metadata.namespace"));
-    return *name && operation_runs_in(object) ? ref_key((Ref){resource, namespace, name})
-                                              : xstrdup("");
-}
-
 static char *needed_master(Span object)
 {
-    AUTO(char) *name = scan_string(scan_path(object, "spec.masterRef.name"));
-    return needed_key(object, &SALT_MASTER, name);
+    return operation_runs_in(object) ? key_named_at(object, "spec.masterRef.name") : xstrdup("");
 }
 
 static char *needed_pillar(Span object, size_t position)
 {
     Span text = scan_path(object, "spec.pillarFrom");
     AUTO(json_t) *sources = json_loadb(text.data ?: "", text.size, 0, NULL);
-    return needed_key(object, &SECRET,
-                      json_text_at(json_array_get(sources, position), "secretKeyRef.name"));
+    AUTO(char) *namespace = scan_string(scan_path(object, "metadata.namespace"));
+    const char *name = json_text_at(json_array_get(sources, position), "secretKeyRef.name");
+    return *name && operation_runs_in(object) ? format("%s/%s", namespace, name) : xstrdup("");
 }
 
 /* An index gives one value, so each of the four entries that pillarFrom may have has its own. */
@@ -45,16 +38,6 @@ static const Use USES[] = {
     {&SALT_ORCHESTRATION, &SECRET, &PILLAR_3},
 };
 
-static json_t *steps(Reconcile *r)
-{
-    return json_incref(json_at(r->spec, "steps"));
-}
-
-static json_t *finally(Reconcile *r)
-{
-    return json_incref(json_at(r->spec, "finally"));
-}
-
 static Outcome reconcile(Reconcile *r)
 {
     if (sequence_claim(r, "orchestrate") < 0)
@@ -65,13 +48,13 @@ static Outcome reconcile(Reconcile *r)
     for (size_t i = 0; i < COUNT(USES); i++)
         if (in_use_hold(r, &USES[i]) < 0)
             return outcome_retry(r, "CannotClaim");
-    return sequence_advance(r, r->data,
-                            &(Sequence){json_text_at(r->spec, "masterRef.name"), steps, finally});
+    return sequence_advance(r, &(Sequence){json_text_at(r->spec, "masterRef.name"),
+                                           json_at(r->spec, "steps"), json_at(r->spec, "finally")});
 }
 
 static void forget(void *data, const char *key)
 {
-    sequence_forget(data, &SALT_ORCHESTRATION, key);
+    tracker_forget(((Salt *)data)->tracker, &SALT_ORCHESTRATION, key);
 }
 
 void salt_orchestrations_install(Manager *manager, Salt *salt)

@@ -2,6 +2,11 @@
 
 #include "base/text.h"
 
+bool run_step_is_restored(const SequenceRun *run)
+{
+    return !run->next.is_finally && json_bool_at(run->r->status.draft, "restored");
+}
+
 /* "step 3 of 6", or as much of that as is known. */
 static char *ordinal(const char *noun, int64_t number, int64_t count)
 {
@@ -13,10 +18,10 @@ static char *ordinal(const char *noun, int64_t number, int64_t count)
 
 static bool is_only_step(const SequenceRun *run)
 {
-    return !run->next.is_finally && json_array_size(run->steps) == 1;
+    return !run->next.is_finally && json_array_size(run->sequence->steps) == 1;
 }
 
-/* What a first step finds out may add more, so their number is not known yet. */
+/* What a first step finds out may add more steps, so their number is not known yet. */
 static bool may_grow(const SequenceRun *run)
 {
     return is_only_step(run) && run->sequence->succeeded;
@@ -30,20 +35,22 @@ static char *title(const SequenceRun *run)
     if (is_only_step(run))
         return xstrdup(name);
 
-    size_t count = json_array_size(next->is_finally ? run->finally : run->steps);
+    size_t count =
+        json_array_size(next->is_finally ? run->sequence->finally : run->sequence->steps);
     AUTO(char) *place =
         ordinal(next->is_finally ? "finally" : "step", (int64_t)next->index + 1, (int64_t)count);
     return format("%s: %s", place, name);
 }
 
-/* `done` of `count` states of the step at hand are. It never falls, and 100 is left to success. */
+/* The operation's percentage, when `done` of the current step's `count` states have ended. It never
+ * falls, and only success makes it 100. */
 static int progress(const SequenceRun *run, int64_t done, int64_t count)
 {
     if (run->next.is_finally || may_grow(run) || (is_only_step(run) && count == 0))
         return NO_PROGRESS;
     int64_t within = count > 0 ? 100 * MIN(done, count) / count : 0;
     int64_t percent =
-        (100 * (int64_t)run->next.index + within) / (int64_t)json_array_size(run->steps);
+        (100 * (int64_t)run->next.index + within) / (int64_t)json_array_size(run->sequence->steps);
     return (int)MIN(MAX(percent, json_int_at(run->r->status.draft, "lastOperation.progress")),
                     PROGRESS_MAX);
 }

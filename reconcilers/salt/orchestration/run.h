@@ -17,10 +17,9 @@
 typedef struct {
     const char *master; /* a SaltMaster in the resource's namespace */
 
-    /* Each gives a new array, or NULL, and is asked anew after `succeeded`. So a list can grow from
-     * what a step has found out, but an entry that has been started must stay as it is. */
-    json_t *(*steps)(Reconcile *r);
-    json_t *(*finally)(Reconcile *r);
+    /* Arrays, or NULL. A list can grow from run to run, by what a step has found out, but an entry
+     * that has been started must stay as it is. */
+    const json_t *steps, *finally;
 
     /* The rest is optional. To refuse, a hook fails with ERROR_INVALID in r->error and may set
      * `ret_reason` to a constant; the run then fails with both. After any other error it is called
@@ -40,7 +39,6 @@ typedef struct {
     Reconcile *r;
     Salt *salt;
     const Sequence *sequence;
-    json_t *steps, *finally;
     char *given_up;
     const char *stop_reason; /* Cancelled, Deleted or TimedOut; or NULL */
     NextAction next;
@@ -50,6 +48,9 @@ typedef struct {
     SaltApi *api;       /* may be NULL */
     bool events_arrive; /* from that master */
 } SequenceRun;
+
+/* Whether the current step came from a backup, and so is only looked for. */
+bool run_step_is_restored(const SequenceRun *run);
 
 /* Describes the operation as being at the current step. `detail` may be NULL. */
 void run_describe(SequenceRun *run, const char *reason, const char *detail);

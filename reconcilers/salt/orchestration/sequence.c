@@ -27,11 +27,6 @@ int sequence_claim(Reconcile *r, const char *type)
     return finalizer_claim(r);
 }
 
-static bool is_cancelled_or_deleted(const Reconcile *r)
-{
-    return json_bool_at(r->spec, "cancel") || is_deleting(r->object);
-}
-
 static const char *stop_reason(Reconcile *r)
 {
     /* A restored one sends no step anyway, and has yet to find out what there is to clean up. */
@@ -56,8 +51,9 @@ static void conclude_as_stopped(SequenceRun *run, const char *reason, const char
 
 static void conclude_as_succeeded(SequenceRun *run)
 {
-    size_t count = json_array_size(run->steps);
-    const json_t *first = runner_job_of(run->r->status.draft, json_array_get(run->steps, 0));
+    size_t count = json_array_size(run->sequence->steps);
+    const json_t *first =
+        runner_job_of(run->r->status.draft, json_array_get(run->sequence->steps, 0));
     AUTO(char) *what = count == 1 ? xstrdup(json_text_at(first, "resultMessage"))
                                   : format("%zu steps succeeded", count);
     AUTO(char) *text =
@@ -96,7 +92,7 @@ static char *undone_cleanup(const SequenceRun *run)
 {
     const json_t *status = run->r->status.draft;
     AUTO(Buf) names = buf_make(BUF_UNLIMITED);
-    JSON_EACH(step, has_sent_any_job(status) ? run->finally : NULL)
+    JSON_EACH(step, has_sent_any_job(status) ? run->sequence->finally : NULL)
         if (runner_job_state(runner_job_of(status, step)) != JOB_SUCCEEDED)
             buf_add_item(&names, json_text_at(step, "name"));
     return buf_steal(&names);
@@ -120,7 +116,7 @@ static void finish(SequenceRun *run)
     /* That the last state ended says nothing of how far a failed run got. */
     if (json_int_at(r->status.draft, "lastOperation.progress") == PROGRESS_MAX)
         json_put(r->status.draft, "lastOperation.progress", NULL);
-    sequence_forget(run->salt, r->resource, r->key);
+    tracker_forget(run->salt->tracker, r->resource, r->key);
     operation_cache_drop(r->operations, r->key);
     engine_end(&r->status, outcome.state, outcome.reason, text);
 }
@@ -149,7 +145,8 @@ static Outcome take_next_action(SequenceRun *run)
         const char *name = json_text_at(job, "name");
         if (!runner_job_state_is_known(job))
             return sequence_refuse_unknown(run->r, "job state", json_text_at(job, "state"));
-        if (!json_find(run->steps, "name", name) && !json_find(run->finally, "name", name))
+        if (!json_find(run->sequence->steps, "name", name) &&
+            !json_find(run->sequence->finally, "name", name))
             return sequence_refuse_unknown(run->r, "step", name);
     }
 
@@ -171,8 +168,6 @@ static Outcome take_next_action(SequenceRun *run)
 
 static void run_done(SequenceRun *run)
 {
-    json_decref(run->steps);
-    json_decref(run->finally);
     json_decref(run->master);
     salt_api_unref(run->api);
     free(run->given_up);
@@ -188,23 +183,23 @@ static void run_open(SequenceRun *run)
     run->master = reconcile_get(r, master);
     run->api = links_borrow(run->salt->links, run->master_key, &run->events_arrive);
 
-    run->steps = run->sequence->steps(r);
-    run->finally = run->sequence->finally(r);
     run->given_up = text_replace(annotation_of(r->object, GIVE_UP_ANNOTATION), " ", "");
     run->stop_reason = stop_reason(r);
-    run->next = next_action(&(SequenceState){run->steps, run->finally, r->status.draft,
-                                             run->given_up, run->stop_reason, clock_wall()});
+    run->next =
+        next_action(&(SequenceState){run->sequence->steps, run->sequence->finally, r->status.draft,
+                                     run->given_up, run->stop_reason, clock_wall()});
 }
 
-Outcome sequence_advance(Reconcile *r, Salt *salt, const Sequence *sequence)
+Outcome sequence_advance(Reconcile *r, const Sequence *sequence)
 {
     bool has_begun =
         json_at(r->status.draft, "runnerJobs") || json_at(r->status.draft, "stepsOutcome");
-    Usec delay = has_begun || is_cancelled_or_deleted(r) ? 0 : gate_delay(&r->status);
+    bool is_stopped = json_bool_at(r->spec, "cancel") || is_deleting(r->object);
+    Usec delay = has_begun || is_stopped ? 0 : gate_delay(&r->status);
     if (delay)
         return outcome_after(outcome_unchanged(), delay);
 
-    AUTO(SequenceRun) run = {r, salt, sequence};
+    AUTO(SequenceRun) run = {r, r->data, sequence};
     run_open(&run);
     Outcome outcome = take_next_action(&run);
 
@@ -245,9 +240,4 @@ Outcome sequence_finalize(Reconcile *r)
     Usec left = operation_in(r->status.draft).finished_at + json_integer_value(ttl) * SECONDS -
                 clock_wall();
     return left > 0 ? outcome_after(outcome_of_operation(r), left) : expire(r);
-}
-
-void sequence_forget(Salt *salt, const Resource *resource, const char *key)
-{
-    tracker_forget(salt->tracker, resource, key);
 }

@@ -6,11 +6,6 @@
 
 #define RETRY_MAX (30 * SECONDS)
 
-static bool is_restored(const SequenceRun *run)
-{
-    return !run->next.is_finally && json_bool_at(run->r->status.draft, "restored");
-}
-
 static Stage stage(const void *data)
 {
     const StepJob *job = data;
@@ -29,12 +24,13 @@ static void intend(void *data)
     AUTO(char) *identity = format("%s/%s/%s", r->resource->kind, r->key, finalizer_id(r));
     job->entry = runner_job_prepare(r->status.draft, run->next.step, run->next.is_finally, identity,
                                     clock_wall());
-    runner_job_renew_undoing(r->status.draft, run->next.step, run->finally, identity, clock_wall());
+    runner_job_renew_undoing(r->status.draft, run->next.step, run->sequence->finally, identity,
+                             clock_wall());
     json_put_text(job->entry, "claimStore", json_text_at(run->master, "status.claimStore"));
     json_put_text(job->entry, "pillarVersions", text_or(job->pillar.versions, ""));
     runner_job_set_state(job->entry, JOB_STARTING);
 
-    if (is_restored(run))
+    if (run_step_is_restored(run))
         run_describe(run, "Restoring", "looking for its earlier run");
     else
         run_describe(run, "Running", NULL);
@@ -77,11 +73,6 @@ static int ended(void *data, const Report *report, UNUSED bool *ret_another)
 }
 
 static const IntentStore STORE = {stage, intend, retract, .stopping = stopping, .ended = ended};
-
-/* The runner claims a job's key before it does anything, and a second job with that key ends. */
-static const Driver DRIVER = {
-    RESEND_IF_ABSENT,  .prepare = step_prepare, .start = step_start,    .find = step_poll,
-    .poll = step_poll, .cancel = step_cancel,   .collect = step_collect};
 
 static void memory_free(void *data)
 {
@@ -131,7 +122,7 @@ Outcome step_advance(SequenceRun *run)
     Engine engine = {
         &r->status,
         &r->error,
-        &DRIVER,
+        &SALT_DRIVER,
         &job,
         &STORE,
         &job,
@@ -139,7 +130,7 @@ Outcome step_advance(SequenceRun *run)
         .stop_reason = job.stop_reason,
         .step = name,
         .is_cleanup = is_finally,
-        .is_restored = is_restored(run),
+        .is_restored = run_step_is_restored(run),
     };
     EngineResult result = is_new ? engine_start(&engine, NULL) : engine_follow(&engine);
 
