@@ -9,9 +9,10 @@ static void serve_health(UNUSED void *manager, UNUSED const Request *request, Re
     buf_add_text(&response->body, "ok\n");
 }
 
-static void serve_readiness(void *manager, UNUSED const Request *request, Response *response)
+static void serve_readiness(void *data, UNUSED const Request *request, Response *response)
 {
-    bool ready = manager_is_ready(manager);
+    const Manager *manager = data;
+    bool ready = manager->ready;
     response->status = ready ? 200 : 503;
     buf_add_text(&response->body, ready ? "ok\n" : "the caches are not full\n");
 }

@@ -88,11 +88,10 @@ static int read_token(Manager *manager, Ref ref, char **ret, Error *error)
     AUTO(char) *key = ref_key(ref);
     AUTO(json_t) *repository = cache_get_json(manager_cache(manager, &OSM_REPOSITORY), key);
     const char *name = json_text_at(repository, "spec.webhook.secretRef.name");
-    const char *namespace = *name ? namespace_of(repository) : manager_namespace(manager);
+    const char *namespace = *name ? namespace_of(repository) : manager->options.namespace;
 
     AUTO(json_t) *data = NULL;
-    if (secret_read(manager_kube(manager), namespace, text_or(name, DECOY_SECRET), &data, error) <
-            0 &&
+    if (secret_read(manager->kube, namespace, text_or(name, DECOY_SECRET), &data, error) < 0 &&
         error->code != ERROR_NOT_FOUND)
         return -1;
     const json_t *token = *name ? json_object_get(data, "token") : NULL;
@@ -107,7 +106,7 @@ static int request_sync(Manager *manager, Ref ref, Error *error)
     AUTO(json_t) *patch = json_object();
     AUTO(char) *request = format(OSM_PUSH_REQUEST "%s", time_text_micro(clock_wall()).text);
     set_annotation(patch, RECONCILE_AT_ANNOTATION, request);
-    return kube_patch(manager_kube(manager), ref, patch, NULL, error);
+    return kube_patch(manager->kube, ref, patch, NULL, error);
 }
 
 static int deliver(Manager *manager, const Request *request, Response *response, Error *error)
@@ -115,7 +114,7 @@ static int deliver(Manager *manager, const Request *request, Response *response,
     Ref ref = {&OSM_REPOSITORY, request_parameter(request, "namespace"),
                request_parameter(request, "name")};
     AUTO(char) *token = NULL;
-    if (!manager_is_ready(manager))
+    if (!manager->ready)
         return fail(error, ERROR_FAILED, "not ready");
     if (read_token(manager, ref, &token, error) < 0)
         return -1;

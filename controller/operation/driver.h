@@ -48,7 +48,11 @@ typedef struct {
     Usec deadline; /* by clock_wall: when the peer's own time limit for the job passes, or 0 */
 } Report;
 
-void report_done(Report *report);
+static inline void report_done(Report *report)
+{
+    free(report->description);
+    json_decref(report->handle);
+}
 DEFINE_AUTO_VALUE(Report, report_done)
 
 static inline bool report_has_ended(const Report *report)

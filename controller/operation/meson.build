@@ -1,5 +1,4 @@
 sources += files(
-  'driver.c',
   'engine.c',
   'gate.c',
   'inbox.c',

@@ -5,7 +5,6 @@
 #include "base/metrics.h"
 #include "base/text.h"
 #include "base/thread.h"
-#include "controller/runtime/waits.h"
 #include "controller/status/last_operation.h"
 
 /* Including those that have left the pool to talk to peers. */
@@ -53,13 +52,14 @@ struct Controller {
     Runner *runner;
     size_t concurrency;
     char *labels, *queue_labels;
-    WriteBackoff *write_backoff;
-    OperationCache *operations;
 
     Mutex mutex;
     Cond has_work, run_ended;
     Queue *queue;
-    Waits waits;
+    KeyMemory *memories; /* of the keys that are not running */
+    /* Maps of sets: which keys run again when something that they have read changes. A key's topics
+     * last until its next run, which names them anew. */
+    json_t *keys_by_topic, *topics_by_key;
     bool started, closed;
     Worker *workers;
     Worker *retired; /* the last one, which is yet to be joined */
@@ -77,9 +77,8 @@ Controller *controller_new(Manager *manager, Cache *cache, const ControllerSpec 
 {
     Controller *c =
         NEW(Controller, manager, cache, *spec, runner, concurrency,
-            .operations = operation_cache_new(), .mutex = MUTEX_INIT, .has_work = COND_INIT,
-            .run_ended = COND_INIT, .queue = queue_new(), .waits = waits_make());
-    c->write_backoff = write_backoff_new();
+            .mutex = MUTEX_INIT, .has_work = COND_INIT,
+            .run_ended = COND_INIT, .queue = queue_new(), .keys_by_topic = json_object(), .topics_by_key = json_object());
     c->labels = format("controller=\"%s\"", spec->name);
     c->queue_labels = format("%s,name=\"%s\"", c->labels, spec->name);
 
@@ -105,9 +104,9 @@ void controller_free(Controller *controller)
 {
     worker_join(controller->retired);
     queue_free(controller->queue);
-    waits_done(&controller->waits);
-    write_backoff_free(controller->write_backoff);
-    operation_cache_free(controller->operations);
+    HASH_FREE_ALL(controller->memories, key_memory_free);
+    json_decref(controller->keys_by_topic);
+    json_decref(controller->topics_by_key);
     free(controller->labels);
     free(controller->queue_labels);
     free(controller);
@@ -123,14 +122,24 @@ Manager *controller_manager(const Controller *controller)
     return controller->manager;
 }
 
-OperationCache *controller_operation_cache(const Controller *controller)
+KeyMemory *controller_take_memory(Controller *controller, const char *key)
 {
-    return controller->operations;
+    LOCKED(&controller->mutex);
+    KeyMemory *memory = NULL;
+    HASH_FIND_STR(controller->memories, key, memory);
+    if (!memory)
+        return NEW(KeyMemory, xstrdup(key));
+    HASH_DEL(controller->memories, memory);
+    return memory;
 }
 
-WriteBackoff *controller_write_backoff(const Controller *controller)
+void controller_return_memory(Controller *controller, KeyMemory *owned)
 {
-    return controller->write_backoff;
+    LOCKED(&controller->mutex);
+    if (owned->operation || owned->failed_version)
+        HASH_ADD_STR(controller->memories, key, owned);
+    else
+        key_memory_free(owned);
 }
 
 static void worker_run(void *data);
@@ -171,6 +180,17 @@ static void retire(Controller *c, Worker *worker)
         wake_or_start_worker(c);
 }
 
+static void forget_topics(Controller *c, const char *key)
+{
+    JSON_EACH_MEMBER(topic, member, json_object_get(c->topics_by_key, key)) {
+        json_t *keys = json_object_get(c->keys_by_topic, topic);
+        json_object_del(keys, key);
+        if (json_object_size(keys) == 0)
+            json_object_del(c->keys_by_topic, topic);
+    }
+    json_object_del(c->topics_by_key, key);
+}
+
 /* Blocks until there is a key to run. Returns NULL when the worker is to end. */
 static const char *begin_run(Controller *c, Worker *worker)
 {
@@ -181,7 +201,7 @@ static const char *begin_run(Controller *c, Worker *worker)
         if (key) {
             c->running++;
             worker->busy_since = now;
-            waits_forget(&c->waits, key);
+            forget_topics(c, key);
             metric_observe(&queue_time, c->queue_labels, waited);
             if (has_more(c))
                 wake_or_start_worker(c);
@@ -302,11 +322,9 @@ static Worker *take_workers_if_idle(Controller *c, Usec deadline)
 
 void controller_drain(Controller *controller, Usec deadline)
 {
-    for (Worker *worker = take_workers_if_idle(controller, deadline), *next; worker;
-         worker = next) {
-        next = worker->next;
+    Worker *workers = take_workers_if_idle(controller, deadline), *worker, *next;
+    LL_FOREACH_SAFE(workers, worker, next)
         worker_join(worker);
-    }
 }
 
 static char *topic_of(const Resource *resource, const Index *index, const char *value)
@@ -314,26 +332,34 @@ static char *topic_of(const Resource *resource, const Index *index, const char *
     return format("%s %s %s", resource->kind, index ? index->name : "key", value);
 }
 
+static void add_to_set(json_t *map, const char *name, const char *member)
+{
+    if (!json_object_get(map, name))
+        json_object_set_new_nocheck(map, name, json_object());
+    json_set_add(json_object_get(map, name), member);
+}
+
 void controller_wait_for(Controller *controller, const char *key, const Resource *resource,
                          const Index *index, const char *value)
 {
     AUTO(char) *topic = topic_of(resource, index, value ? value : "");
     LOCKED(&controller->mutex);
-    waits_add(&controller->waits, key, topic);
+    add_to_set(controller->keys_by_topic, topic, key);
+    add_to_set(controller->topics_by_key, key, topic);
 }
 
 static void wake_waiting(Controller *c, const Resource *resource, const Index *index,
                          const char *value)
 {
     AUTO(char) *topic = topic_of(resource, index, value);
-    JSON_EACH_MEMBER(key, member, waits_for(&c->waits, topic))
+    JSON_EACH_MEMBER(key, member, json_object_get(c->keys_by_topic, topic))
         enqueue(c, key, LEVEL_LIVE);
 }
 
 static void wake_readers(Controller *c, const Resource *resource, const Cache *cache,
                          const Change *change)
 {
-    if (json_object_size(c->waits.by_topic) == 0)
+    if (json_object_size(c->keys_by_topic) == 0)
         return;
     const Object *old = change->before ?: change->after, *new = change->after ?: change->before;
     wake_waiting(c, resource, NULL, object_key(new));

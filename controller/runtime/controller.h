@@ -1,9 +1,8 @@
 /* A controller: one kind's work queue, and the workers that run its reconciler. Thread-safe. */
 #pragma once
 
-#include "controller/runtime/operation_cache.h"
+#include "controller/runtime/key_memory.h"
 #include "controller/runtime/queue.h"
-#include "controller/runtime/write_backoff.h"
 #include "watch/kube/cache.h"
 #include "watch/kube/resource.h"
 
@@ -50,8 +49,10 @@ void controller_free(Controller *controller);
 
 const ControllerSpec *controller_spec(const Controller *controller);
 Manager *controller_manager(const Controller *controller);
-OperationCache *controller_operation_cache(const Controller *controller);
-WriteBackoff *controller_write_backoff(const Controller *controller);
+
+/* Gives what is remembered of a key, which may be nothing yet. A run then gives it back or frees it. */
+KeyMemory *controller_take_memory(Controller *controller, const char *key);
+void controller_return_memory(Controller *controller, KeyMemory *owned);
 
 /* Queues every cached object, those in mid-operation first. Until then, keys are ignored. */
 void controller_start(Controller *controller);

@@ -1,7 +1,5 @@
 #include "controller/runtime/manager.h"
 
-#include <stdatomic.h>
-
 #include "base/log.h"
 #include "base/metrics.h"
 #include "base/text.h"
@@ -15,38 +13,17 @@
 /* A run may be cut at any instant without harm, so a shutdown does not wait long for one. */
 #define SHUTDOWN_GRACE (1 * SECONDS)
 
-typedef struct {
+typedef struct Source {
     Manager *manager;
     const Resource *resource;
     Cache *cache;
     Informer *informer;
 } Source;
 
-typedef struct {
+typedef struct ExitHook {
     void (*release)(void *data);
     void *data;
 } ExitHook;
-
-struct Manager {
-    ManagerOptions options;
-    Credentials *credentials;
-    Stop *cancel; /* ends every request but the Lease's */
-    Http *http;
-    Kube *kube;
-    Events *events;
-    Peers *peers;
-    Resource served_namespaces; /* watched only if there is a selector */
-
-    Source **sources;
-    size_t source_count;
-    Controller **controllers;
-    size_t controller_count;
-    ExitHook *hooks;
-    size_t hook_count;
-
-    Stop *stop;
-    atomic_bool ready, leading, lost_lease;
-};
 
 static void wake_controller(void *controller, const char *key)
 {
@@ -63,7 +40,7 @@ static void on_namespace(void *data, const Change *change)
 
 Manager *manager_new(const ManagerOptions *options)
 {
-    Manager *m = NEW(Manager, *options, credentials_new(options->config), stop_new());
+    Manager *m = NEW(Manager, *options, .credentials = credentials_new(options->config), .cancel = stop_new());
     m->http = http_new(m->cancel);
     m->kube = kube_new(m->http, m->credentials);
     m->events = events_new(m->kube);
@@ -255,31 +232,6 @@ int manager_run(Manager *manager, Stop *stop, Error *error)
     return result;
 }
 
-Kube *manager_kube(const Manager *manager)
-{
-    return manager->kube;
-}
-
-Http *manager_http(const Manager *manager)
-{
-    return manager->http;
-}
-
-Events *manager_events(const Manager *manager)
-{
-    return manager->events;
-}
-
-Peers *manager_peers(const Manager *manager)
-{
-    return manager->peers;
-}
-
-const char *manager_namespace(const Manager *manager)
-{
-    return manager->options.namespace;
-}
-
 Status manager_open_status(const Manager *manager, const Resource *resource, json_t *object)
 {
     StatusWriter writer = {manager->kube, manager->events, manager_cache(manager, resource)};
@@ -293,16 +245,6 @@ bool manager_serves(const Manager *manager, const char *key)
         return true;
     AUTO(char) *namespace = xstrndup(key, slash - key);
     return cache_has(manager_cache(manager, &manager->served_namespaces), namespace);
-}
-
-bool manager_is_leading(const Manager *manager)
-{
-    return manager->leading;
-}
-
-bool manager_is_ready(const Manager *manager)
-{
-    return manager->ready;
 }
 
 void manager_render_metrics(const Manager *manager, Buf *out)

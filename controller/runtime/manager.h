@@ -17,6 +17,28 @@ typedef struct {
     Runner *runner;                 /* see runner.h */
 } ManagerOptions;
 
+struct Manager {
+    /* Any thread may read these. */
+    ManagerOptions options;
+    Kube *kube;
+    Http *http; /* stopped at shutdown, and fenced by the Lease */
+    Events *events;
+    Peers *peers;
+    _Atomic bool ready;   /* the caches are full; a standby is ready too */
+    _Atomic bool leading; /* the controllers are running */
+
+    /* The rest is for manager.c. */
+    Credentials *credentials;
+    Stop *stop;
+    Stop *cancel; /* ends every request but the Lease's */
+    _Atomic bool lost_lease;
+    Resource served_namespaces; /* watched only if there is a selector */
+    struct Source **sources;
+    Controller **controllers;
+    struct ExitHook *hooks;
+    size_t source_count, controller_count, hook_count;
+};
+
 /* What `options` points to must outlive the result. */
 Manager *manager_new(const ManagerOptions *options);
 void manager_free(Manager *manager);
@@ -38,12 +60,6 @@ MUST_CHECK int manager_run(Manager *manager, Stop *stop, Error *error);
 
 /* The rest is thread-safe. */
 
-Kube *manager_kube(const Manager *manager);
-/* Stopped at shutdown, and fenced by the Lease. */
-Http *manager_http(const Manager *manager);
-Events *manager_events(const Manager *manager);
-Peers *manager_peers(const Manager *manager);
-const char *manager_namespace(const Manager *manager);
 /* NULL if none has that name. */
 Controller *manager_controller(const Manager *manager, const char *name);
 /* NULL for a kind that is not watched. */
@@ -54,9 +70,5 @@ Status manager_open_status(const Manager *manager, const Resource *resource, jso
 
 /* Whether a key is of a namespace that this shard serves, or of none. */
 bool manager_serves(const Manager *manager, const char *key);
-/* Whether the controllers are running. */
-bool manager_is_leading(const Manager *manager);
-/* Whether the caches are full. A standby is ready too. */
-bool manager_is_ready(const Manager *manager);
 
 void manager_render_metrics(const Manager *manager, Buf *out);

@@ -149,8 +149,16 @@ const char *queue_take(Queue *queue, Usec now, Usec *ret_waited)
     return item->key;
 }
 
-static void end_run(Queue *queue, Item *item, Usec delay, Usec now)
+static Item *find_running(const Queue *queue, const char *key)
 {
+    Item *item = find(queue, key);
+    assert(item && item->state == RUNNING);
+    return item;
+}
+
+void queue_postponed(Queue *queue, const char *key, Usec delay, Usec now)
+{
+    Item *item = find_running(queue, key);
     if (item->again) {
         item->again = false;
         make_ready(queue, item, now);
@@ -164,26 +172,16 @@ static void end_run(Queue *queue, Item *item, Usec delay, Usec now)
 
 void queue_done(Queue *queue, const char *key, Usec delay, Usec now)
 {
-    Item *item = find(queue, key);
-    assert(item && item->state == RUNNING);
-    item->failures = 0;
-    end_run(queue, item, delay, now);
-}
-
-void queue_postponed(Queue *queue, const char *key, Usec delay, Usec now)
-{
-    Item *item = find(queue, key);
-    assert(item && item->state == RUNNING);
-    end_run(queue, item, delay, now);
+    find_running(queue, key)->failures = 0;
+    queue_postponed(queue, key, delay, now);
 }
 
 void queue_failed(Queue *queue, const char *key, Usec longest, Usec now)
 {
-    Item *item = find(queue, key);
-    assert(item && item->state == RUNNING);
+    Item *item = find_running(queue, key);
     Usec delay = MIN(BACKOFF_FIRST << item->failures, BACKOFF_LONGEST);
     item->failures += delay < BACKOFF_LONGEST;
-    end_run(queue, item, MIN(delay, longest), now);
+    queue_postponed(queue, key, MIN(delay, longest), now);
 }
 
 size_t queue_depth(const Queue *queue, Level level)

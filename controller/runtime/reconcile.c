@@ -1,6 +1,6 @@
 #include "controller/runtime/reconcile.h"
 
-/* Each asks to be woken before it reads, so that no change can fall between the two. */
+/* Each of these asks to be woken before it reads, so that no change can fall between the two. */
 json_t *reconcile_get(Reconcile *r, Ref ref)
 {
     AUTO(char) *key = ref_key(ref);
@@ -35,7 +35,7 @@ bool reconcile_claim_peer(Reconcile *r, const char *peer)
     replace_string(&r->peer, xstrdup(peer));
     r->throttle = throttle_of(peer);
     bool granted =
-        !r->throttle.until && peers_claim(manager_peers(r->manager), peer, r->controller, r->key);
+        !r->throttle.until && peers_claim(r->manager->peers, peer, r->controller, r->key);
     r->in_line = !granted;
     peer_calls_reset(&r->calls);
     if (granted && !r->has_peer) {
@@ -47,7 +47,7 @@ bool reconcile_claim_peer(Reconcile *r, const char *peer)
 
 void reconcile_release_slot(Reconcile *r, PeerVerdict verdict, const char *reason)
 {
-    Peers *peers = manager_peers(r->manager);
+    Peers *peers = r->manager->peers;
     if (r->calls.called && (verdict == PEER_FAILED || verdict == PEER_SILENT))
         peers_explain(peers, r->controller, r->key, reason, r->calls.summary);
     peers_release(peers, r->controller, r->key, verdict);
@@ -67,7 +67,7 @@ int reconcile_save(Reconcile *r)
 void reconcile_event(Reconcile *r, EventType type, const char *reason, const char *pattern, ...)
 {
     AUTO(char) *message = FORMAT_ARGUMENTS(pattern);
-    events_record(manager_events(r->manager), r->resource, r->object, type, reason, message);
+    events_record(r->manager->events, r->resource, r->object, type, reason, message);
 }
 
 static Outcome conclude(Reconcile *r, Health health, const char *reason, const char *message)

@@ -25,7 +25,7 @@ struct Reconcile {
     Kube *kube;
     Http *http; /* for peers */
 
-    OperationCache *operations; /* of its kind */
+    KeyMemory *memory; /* from its earlier runs */
     Controller *controller;
     bool has_peer, in_line;
     char *peer;        /* the one that it claimed last, or NULL */

@@ -27,7 +27,7 @@ static json_t *parse_without_spec(const Object *object)
 static Outcome wait_for_throttle(Reconcile *r, Outcome outcome)
 {
     Usec left = r->throttle.until - clock_now();
-    peers_release(manager_peers(r->manager), r->controller, r->key, PEER_NOT_CALLED);
+    peers_release(r->manager->peers, r->controller, r->key, PEER_NOT_CALLED);
     if (outcome.kind == OUTCOME_DONE) {
         outcome.kind = OUTCOME_POSTPONED;
         if (left >= THROTTLE_SHOWN_MIN)
@@ -40,7 +40,7 @@ static Outcome wait_for_throttle(Reconcile *r, Outcome outcome)
  * resource has not called it. */
 static Outcome wait_in_line(Reconcile *r, Outcome outcome)
 {
-    AUTO(PeerWait) wait = peers_wait_of(manager_peers(r->manager), r->controller, r->key);
+    AUTO(PeerWait) wait = peers_wait_of(r->manager->peers, r->controller, r->key);
     bool shows_own_failure =
         wait.has_failed && json_int_at(r->status.draft, "observedGeneration") ==
                                json_int_at(r->object, "metadata.generation");
@@ -63,31 +63,30 @@ static Outcome release_peer(Reconcile *r, Outcome outcome)
     /* If it has just been throttled, its next run says so, and sleeps for as long as it must. */
     if (r->peer && throttle_of(r->peer).until > clock_now() + THROTTLE_SHOWN_MIN)
         return outcome_after(outcome, BACKOFF_FIRST);
-    if (retries && peers_is_down(manager_peers(r->manager), r->controller, r->key))
+    if (retries && peers_is_down(r->manager->peers, r->controller, r->key))
         return outcome_after(outcome, peer_calls_probe_delay(&r->calls));
     return outcome;
 }
 
-static void report(const Reconcile *r, const Error *error)
+static void report(const Reconcile *r)
 {
-    bool routine = error->code == ERROR_CONFLICT || error->code == ERROR_CANCELLED;
+    bool routine = r->error.code == ERROR_CONFLICT || r->error.code == ERROR_CANCELLED;
     log_write(routine ? LOG_LEVEL_DEBUG : LOG_LEVEL_ERROR, "cannot reconcile", "kind",
-              r->resource->kind, "name", r->key, "error", error->message, NULL);
+              r->resource->kind, "name", r->key, "error", r->error.message, NULL);
 }
 
 /* A write that the API server refuses leaves status as it was, so an Event has to tell of it. */
 static Outcome back_off_writes(Reconcile *r, Outcome outcome)
 {
-    WriteBackoff *backoff = controller_write_backoff(r->controller);
     const Error *failure = &r->status.failure;
     if (!failure->code && r->status.written)
-        write_backoff_reset(backoff, r->key);
+        write_backoff_reset(r->memory);
     if (!failure->code || failure->code == ERROR_CANCELLED)
         return outcome;
 
     bool refused = failure->code == ERROR_INVALID || failure->code == ERROR_DENIED;
     Usec longest = refused ? BACKOFF_LONGEST : WRITE_PROBE_DELAY;
-    write_backoff_failed(backoff, r->key, json_text_at(r->object, "metadata.resourceVersion"),
+    write_backoff_failed(r->memory, json_text_at(r->object, "metadata.resourceVersion"),
                          longest, clock_now());
     if (refused)
         reconcile_event(r, EVENT_WARNING, "StatusRefused", "%s", failure->message);
@@ -110,7 +109,7 @@ static Outcome close_run(Reconcile *r, Outcome outcome)
     if (r->status.gone)
         return outcome_unchanged();
     if (outcome.kind == OUTCOME_RETRY)
-        report(r, &r->error);
+        report(r);
     return back_off_writes(r, outcome);
 }
 
@@ -134,61 +133,65 @@ static void observe_request(void *data, const char *authority, const HttpReply *
         peer_calls_note(&r->calls, authority, reply, error);
 }
 
+static Outcome run_on(Reconcile *r, const ControllerSpec *spec, const Object *cached)
+{
+    AUTO(json_t) *object = NULL;
+    bool readable = object_parse(cached, &object, &r->error) == 0;
+    r->object = object = readable ? object : parse_without_spec(cached);
+    Usec early = write_backoff_left(r->memory, json_text_at(object, "metadata.resourceVersion"), clock_now());
+    if (early > 0) {
+        peers_release(r->manager->peers, r->controller, r->key, PEER_NOT_CALLED);
+        return (Outcome){OUTCOME_POSTPONED, early};
+    }
+
+    r->namespace = namespace_of(object);
+    r->name = name_of(object);
+    r->spec = json_at(object, "spec");
+    r->status = manager_open_status(r->manager, spec->resource, object);
+
+    http_set_hooks((HttpHooks){spec->in_every_shard ? NULL : is_still_served, observe_request, r,
+                               r->namespace});
+    Outcome outcome = readable ? spec->reconcile(r) : outcome_from_error(r, "Unreadable");
+    outcome = r->throttle.until ? wait_for_throttle(r, outcome)
+              : r->in_line      ? wait_in_line(r, outcome)
+                               : release_peer(r, outcome);
+
+    if (!spec->has_no_status)
+        outcome = close_run(r, outcome);
+    else if (outcome.kind == OUTCOME_RETRY)
+        report(r);
+    http_set_hooks((HttpHooks){0});
+    status_done(&r->status);
+    free(r->peer);
+    return outcome;
+}
+
 Outcome reconcile_run(Controller *controller, const char *key, bool *ret_had_peer)
 {
     const ControllerSpec *spec = controller_spec(controller);
     Manager *manager = controller_manager(controller);
+    AUTO(KeyMemory) *memory = controller_take_memory(controller, key);
+    AUTO(Object) *cached = cache_get(manager_cache(manager, spec->resource), key);
+    if (!cached || !(spec->in_every_shard || manager_serves(manager, key))) {
+        if (spec->forget)
+            spec->forget(spec->data, key);
+        peers_forget(manager->peers, controller, key);
+        return outcome_unchanged();
+    }
+
     Reconcile r = {
         .resource = spec->resource,
         .key = key,
         .data = spec->data,
         .manager = manager,
-        .kube = manager_kube(manager),
-        .http = manager_http(manager),
-        .operations = controller_operation_cache(controller),
+        .kube = manager->kube,
+        .http = manager->http,
+        .memory = memory,
         .controller = controller,
         .calls = {.mutex = MUTEX_INIT},
     };
-
-    AUTO(Object) *cached = cache_get(manager_cache(manager, spec->resource), key);
-    if (!cached || !(spec->in_every_shard || manager_serves(manager, key))) {
-        if (spec->forget)
-            spec->forget(spec->data, key);
-        operation_cache_drop(controller_operation_cache(controller), key);
-        peers_forget(manager_peers(manager), controller, key);
-        write_backoff_reset(controller_write_backoff(controller), key);
-        return outcome_unchanged();
-    }
-
-    AUTO(json_t) *object = NULL;
-    bool readable = object_parse(cached, &object, &r.error) == 0;
-    r.object = object = readable ? object : parse_without_spec(cached);
-    Usec early = write_backoff_left(controller_write_backoff(controller), key,
-                                    json_text_at(object, "metadata.resourceVersion"), clock_now());
-    if (early > 0) {
-        peers_release(manager_peers(manager), controller, key, PEER_NOT_CALLED);
-        return (Outcome){OUTCOME_POSTPONED, early};
-    }
-
-    r.namespace = namespace_of(object);
-    r.name = name_of(object);
-    r.spec = json_at(object, "spec");
-    r.status = manager_open_status(manager, spec->resource, object);
-
-    http_set_hooks((HttpHooks){spec->in_every_shard ? NULL : is_still_served, observe_request, &r,
-                               r.namespace});
-    Outcome outcome = readable ? spec->reconcile(&r) : outcome_from_error(&r, "Unreadable");
-    outcome = r.throttle.until ? wait_for_throttle(&r, outcome)
-              : r.in_line      ? wait_in_line(&r, outcome)
-                               : release_peer(&r, outcome);
+    Outcome outcome = run_on(&r, spec, cached);
+    controller_return_memory(controller, TAKE(memory));
     *ret_had_peer = r.has_peer;
-
-    if (spec->has_no_status && outcome.kind == OUTCOME_RETRY)
-        report(&r, &r.error);
-    if (!spec->has_no_status)
-        outcome = close_run(&r, outcome);
-    http_set_hooks((HttpHooks){0});
-    status_done(&r.status);
-    free(r.peer);
     return outcome;
 }

@@ -63,7 +63,7 @@ static int choose_namespace(Reconcile *r, json_t *resolved)
     if (json_at(r->spec, "targetNamespace") && !is_in_broker_namespace(r))
         return fail(&r->error, ERROR_INVALID,
                     "spec.targetNamespace is allowed only in the operator's --broker-namespace");
-    if (streq(target, manager_namespace(r->manager)) || starts_with(target, "kube-") ||
+    if (streq(target, r->manager->options.namespace) || starts_with(target, "kube-") ||
         sandbox_is_named(target))
         return fail(&r->error, ERROR_INVALID, "services are never provisioned in namespace %s",
                     target);

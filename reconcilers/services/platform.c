@@ -53,7 +53,7 @@ int platform_secret_recover(Manager *manager, const Resource *resource, const js
                             Error *error)
 {
     /* An update or a deletion may have removed the Secret since `object` was read. */
-    Kube *kube = manager_kube(manager);
+    Kube *kube = manager->kube;
     Ref owner = ref_to(resource, object);
     AUTO(json_t) *live = NULL;
     if (kube_find(kube, owner, &live, error) < 0)

@@ -76,8 +76,8 @@ static int fetch(Manager *manager, const Resource *resource, const json_t *objec
 {
     AUTO(char) *owner = format("%s/%s/%s", resource->kind, namespace_of(object), name_of(object));
     AUTO(char) *name = format("record-%s", id);
-    Ref ref = {&SECRET, manager_namespace(manager), name};
-    if (*id && kube_find(manager_kube(manager), ref, &record->secret, error) < 0)
+    Ref ref = {&SECRET, manager->options.namespace, name};
+    if (*id && kube_find(manager->kube, ref, &record->secret, error) < 0)
         return fail_within(error, "cannot read the record");
     if (record->secret)
         return decode(record, resource, owner, error);
@@ -99,7 +99,7 @@ int record_load(Reconcile *r, Record *record)
 static json_t *new_secret(const Reconcile *r, const Record *record)
 {
     AUTO(char) *name = format("record-%s", finalizer_id(r));
-    json_t *secret = object_make((Ref){&SECRET, manager_namespace(r->manager), name});
+    json_t *secret = object_make((Ref){&SECRET, r->manager->options.namespace, name});
     json_put_text(secret, "type", RECORD_TYPE);
     set_label(secret, MANAGED_BY_LABEL, MANAGED_BY);
     set_annotation(secret, "lastop.dev/owner", json_text_at(record->data, "owner"));

@@ -25,7 +25,7 @@ DEFINE_AUTO(Cached, cached_free)
 
 static Cached *cached_from(Reconcile *r, Record *record)
 {
-    operation_cache_drop(r->operations, r->key);
+    key_memory_set_operation(r->memory, NULL, NULL);
     return NEW(Cached, {TAKE(record->data), TAKE(record->secret)});
 }
 
@@ -158,7 +158,7 @@ static Outcome run(Reconcile *r, const RunKind *kind, Cached *owned, bool is_new
 
     Outcome outcome = drive(&engine, &store, is_new);
     if (store.is_stored && operation_in(r->status.draft).running)
-        operation_cache_put(r->operations, r->key, TAKE(cached), cached_free);
+        key_memory_set_operation(r->memory, TAKE(cached), cached_free);
     return outcome;
 }
 
@@ -229,14 +229,14 @@ static Outcome await_record(Reconcile *r)
                             "waiting for its record, the Secret record-%s in %s, to be restored; "
                             "if it is a copy, or is to forget what it had, remove the "
                             "annotation " ID_ANNOTATION,
-                            finalizer_id(r), manager_namespace(r->manager)),
+                            finalizer_id(r), r->manager->options.namespace),
             recheck_soon(r));
 
     Outcome stalled =
         outcome_stalled(r, "RecordLost",
                         "its record, the Secret record-%s in %s, is gone; restore that, or "
                         "delete this resource and " TO_ABANDON,
-                        finalizer_id(r), manager_namespace(r->manager));
+                        finalizer_id(r), r->manager->options.namespace);
     return outcome_after(stalled, recheck_soon(r));
 }
 
@@ -265,7 +265,7 @@ bool run_open_record(Reconcile *r, const RunKind *kind, Record *record, Outcome 
 
 static Outcome follow(Reconcile *r, const RunKind *kind)
 {
-    AUTO(Cached) *cached = operation_cache_take(r->operations, r->key);
+    AUTO(Cached) *cached = TAKE(r->memory->operation);
     if (cached && !record_is_ahead(r, &cached->record))
         return run(r, kind, TAKE(cached), false);
 

@@ -78,7 +78,7 @@ static bool admit(void *data, const Request *request, Response *response)
         refuse(response, 412, "this broker serves version 2.17, and any other 2.x");
     } else if (has_stray_path(request)) {
         refuse(response, 404, "there is nothing at this path");
-    } else if (!manager_is_ready(api->manager)) {
+    } else if (!api->manager->ready) {
         response_header(response, "Retry-After", "1");
         refuse(response, 503, "this replica is starting or stopping");
     }
@@ -99,7 +99,7 @@ static void release(void *data)
 
 static int configure(BrokerApi *api, const BrokerApiOptions *options, Error *error)
 {
-    if (streq(options->namespace, manager_namespace(api->manager)) ||
+    if (streq(options->namespace, api->manager->options.namespace) ||
         starts_with(options->namespace, "kube-"))
         return fail(error, ERROR_INVALID,
                     "bundles never run against namespace %s, so the broker API needs another",

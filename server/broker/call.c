@@ -161,7 +161,7 @@ static void answer_failure(Call *call)
 
 void call_run(BrokerApi *api, CallStep step, const Request *request, Response *response)
 {
-    Call call = {api, manager_kube(api->manager), request, response, call_resource(request)};
+    Call call = {api, api->manager->kube, request, response, call_resource(request)};
     bool may_wait = call.resource == &SERVICE_BINDING && !call_will_poll(&call) &&
                     list_contains("PUT,DELETE", request->method);
     api->waiting_calls += may_wait;

@@ -56,7 +56,7 @@ static int check_target(Call *call, const char *target)
         return 0;
     AUTO(json_t) *namespace = NULL;
     bool may_be_open = api->target_selector && !starts_with(target, "kube-") &&
-                       !streq(target, manager_namespace(api->manager));
+                       !streq(target, api->manager->options.namespace);
     if (may_be_open && find_namespace(call, target, &namespace) < 0)
         return -1;
     if (!namespace || is_deleting(namespace) || !selector_matches(api->target_selector, namespace))

@@ -1,9 +1,9 @@
 #include "test/unit/unit.h"
 
 #include "base/buf.h"
+#include "controller/runtime/key_memory.h"
 #include "controller/runtime/peers.h"
 #include "controller/runtime/queue.h"
-#include "controller/runtime/write_backoff.h"
 
 static const char *take(Queue *queue, Usec now)
 {
@@ -54,18 +54,19 @@ TEST(a_run_that_could_not_try_keeps_its_backoff)
 
 TEST(a_failed_status_write_holds_a_key_until_its_resource_changes)
 {
-    AUTO(WriteBackoff) *backoff = write_backoff_new();
+    AUTO(KeyMemory) *memory = NEW(KeyMemory, 0);
+    assert_int_equal(write_backoff_left(memory, "1", 0), 0);
     for (Usec delay = BACKOFF_FIRST; delay < HOURS; delay *= 2) {
-        write_backoff_failed(backoff, "a", "1", BACKOFF_LONGEST, 0);
-        assert_int_equal(write_backoff_left(backoff, "a", "1", 0), MIN(delay, BACKOFF_LONGEST));
+        write_backoff_failed(memory, "1", BACKOFF_LONGEST, 0);
+        assert_int_equal(write_backoff_left(memory, "1", 0), MIN(delay, BACKOFF_LONGEST));
     }
-    assert_int_equal(write_backoff_left(backoff, "a", "1", BACKOFF_LONGEST), 0);
-    assert_int_equal(write_backoff_left(backoff, "a", "2", 0), 0);
-    assert_int_equal(write_backoff_left(backoff, "b", "1", 0), 0);
+    assert_int_equal(write_backoff_left(memory, "1", BACKOFF_LONGEST), 0);
+    assert_int_equal(write_backoff_left(memory, "2", 0), 0);
 
-    write_backoff_reset(backoff, "a");
-    write_backoff_failed(backoff, "a", "1", BACKOFF_LONGEST, 0);
-    assert_int_equal(write_backoff_left(backoff, "a", "1", 0), BACKOFF_FIRST);
+    write_backoff_reset(memory);
+    assert_int_equal(write_backoff_left(memory, "1", 0), 0);
+    write_backoff_failed(memory, "1", BACKOFF_LONGEST, 0);
+    assert_int_equal(write_backoff_left(memory, "1", 0), BACKOFF_FIRST);
 }
 
 #define KEYS 12

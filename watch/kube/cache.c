@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <uthash.h>
+#include <utlist.h>
 
 #include "base/text.h"
 #include "base/thread.h"
@@ -102,22 +103,15 @@ static void index_entry(Cache *cache, size_t index, Entry *entry)
         bucket = NEW(Bucket, .value = xstrdup(value));
         HASH_ADD_STR(cache->buckets[index], value, bucket);
     }
-    entry->links[index] = (Link){.next = bucket->first};
-    if (bucket->first)
-        bucket->first->links[index].previous = entry;
-    bucket->first = entry;
+    DL_PREPEND2(bucket->first, entry, links[index].previous, links[index].next);
 }
 
-static void unindex_entry(Cache *cache, size_t index, const Entry *entry)
+static void unindex_entry(Cache *cache, size_t index, Entry *entry)
 {
     Bucket *bucket = find_bucket(cache, index, object_index_value(entry->object, index));
     if (!bucket)
         return;
-    Link link = entry->links[index];
-    *(link.previous ? &link.previous->links[index].next : &bucket->first) = link.next;
-    if (link.next)
-        link.next->links[index].previous = link.previous;
-
+    DL_DELETE2(bucket->first, entry, links[index].previous, links[index].next);
     if (!bucket->first) {
         HASH_DEL(cache->buckets[index], bucket);
         free(bucket->value);

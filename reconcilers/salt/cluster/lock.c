@@ -101,8 +101,7 @@ static bool keeps_lock(const json_t *status, const json_t *action)
             json_find(json_at(status, "recentActions"), "uid", uid_of(action)));
 }
 
-/* The search goes beyond the named one, since a restore from a backup loses the cluster's status.
- */
+/* It looks beyond status.currentAction, since a restore from a backup loses that. */
 static const json_t *find_holder(const json_t *status, const json_t *actions)
 {
     const json_t *named =

@@ -49,8 +49,8 @@ static const char *kubeconfig_of(const json_t *cluster)
     return text_or(json_text_at(cluster, "providerSettings.kubeconfig"), ADMIN_KUBECONFIG);
 }
 
-/* The shipped providers would list the other cluster's nodes, and change those. Where both have
- * listed them, they are the older one's. */
+/* The shipped providers would list the other cluster's nodes, and change those. If both clusters
+ * have listed nodes, those belong to the older one. */
 static int check_own_kubeconfig(Planner *p, ActionType type)
 {
     const json_t *own = p->in->cluster;
@@ -93,8 +93,8 @@ static int plan_for(Planner *p, ActionType type)
                   json_text_at(p->in->action, "type"));
 }
 
-/* It takes the provider's word, and a cluster that has never had nodes. A restored action sends no
- * step, and needs the plan that it may have had then. */
+/* Whether there is no cluster yet: the provider says so, and no nodes have ever been listed. A restored
+ * action sends no step, so for it any error will do: it needs the plan that it may have had. */
 static bool is_absent(const PlanInputs *inputs)
 {
     if (inputs->restored)

@@ -1,6 +1,5 @@
 sources += files(
   'driver.c',
-  'gitops.c',
   'next_action.c',
   'orchestration.c',
   'run.c',

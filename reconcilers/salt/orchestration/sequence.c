@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "controller/operation/gate.h"
 #include "controller/runtime/finalizer.h"
-#include "reconcilers/salt/orchestration/gitops.h"
 #include "reconcilers/salt/orchestration/step.h"
 
 int sequence_claim(Reconcile *r, const char *type)
@@ -117,7 +116,7 @@ static void finish(SequenceRun *run)
     if (json_int_at(r->status.draft, "lastOperation.progress") == PROGRESS_MAX)
         json_put(r->status.draft, "lastOperation.progress", NULL);
     tracker_forget(run->salt->tracker, r->resource, r->key);
-    operation_cache_drop(r->operations, r->key);
+    key_memory_set_operation(r->memory, NULL, NULL);
     engine_end(&r->status, outcome.state, outcome.reason, text);
 }
 
@@ -206,6 +205,38 @@ Outcome sequence_advance(Reconcile *r, const Sequence *sequence)
     Usec deadline = json_time_at(r->status.draft, "deadline", 0);
     bool is_ticking = deadline && !run.stop_reason && !json_at(r->status.draft, "stepsOutcome");
     return is_ticking ? outcome_after(outcome, deadline - clock_wall()) : outcome;
+}
+
+/* Each is the key of a label or an annotation, or the name of a field manager. */
+static const struct {
+    const char *mark, *tool;
+} GITOPS_MARKS[] = {
+    {"kustomize.toolkit.fluxcd.io/name", "Flux"},
+    {"helm.toolkit.fluxcd.io/name", "Flux"},
+    {"kustomize-controller", "Flux"},
+    {"helm-controller", "Flux"},
+    {"argocd.argoproj.io/tracking-id", "Argo CD"},
+    {"argocd.argoproj.io/instance", "Argo CD"},
+    {"argocd-controller", "Argo CD"},
+    {"argocd-application-controller", "Argo CD"},
+    {"objectset.rio.cattle.io/hash", "Fleet"},
+    {"configmanagement.gke.io/managed", "Config Sync"},
+    {"config.k8s.io/owning-inventory", "kpt"},
+    {"kapp.k14s.io/app", "kapp"},
+    {"meta.helm.sh/release-name", "Helm"},
+    /* Argo CD before version 3 tracks by this label alone. */
+    {"app.kubernetes.io/instance", "Argo CD or Helm"},
+};
+
+/* The tool that keeps an object applied, or NULL. Some show only in managedFields, which the cache
+ * drops. */
+static const char *gitops_tool_of(const json_t *object)
+{
+    for (size_t i = 0; i < COUNT(GITOPS_MARKS); i++)
+        if (*label_of(object, GITOPS_MARKS[i].mark) || *annotation_of(object, GITOPS_MARKS[i].mark) ||
+            json_find(json_at(object, "metadata.managedFields"), "manager", GITOPS_MARKS[i].mark))
+            return GITOPS_MARKS[i].tool;
+    return NULL;
 }
 
 /* A tool that keeps the resource applied would create it again, and it would run again. */

@@ -42,7 +42,7 @@ static void retract(void *data)
     runner_job_set_state(job->entry, JOB_PENDING);
 }
 
-/* A run that is cut short looks whole, so only the stored reason tells the two apart. */
+/* Salt reports a run that was stopped early like a complete one, so only the stored reason tells the two apart. */
 static bool stopping(void *data, const char *reason)
 {
     const StepJob *job = data;
@@ -87,7 +87,7 @@ DEFINE_AUTO(JobMemory, memory_free)
 
 static JobMemory *recall(Reconcile *r, const json_t *entry)
 {
-    AUTO(JobMemory) *memory = operation_cache_take(r->operations, r->key);
+    AUTO(JobMemory) *memory = TAKE(r->memory->operation);
     if (memory && runner_job_in_flight(entry) && streq(memory->key, json_text_at(entry, "key")))
         return TAKE(memory);
     return NEW(JobMemory, .last_sign = clock_now(), .ruled_out = json_array());
@@ -99,7 +99,7 @@ static void step_job_done(StepJob *job)
     verdict_done(&job->verdict);
     pillar_done(&job->pillar);
     replace_string(&job->memory->key, xstrdup(json_text_at(job->entry, "key")));
-    operation_cache_put(job->r->operations, job->r->key, job->memory, memory_free);
+    key_memory_set_operation(job->r->memory, job->memory, memory_free);
 }
 DEFINE_AUTO_VALUE(StepJob, step_job_done)
 

@@ -16,8 +16,7 @@
 static void on_pod(void *data, const Change *change)
 {
     const Services *services = data;
-    if (object_same_but_status(change->before, change->after) ||
-        !manager_is_leading(services->manager))
+    if (object_same_but_status(change->before, change->after) || !services->manager->leading)
         return;
     AUTO(char) *text = object_text(change->after ?: change->before);
     Span metadata = scan_member(span_of(text), "metadata");
