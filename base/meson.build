@@ -1,13 +1,13 @@
+subdir('http')
+subdir('yaml')
+
 sources += files(
   'base64.c',
   'buf.c',
   'clock.c',
   'digest.c',
-  'dns.c',
   'error.c',
   'file.c',
-  'http.c',
-  'http_pool.c',
   'json.c',
   'log.c',
   'memory.c',
@@ -15,17 +15,9 @@ sources += files(
   'process.c',
   'random.c',
   'redact.c',
-  'retry_after.c',
   'scan.c',
-  'settings.c',
   'stop.c',
   'text.c',
   'thread.c',
-  'throttle.c',
   'unicode.c',
-  'url.c',
-  'yaml.c',
-  'yaml_hint.c',
-  'yaml_print.c',
-  'yaml_scalar.c',
 )

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "base/yaml_print.h"
+#include "base/yaml/yaml_print.h"
 #include "cli/terminal.h"
 
 int client_run(Client *client, const Usage *usage, ClientAction act)

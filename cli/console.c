@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
+#include "base/http/url.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "base/url.h"
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "server/console/console.h"

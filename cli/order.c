@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "base/yaml.h"
+#include "base/yaml/yaml.h"
 #include "controller/runtime/kinds.h"
 #include "reconcilers/services/tenant/orders.h"
 

@@ -65,9 +65,9 @@ def test_the_folders_of_a_layer_keep_their_order(folder, forbidden):
     assert [pair for pair in includes(folder) if pair[1].startswith(forbidden)] == []
 
 
-def test_no_folder_but_base_is_crowded():
+def test_no_folder_is_crowded():
     sizes = collections.Counter(path.rpartition("/")[0] for path in SOURCES)
-    assert [folder for folder, size in sizes.items() if size > FILES_IN_A_FOLDER_MAX] == ["base"]
+    assert [folder for folder, size in sizes.items() if size > FILES_IN_A_FOLDER_MAX] == []
 
 
 def links():

@@ -2,7 +2,7 @@
  * failure of Kubernetes is never held against the peer. */
 #pragma once
 
-#include "base/http.h"
+#include "base/http/http.h"
 #include "base/thread.h"
 #include "controller/runtime/peers.h"
 

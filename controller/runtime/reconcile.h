@@ -4,7 +4,7 @@
  * for a pod, a job or a peer's asynchronous operation. When it returns, its draft is saved. */
 #pragma once
 
-#include "base/throttle.h"
+#include "base/http/throttle.h"
 #include "controller/operation/engine.h"
 #include "controller/runtime/manager.h"
 #include "controller/runtime/peer_calls.h"

@@ -2,7 +2,7 @@
 
 #include "base/base64.h"
 #include "base/text.h"
-#include "base/yaml.h"
+#include "base/yaml/yaml.h"
 
 json_t *secret_data(const json_t *secret)
 {

@@ -4,10 +4,10 @@
 
 #include "base/digest.h"
 #include "base/hash.h"
+#include "base/http/throttle.h"
+#include "base/http/url.h"
 #include "base/text.h"
 #include "base/thread.h"
-#include "base/throttle.h"
-#include "base/url.h"
 #include "controller/runtime/secret.h"
 #include "watch/source/artifact.h"
 #include "watch/source/git.h"

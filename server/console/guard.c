@@ -4,8 +4,8 @@
 #include <openssl/crypto.h>
 #include <strings.h>
 
+#include "base/http/url.h"
 #include "base/text.h"
-#include "base/url.h"
 
 #define TOKEN_MAX (16 * KIB)
 

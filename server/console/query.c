@@ -1,7 +1,7 @@
 #include "server/console/query.h"
 
+#include "base/http/url.h"
 #include "base/text.h"
-#include "base/url.h"
 #include "controller/runtime/kinds.h"
 
 #define PAGE_SIZE 500

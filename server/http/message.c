@@ -132,10 +132,7 @@ static void replace_body(Response *response, int status, const char *type, const
 
 void response_text(Response *response, int status, const char *pattern, ...)
 {
-    va_list arguments;
-    va_start(arguments, pattern);
-    AUTO(char) *text = vformat(pattern, arguments);
-    va_end(arguments);
+    AUTO(char) *text = FORMAT_ARGUMENTS(pattern);
     replace_body(response, status, PLAIN_TEXT, text);
 }
 

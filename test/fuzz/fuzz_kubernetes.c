@@ -5,8 +5,8 @@
 
 #include "base/base64.h"
 #include "base/file.h"
+#include "base/http/url.h"
 #include "base/redact.h"
-#include "base/url.h"
 #include "controller/operation/operation.h"
 #include "controller/runtime/names.h"
 #include "reconcilers/services/binding/projection.h"

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/unicode.h"
-#include "base/yaml.h"
-#include "base/yaml_print.h"
+#include "base/yaml/yaml.h"
+#include "base/yaml/yaml_print.h"
 #include "reconcilers/osm/helm/status.h"
 #include "reconcilers/osm/helm/values.h"
 #include "reconcilers/osm/instance/history.h"

@@ -1,7 +1,7 @@
 /* Random bytes seldom get past jansson or libyaml, and give no coverage within them. So a part that
  * holds a tree is mostly changed as a tree, and written back as JSON. */
 
-#include "base/yaml.h"
+#include "base/yaml/yaml.h"
 #include "test/fuzz/fuzz.h"
 
 #define STRING_MAX 256

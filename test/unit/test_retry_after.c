@@ -1,7 +1,7 @@
 #include "test/unit/unit.h"
 
-#include "base/retry_after.h"
-#include "base/throttle.h"
+#include "base/http/retry_after.h"
+#include "base/http/throttle.h"
 
 #define DATED "HTTP/1.1 429 Too Many Requests\nDate: Sun, 06 Nov 1994 08:49:00 GMT\n"
 

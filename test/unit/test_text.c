@@ -4,7 +4,7 @@
 #include "base/buf.h"
 #include "base/clock.h"
 #include "base/digest.h"
-#include "base/url.h"
+#include "base/http/url.h"
 
 TEST(long_text_is_cut_between_characters)
 {

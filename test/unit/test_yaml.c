@@ -1,7 +1,7 @@
 #include "test/unit/unit.h"
 
 #include "base/buf.h"
-#include "base/yaml.h"
+#include "base/yaml/yaml.h"
 
 static Yaml *parsed(const char *text, YamlDialect dialect)
 {

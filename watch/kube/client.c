@@ -2,10 +2,10 @@
 
 #include <stdio.h>
 
+#include "base/http/url.h"
 #include "base/metrics.h"
 #include "base/text.h"
 #include "base/thread.h"
-#include "base/url.h"
 
 #define CALL_TIMEOUT (30 * SECONDS)
 #define ATTEMPTS_MAX 10

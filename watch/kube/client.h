@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "base/http.h"
+#include "base/http/http.h"
 #include "watch/kube/credentials.h"
 #include "watch/kube/resource.h"
 

@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/http/url.h"
 #include "base/text.h"
-#include "base/url.h"
-#include "base/yaml.h"
+#include "base/yaml/yaml.h"
 
 #define SERVICE_ACCOUNT_DIR "/var/run/secrets/kubernetes.io/serviceaccount/"
 

@@ -1,7 +1,7 @@
 #include "watch/kube/reflector.h"
 
+#include "base/http/url.h"
 #include "base/text.h"
-#include "base/url.h"
 
 #define PAGE_SIZE 500
 

@@ -1,8 +1,8 @@
 #include "watch/kube/resource.h"
 
 #include "base/buf.h"
+#include "base/http/url.h"
 #include "base/text.h"
-#include "base/url.h"
 
 const Resource CONFIG_MAP = {"v1", "ConfigMap", "configmaps"};
 const Resource EVENT = {"v1", "Event", "events"};

@@ -12,8 +12,8 @@
 
 #include "base/digest.h"
 #include "base/file.h"
+#include "base/http/url.h"
 #include "base/text.h"
-#include "base/url.h"
 
 #define DOWNLOAD_TIMEOUT (2 * MINUTES)
 #define CHUNK (64 * KIB)

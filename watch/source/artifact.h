@@ -1,7 +1,7 @@
 /* A gzipped tar archive that is served over HTTP, as Flux publishes its sources. */
 #pragma once
 
-#include "base/http.h"
+#include "base/http/http.h"
 #include "watch/source/snapshot.h"
 
 /* Downloads it, checks it against `digest` ("sha256:…"), and only then unpacks it. */

@@ -1,9 +1,9 @@
 #include "watch/source/git_access.h"
 
 #include "base/base64.h"
+#include "base/http/url.h"
 #include "base/text.h"
 #include "base/unicode.h"
-#include "base/url.h"
 
 #define KEYS "username,password,bearerToken,ca.crt,caFile,tls.crt,tls.key,identity,known_hosts"
 #define CREDENTIAL_MAX (16 * KIB)

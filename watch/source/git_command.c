@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/http/retry_after.h"
+#include "base/http/throttle.h"
 #include "base/process.h"
-#include "base/retry_after.h"
 #include "base/text.h"
-#include "base/throttle.h"
 #include "watch/source/git_memory.h"
 #include "watch/source/snapshot.h"
 

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/http/url.h"
 #include "base/text.h"
-#include "base/url.h"
 
 /* Of one kind: how often its packages name others. */
 #define REFERENCES_MAX 200000

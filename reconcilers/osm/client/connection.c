@@ -2,10 +2,10 @@
 
 #include <strings.h>
 
-#include "base/settings.h"
+#include "base/http/throttle.h"
+#include "base/http/url.h"
 #include "base/text.h"
-#include "base/throttle.h"
-#include "base/url.h"
+#include "base/yaml/settings.h"
 
 static const char *const keys[] = {
     "hostname", "url", "project", "user", "password", "ca.crt", "insecureSkipTLSVerify", NULL,

@@ -4,10 +4,10 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+#include "base/http/url.h"
 #include "base/redact.h"
 #include "base/text.h"
 #include "base/thread.h"
-#include "base/url.h"
 #include "watch/kube/framer.h"
 
 #define TOKENS "/admin/v1/tokens"

@@ -4,7 +4,7 @@
  * passwords, so once a login is rejected every call fails at once with that same ERROR_DENIED. */
 #pragma once
 
-#include "base/http.h"
+#include "base/http/http.h"
 #include "reconcilers/osm/client/connection.h"
 
 typedef struct Nbi Nbi;

@@ -5,7 +5,7 @@
  * it to the string. Other values are sent as they are. */
 #pragma once
 
-#include "base/yaml.h"
+#include "base/yaml/yaml.h"
 
 typedef enum {
     HELM_INSTALL,

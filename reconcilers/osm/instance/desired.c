@@ -2,7 +2,7 @@
 
 #include "base/redact.h"
 #include "base/text.h"
-#include "base/yaml.h"
+#include "base/yaml/yaml.h"
 #include "reconcilers/osm/helm/encoding.h"
 #include "reconcilers/osm/helm/values.h"
 #include "reconcilers/osm/package/descriptor.h"

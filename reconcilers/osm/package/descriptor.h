@@ -1,7 +1,7 @@
 /* VNF, NS and slice descriptors, in SOL006 and in the form that OSM used up to release 8. */
 #pragma once
 
-#include "base/yaml.h"
+#include "base/yaml/yaml.h"
 
 /* In the order in which they can depend on each other. A KNF is a VNFD. */
 typedef enum {

@@ -2,8 +2,8 @@
 
 #include <strings.h>
 
-#include "base/settings.h"
 #include "base/text.h"
+#include "base/yaml/settings.h"
 
 static const char *const keys[] = {"targetDir", "packageDirs", "fileExtensions", "connectionFile",
                                    NULL};

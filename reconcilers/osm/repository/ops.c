@@ -3,9 +3,9 @@
 #include <ctype.h>
 #include <strings.h>
 
-#include "base/settings.h"
 #include "base/text.h"
 #include "base/unicode.h"
+#include "base/yaml/settings.h"
 #include "reconcilers/osm/helm/encoding.h"
 #include "reconcilers/osm/repository/variables.h"
 

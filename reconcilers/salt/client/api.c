@@ -2,10 +2,10 @@
 
 #include <stdatomic.h>
 
+#include "base/http/throttle.h"
+#include "base/http/url.h"
 #include "base/text.h"
 #include "base/thread.h"
-#include "base/throttle.h"
-#include "base/url.h"
 #include "reconcilers/salt/client/python_json.h"
 
 #define CALL_TIMEOUT (1 * MINUTES)

@@ -2,7 +2,7 @@
  * thread-safe. Its errors never quote a reply, and keep the HTTP status. */
 #pragma once
 
-#include "base/http.h"
+#include "base/http/http.h"
 #include "base/json.h"
 #include "reconcilers/salt/client/jid.h"
 

@@ -1,8 +1,8 @@
 #include "reconcilers/services/binding/users.h"
 
+#include "base/http/url.h"
 #include "base/text.h"
-#include "base/url.h"
-#include "base/yaml.h"
+#include "base/yaml/yaml.h"
 #include "reconcilers/services/binding/entries.h"
 #include "reconcilers/services/binding/parent.h"
 #include "reconcilers/services/binding/projection.h"

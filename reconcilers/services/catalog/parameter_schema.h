@@ -1,7 +1,7 @@
 /* A plan's parameters in apb.yml, as JSON Schemas (draft 4) and forms. */
 #pragma once
 
-#include "base/yaml.h"
+#include "base/yaml/yaml.h"
 #include "reconcilers/services/catalog/faults.h"
 
 /* Gives `plan` the `schemas` and `forms` of `source`, a plan within `yaml`. A faulty parameter is

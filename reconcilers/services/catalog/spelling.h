@@ -2,7 +2,7 @@
  * Other unknown keys are no fault: published files keep YAML anchors under them. */
 #pragma once
 
-#include "base/yaml.h"
+#include "base/yaml/yaml.h"
 #include "reconcilers/services/catalog/faults.h"
 
 void spelling_check(const Yaml *yaml, const json_t *definition, Faults *faults);

@@ -72,7 +72,7 @@ def condition(type, reason, message):
 
 
 def conditions_after(last):
-    """As outcome_of_operation in controller/runtime/outcome.c sets them."""
+    """As outcome_of_operation in controller/runtime/reconcile.c sets them."""
     types = {"Queued": "Reconciling", "InProgress": "Reconciling", "Succeeded": "Ready"}
     return condition(types.get(last["state"], "Stalled"), last["reason"], last["description"])
 

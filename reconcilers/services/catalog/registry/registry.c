@@ -3,8 +3,8 @@
 #include <strings.h>
 
 #include "base/digest.h"
+#include "base/http/url.h"
 #include "base/text.h"
-#include "base/url.h"
 #include "reconcilers/services/catalog/registry/login.h"
 
 #define MANIFEST_TYPES                                                                             \

@@ -1,7 +1,7 @@
 /* Reads an image's labels from an OCI registry, without its layers. */
 #pragma once
 
-#include "base/http.h"
+#include "base/http/http.h"
 #include "base/json.h"
 #include "reconcilers/services/catalog/registry/image_name.h"
 

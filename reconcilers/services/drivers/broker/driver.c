@@ -1,7 +1,7 @@
 #include "reconcilers/services/drivers/broker/driver.h"
 
+#include "base/http/throttle.h"
 #include "base/text.h"
-#include "base/throttle.h"
 #include "reconcilers/services/drivers/broker/request.h"
 #include "reconcilers/services/drivers/broker/verdict.h"
 

@@ -1,7 +1,7 @@
 #include "reconcilers/services/drivers/broker/request.h"
 
+#include "base/http/url.h"
 #include "base/text.h"
-#include "base/url.h"
 
 const char *osb_method(Action action)
 {

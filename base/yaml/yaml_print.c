@@ -1,10 +1,10 @@
-#include "base/yaml_print.h"
+#include "base/yaml/yaml_print.h"
 
 #include <yaml.h>
 
 #include "base/buf.h"
 #include "base/text.h"
-#include "base/yaml_scalar.h"
+#include "base/yaml/yaml_scalar.h"
 
 static int add_scalar(yaml_document_t *document, const char *text, yaml_scalar_style_t style)
 {

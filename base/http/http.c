@@ -1,4 +1,4 @@
-#include "base/http.h"
+#include "base/http/http.h"
 
 #include <ares.h>
 #include <fcntl.h>
@@ -8,12 +8,12 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "base/dns.h"
-#include "base/http_pool.h"
-#include "base/retry_after.h"
+#include "base/http/dns.h"
+#include "base/http/http_pool.h"
+#include "base/http/retry_after.h"
+#include "base/http/throttle.h"
+#include "base/http/url.h"
 #include "base/text.h"
-#include "base/throttle.h"
-#include "base/url.h"
 
 #define DEFAULT_TIMEOUT (30 * SECONDS)
 #define DEFAULT_MAX_REPLY (8 * MIB)

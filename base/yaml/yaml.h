@@ -4,7 +4,7 @@
  * strings, as written. An alias shares its anchor's node, so copy a tree before changing it. */
 #pragma once
 
-#include "base/yaml_scalar.h"
+#include "base/yaml/yaml_scalar.h"
 
 #define YAML_SIZE_MAX (4 * MIB)
 #define YAML_DEPTH_MAX 64

@@ -1,7 +1,7 @@
 /* A YAML file of known keys that a person wrote. Errors have a line and quote no value. */
 #pragma once
 
-#include "base/yaml.h"
+#include "base/yaml/yaml.h"
 
 typedef struct {
     Yaml *yaml;

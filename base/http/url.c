@@ -1,4 +1,4 @@
-#include "base/url.h"
+#include "base/http/url.h"
 
 #include <arpa/inet.h>
 #include <curl/curl.h>

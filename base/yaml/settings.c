@@ -1,4 +1,4 @@
-#include "base/settings.h"
+#include "base/yaml/settings.h"
 
 #include <ctype.h>
 

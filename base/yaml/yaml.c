@@ -1,4 +1,4 @@
-#include "base/yaml.h"
+#include "base/yaml/yaml.h"
 
 #include <stdio.h>
 #include <yaml.h>
@@ -6,7 +6,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "base/unicode.h"
-#include "base/yaml_hint.h"
+#include "base/yaml/yaml_hint.h"
 
 /* Where a container's member was written, and how. */
 typedef struct YamlMark {

@@ -1,4 +1,4 @@
-#include "base/retry_after.h"
+#include "base/http/retry_after.h"
 
 #include <curl/curl.h>
 #include <strings.h>

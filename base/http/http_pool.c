@@ -1,4 +1,4 @@
-#include "base/http_pool.h"
+#include "base/http/http_pool.h"
 
 #include <utlist.h>
 

@@ -1,4 +1,4 @@
-#include "base/throttle.h"
+#include "base/http/throttle.h"
 
 #include <stdio.h>
 

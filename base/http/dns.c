@@ -1,4 +1,4 @@
-#include "base/dns.h"
+#include "base/http/dns.h"
 
 #include <ares.h>
 #include <arpa/inet.h>

@@ -1,4 +1,4 @@
-#include "base/yaml_hint.h"
+#include "base/yaml/yaml_hint.h"
 
 #include "base/text.h"
 
