@@ -14,11 +14,13 @@ container_engine() {
 }
 
 have kind || die "kind is not on PATH"
+# A cluster keeps its engine, since the other would take it for gone.
+[[ ! -s ${state:?}/engine ]] || KIND_EXPERIMENTAL_PROVIDER=$(<"$state/engine")
 # Left to itself, kind takes Docker wherever its client is installed, even with no engine behind it.
 if [[ ! ${KIND_EXPERIMENTAL_PROVIDER:-} ]]; then
 	KIND_EXPERIMENTAL_PROVIDER=$(container_engine) || die "neither Docker nor Podman answers"
-	export KIND_EXPERIMENTAL_PROVIDER
 fi
+export KIND_EXPERIMENTAL_PROVIDER
 
 engine() {
 	"$KIND_EXPERIMENTAL_PROVIDER" "$@"
@@ -29,7 +31,8 @@ driver_running() {
 }
 
 driver_start() {
-	link_kubernetes "${state:?}/bin" kubectl
+	echo "$KIND_EXPERIMENTAL_PROVIDER" >"$state/engine"
+	link_kubernetes "$state/bin" kubectl
 	# One at a time, since the first makes the network that all of them share.
 	locked kind kind create cluster --name "$kind_name" --kubeconfig "$KUBECONFIG" \
 		--config "${root:?}/hack/lib/cluster-kind.yaml" --image "${LASTOP_KIND_IMAGE:-}" >&2
