@@ -39,6 +39,9 @@ driver_start() {
 	# The node can be ready before kube-proxy has started.
 	await kube-proxy kubectl rollout status daemonset/kube-proxy --namespace kube-system --timeout 5s
 	await_node
+	# The same storage as the local driver's. A claim that got kind's default class could take no other.
+	kubectl delete storageclass --all >/dev/null
+	create_volumes /var/volumes engine exec "$kind_node"
 }
 
 driver_remove() {

@@ -48,7 +48,7 @@ driver_start() {
 	await_apiserver
 	await kube-proxy in_node iptables --table nat --list KUBE-SERVICES --numeric
 	await_node
-	write_volumes | kubectl create --filename - >/dev/null
+	create_volumes /run/cluster/volumes in_node
 }
 
 driver_remove() {
@@ -83,26 +83,4 @@ make_pause_image() {
 	as_root buildah commit --quiet --rm "$container" \
 		"docker-archive:$state/pause.tar:localhost/pause:local" >/dev/null
 	mv "$state/pause.tar" "$cache/pause.tar"
-}
-
-# The node has no provisioner. Each of these serves one claim that names no StorageClass. As
-# with a cloud's disk, a pod can write to it only through its fsGroup.
-write_volumes() {
-	local volume
-	mkdir "$state/volumes"
-	for volume in local-{1..16}; do
-		mkdir -m 755 "$state/volumes/$volume"
-		cat <<EOF
----
-apiVersion: v1
-kind: PersistentVolume
-metadata: {name: $volume}
-spec:
-  capacity: {storage: 10Gi}
-  accessModes: [ReadWriteOnce]
-  local: {path: /run/cluster/volumes/$volume}
-  nodeAffinity:
-    required: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: Exists}]}]}
-EOF
-	done
 }

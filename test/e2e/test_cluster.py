@@ -98,3 +98,20 @@ def test_a_sweep_removes_new_objects_despite_our_finalizers(cluster, kubectl):
     sweeper.sweep()
 
     assert [secret["metadata"]["name"] for secret in kubectl.list("secrets")] == ["old"]
+
+
+@pytest.mark.node
+def test_a_claim_gets_no_class_and_a_volume_that_takes_the_fs_group(cluster, kubectl, eventually):
+    spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    claim = {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "data"}}
+    kubectl.apply(claim | {"spec": spec})
+    assert "storageClassName" not in kubectl.get("pvc", "data")["spec"]
+
+    writer = pod("writer", cluster.load_image("busybox"), "touch /data/file && stat -c %g /data")
+    writer["spec"]["securityContext"] = {"runAsUser": 1001, "fsGroup": 2002}
+    writer["spec"]["volumes"] = [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
+    writer["spec"]["containers"][0]["volumeMounts"] = [{"name": "data", "mountPath": "/data"}]
+    kubectl.apply(writer)
+
+    eventually(lambda: kubectl.get("pod", "writer")["status"]["phase"] == "Succeeded")
+    assert kubectl("logs", "writer") == "2002\n"

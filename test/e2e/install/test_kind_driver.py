@@ -61,7 +61,7 @@ def test_a_cluster_is_removed_by_the_engine_that_made_it(tmp_path):
         "docker": "exit 0",
         "podman": "echo true",
         "kind": f'echo "$1 with $KIND_EXPERIMENTAL_PROVIDER" >>{tmp_path}/calls',
-        "kubectl": "echo True",
+        "kubectl": '[ "$1" != create ] || cat; echo True',
     }
     env = stand_ins(tmp_path, scripts)
     hack("cluster", "up", env=env | {"KIND_EXPERIMENTAL_PROVIDER": "podman"})
