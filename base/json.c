@@ -77,20 +77,16 @@ int json_parse(const char *text, size_t size, json_t **ret, Error *error)
 
     json_error_t details;
     json_t *json = json_loadb(text ? text : "", size, JSON_DECODE_ANY | JSON_ALLOW_NUL, &details);
-    if (!json) {
-        error_set(error, ERROR_INVALID, "cannot read JSON: %s at line %d, column %d",
-                  parse_problem(&details), details.line, details.column);
-        error->line = details.line;
-        return -1;
-    }
+    if (!json)
+        return fail_at(error, details.line, "cannot read JSON: %s at line %d, column %d",
+                       parse_problem(&details), details.line, details.column);
     *ret = json;
     return 0;
 }
 
 char *json_print(const json_t *json)
 {
-    char *text = json_dumps(json, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY);
-    return text ? text : xstrdup("null");
+    return json_dumps(json, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY) ?: xstrdup("null");
 }
 
 static size_t count_digits(const char *text)
@@ -217,8 +213,7 @@ json_t *json_at(const json_t *json, const char *path)
 
 const char *json_text(const json_t *json)
 {
-    const char *text = json_string_value(json);
-    return text ? text : "";
+    return json_string_value(json) ?: "";
 }
 
 const char *json_text_at(const json_t *json, const char *path)
@@ -260,6 +255,20 @@ void json_put_text(json_t *json, const char *path, const char *text)
     json_put(json, path, string ? string : json_clean_string(text, 4 * strlen(text)));
 }
 
+json_t *json_ensure_array(json_t *json, const char *path)
+{
+    if (!json_is_array(json_at(json, path)))
+        json_put(json, path, json_array());
+    return json_at(json, path);
+}
+
+json_t *json_ensure_object(json_t *json, const char *path)
+{
+    if (!json_is_object(json_at(json, path)))
+        json_put(json, path, json_object());
+    return json_at(json, path);
+}
+
 json_t *json_clean_string(const char *text, size_t max)
 {
     AUTO(char) *clean = text_clean(text, max);
@@ -288,6 +297,29 @@ char *json_join(const json_t *array, const char *path, size_t max)
     JSON_EACH(item, array)
         buf_add_item(&joined, json_text_at(item, path));
     return text_clean(buf_text(&joined), max);
+}
+
+json_t *json_sorted(const json_t *array, const char *path,
+                    int (*compare)(const json_t *a, const json_t *b))
+{
+    json_t *sorted = json_array();
+    JSON_EACH(item, array) {
+        size_t low = 0;
+        for (size_t high = json_array_size(sorted); low < high;) {
+            size_t middle = (low + high) / 2;
+            if (compare(json_at(json_array_get(sorted, middle), path), json_at(item, path)) > 0)
+                high = middle;
+            else
+                low = middle + 1;
+        }
+        json_array_insert(sorted, low, item);
+    }
+    return sorted;
+}
+
+int json_compare_texts(const json_t *a, const json_t *b)
+{
+    return strcmp(json_text(a), json_text(b));
 }
 
 bool json_set_add(json_t *set, const char *key)

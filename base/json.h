@@ -72,6 +72,9 @@ NEVER_NULL const char *json_text(const json_t *json);
 void json_put(json_t *json, const char *path, json_t *owned);
 /* Stores a string; NULL or "" removes what is there. */
 void json_put_text(json_t *json, const char *path, const char *text);
+/* The array or object at `path`. If there is none, an empty one is stored there first. */
+json_t *json_ensure_array(json_t *json, const char *path);
+json_t *json_ensure_object(json_t *json, const char *path);
 
 /* A string made by text_clean, for text that may not be valid UTF-8. */
 json_t *json_clean_string(const char *text, size_t max);
@@ -81,6 +84,12 @@ json_t *json_find(const json_t *array, const char *path, const char *wanted);
 bool json_contains(const json_t *array, const char *text);
 /* The strings of an array, or those at `path` in its members, as "a, b" in at most `max` bytes. */
 char *json_join(const json_t *array, const char *path, size_t max);
+
+/* A new array of the members, in the order of what they have at `path`, or with NULL of what they
+ * are. Those that compare equal keep their order. */
+json_t *json_sorted(const json_t *array, const char *path,
+                    int (*compare)(const json_t *a, const json_t *b));
+int json_compare_texts(const json_t *a, const json_t *b);
 
 /* For an object that serves as a set. Returns false if it has the key already. */
 bool json_set_add(json_t *set, const char *key);

@@ -71,14 +71,10 @@ void replace_string(char **text, char *owned)
  * large allocation, which costs more than merging them at once. */
 void memory_tune(void)
 {
-#ifdef __GLIBC__
     (void)mallopt(M_MXFAST, 0);
-#endif
 }
 
 void memory_trim(void)
 {
-#ifdef __GLIBC__
     malloc_trim(0);
-#endif
 }

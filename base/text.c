@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <ctype.h>
 #include <errno.h>
 
 #include "base/buf.h"
@@ -38,6 +39,13 @@ char *text_trim(char *text)
         length--;
     memmove(text, start, length);
     text[length] = '\0';
+    return text;
+}
+
+char *text_lower(char *text)
+{
+    for (char *at = text; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
     return text;
 }
 

@@ -30,6 +30,8 @@ bool list_contains(const char *list, const char *item);
 
 /* Removes white space from both ends, in place, and returns `text`. */
 char *text_trim(char *text);
+/* Puts its ASCII letters in lower case, likewise. */
+char *text_lower(char *text);
 
 /* A copy of at most `max` bytes that is safe to store and print. Invalid UTF-8 and control
  * characters other than tab and newline become U+FFFD; carriage returns go. A text that is too

@@ -1,6 +1,5 @@
 #include "cli/client.h"
 
-#include <ctype.h>
 #include <stdio.h>
 
 #include "base/text.h"
@@ -39,10 +38,8 @@ int client_main(Client *client, const Usage *usage, int argc, char **argv, Clien
 
 char *title_of(const json_t *object)
 {
-    char *title = format("%s/%s", json_text_at(object, "kind"), name_of(object));
-    for (char *at = title; *at != '/'; at++)
-        *at = (char)tolower((unsigned char)*at);
-    return title;
+    AUTO(char) *kind = text_lower(xstrdup(json_text_at(object, "kind")));
+    return format("%s/%s", kind, name_of(object));
 }
 
 /* jansson leaves DEL and the C1 controls as they are, and terminals obey some of them. */

@@ -9,9 +9,8 @@
 #include "cli/commands.h"
 #include "cli/osm_output.h"
 #include "reconcilers/osm/package/archive.h"
-#include "reconcilers/osm/workspace/apply.h"
 #include "reconcilers/osm/workspace/pack.h"
-#include "reconcilers/osm/workspace/preview.h"
+#include "reconcilers/osm/workspace/workspace.h"
 
 /* What plan and apply are given. */
 typedef struct {

@@ -195,10 +195,10 @@ static int install_servers(Manager *manager, Server *server, const KubeConfig *c
         console_serve(server, o->console_address, &console, error) < 0)
         return -1;
     if (is_address(o->probe_address) &&
-        server_listen(server, o->probe_address, PROBE_ROUTES, manager, error) < 0)
+        server_serve(server, o->probe_address, &(Site){PROBE_ROUTES, manager}, error) < 0)
         return -1;
     if (is_address(o->metrics_address))
-        return server_listen(server, o->metrics_address, METRICS_ROUTES, manager, error);
+        return server_serve(server, o->metrics_address, &(Site){METRICS_ROUTES, manager}, error);
     return 0;
 }
 

@@ -86,31 +86,29 @@ static void on_change(void *data, const Change *change)
         print_change(view, object, title, row);
 }
 
-static int by_rank(const void *a, const void *b)
+static int by_rank(const json_t *one, const json_t *other)
 {
-    const json_t *one = *(json_t *const *)a, *other = *(json_t *const *)b;
     return strcmp(json_text_at(other, "rank"), json_text_at(one, "rank"))
                ?: strcmp(json_text_at(one, "title"), json_text_at(other, "title"));
 }
 
 static void draw(const View *view, Screen screen)
 {
-    json_t **rows = xcalloc(json_object_size(view->rows) + 1, sizeof(json_t *));
-    size_t count = 0;
+    AUTO(json_t) *rows = json_array();
     JSON_EACH_MEMBER(title, row, view->rows)
-        rows[count++] = row;
-    qsort(rows, count, sizeof(json_t *), by_rank);
+        json_array_append(rows, row);
+    AUTO(json_t) *sorted = json_sorted(rows, NULL, by_rank);
 
+    size_t count = json_array_size(rows);
     size_t shown = MIN(count, (size_t)MAX(screen.rows - 3, 1));
     AUTO(json_t) *table = json_array();
     TABLE_ADD(table, "NAME", "STATE", "PROGRESS", "DESCRIPTION");
     for (size_t i = 0; i < shown; i++) {
-        AUTO(char) *bar = terminal_bar((int)json_int_at(rows[i], "progress"));
-        AUTO(char) *name = terminal_line(json_text_at(rows[i], "title"), screen.columns / 3);
-        TABLE_ADD(table, name, json_text_at(rows[i], "state"), bar,
-                  json_text_at(rows[i], "message"));
+        const json_t *row = json_array_get(sorted, i);
+        AUTO(char) *bar = terminal_bar((int)json_int_at(row, "progress"));
+        AUTO(char) *name = terminal_line(json_text_at(row, "title"), screen.columns / 3);
+        TABLE_ADD(table, name, json_text_at(row, "state"), bar, json_text_at(row, "message"));
     }
-    free(rows);
 
     fputs(CLEAR_SCREEN, stdout);
     table_print(table, "", screen.columns);

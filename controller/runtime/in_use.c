@@ -120,7 +120,7 @@ static char *needed_key(const Reconcile *r, const Use *use)
 {
     AUTO(Object) *user = cache_get(manager_cache(r->manager, use->user), r->key);
     AUTO(char) *text = user ? object_text(user) : NULL;
-    return text ? use->index->value_of(span_of(text)) : xstrdup("");
+    return text ? index_value(use->index, span_of(text)) : xstrdup("");
 }
 
 int in_use_hold(Reconcile *r, const Use *use)

@@ -61,7 +61,5 @@ int secret_read_mapping(Kube *kube, const char *namespace, const json_t *referen
 void secret_set(json_t *secret, const char *key, const char *value)
 {
     AUTO(char) *encoded = base64_encode(value, strlen(value));
-    if (!json_is_object(json_at(secret, "data")))
-        json_put(secret, "data", json_object());
-    json_object_set_new(json_at(secret, "data"), key, json_string(encoded));
+    json_object_set_new(json_ensure_object(secret, "data"), key, json_string(encoded));
 }

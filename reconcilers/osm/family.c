@@ -16,16 +16,6 @@ static char *package_id_in(Span object)
     return format("%s/%s/%s", namespace, kind, id);
 }
 
-static char *instance_in(Span object)
-{
-    return scan_string(scan_path(object, "status.instanceId"));
-}
-
-static char *ns_name_in(Span object)
-{
-    return scan_string(scan_path(object, "spec.nsName"));
-}
-
 static char *needed_connection_in(Span object)
 {
     AUTO(char) *policy = scan_string(scan_path(object, "spec.deletionPolicy"));
@@ -33,8 +23,8 @@ static char *needed_connection_in(Span object)
 }
 
 const Index BY_PACKAGE_ID = {"package-id", package_id_in};
-const Index BY_OSM_INSTANCE = {"osm-instance", instance_in};
-const Index BY_NS_NAME = {"ns-name", ns_name_in};
+const Index BY_OSM_INSTANCE = {"osm-instance", .path = "status.instanceId"};
+const Index BY_NS_NAME = {"ns-name", .path = "spec.nsName"};
 static const Index BY_CONNECTION = {"connection", needed_connection_in};
 
 const Use REPOSITORY_CONNECTION = {&OSM_REPOSITORY, &SECRET, &BY_CONNECTION};
@@ -58,7 +48,7 @@ int osm_connect(Reconcile *r, Nbi **ret)
 
     AUTO(char) *secret = ref_key((Ref){&SECRET, r->namespace, name});
     bool asked = status_has_request(&r->status) && *osm_manual_request(r->object);
-    *ret = sessions_get(((OsmFamily *)r->data)->sessions, secret, r->http, &connection, asked);
+    *ret = sessions_get(&((OsmFamily *)r->data)->sessions, secret, r->http, &connection, asked);
     return 0;
 }
 

@@ -9,9 +9,6 @@
 #include "watch/source/directory.h"
 #include "watch/source/notifier.h"
 
-/* Secrets are not watched, so one that is wrong is read again this often. */
-#define SECRET_INTERVAL (1 * MINUTES)
-
 /* Starts a reconcile-at value that a push set. Such a request syncs, but repeats nothing that OSM
  * has refused: five pushes would otherwise lock an account whose password is wrong. */
 #define OSM_PUSH_REQUEST "push "
@@ -19,7 +16,7 @@
 /* The `data` of both reconcilers. */
 typedef struct {
     const SourceRoots *roots;
-    Sessions *sessions;
+    Sessions sessions;
     Notifier *notifier;
     Fetcher *fetcher;
     Controller *repositories;
@@ -27,6 +24,9 @@ typedef struct {
     Mutex mutex;
     json_t *locked_names; /* a set of "peer nsName": one reconcile at a time works on each */
 } OsmFamily;
+
+Outcome osmrepository_reconcile(Reconcile *r);
+Outcome osmnetworkservice_reconcile(Reconcile *r);
 
 /* OsmPackages by "namespace/kind/id", and OsmNetworkServices by their instance's id and name. */
 extern const Index BY_PACKAGE_ID, BY_OSM_INSTANCE, BY_NS_NAME;

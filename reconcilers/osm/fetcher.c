@@ -14,8 +14,6 @@
 
 #define DEFAULT_TIMEOUT (60 * SECONDS)
 #define TIMEOUT_MAX (30 * MINUTES)
-/* Secrets are not watched, so one that is wrong is read again this often. */
-#define SECRET_INTERVAL (1 * MINUTES)
 /* A revision that was refused is not downloaded again for this long, unless someone asks. */
 #define REFUSAL_LIFETIME (10 * MINUTES)
 

@@ -4,6 +4,8 @@
 #include "controller/runtime/reconcile.h"
 
 #define FETCHER_CACHE_MAX (2048 * MIB)
+/* Secrets are not watched, so one that is wrong is read again this often. */
+#define SECRET_INTERVAL (1 * MINUTES)
 
 typedef struct Fetcher Fetcher;
 

@@ -1,8 +1,6 @@
 #include "reconcilers/osm/osm.h"
 
 #include "reconcilers/osm/family.h"
-#include "reconcilers/osm/osmnetworkservice.h"
-#include "reconcilers/osm/osmrepository.h"
 
 static void on_source_change(void *data, const char *key)
 {
@@ -20,7 +18,7 @@ static void family_free(void *data)
     OsmFamily *family = data;
     notifier_free(family->notifier);
     fetcher_free(family->fetcher);
-    sessions_free(family->sessions);
+    sessions_done(&family->sessions);
     json_decref(family->locked_names);
     free(family);
 }
@@ -28,7 +26,7 @@ static void family_free(void *data)
 void osm_install(Manager *manager, const SourceRoots *roots)
 {
     OsmFamily *family =
-        NEW(OsmFamily, roots, sessions_new(), .mutex = MUTEX_INIT, .locked_names = json_object());
+        NEW(OsmFamily, roots, {MUTEX_INIT}, .mutex = MUTEX_INIT, .locked_names = json_object());
     family->notifier = notifier_new(on_source_change, family);
     family->fetcher = fetcher_new();
     family->repositories = manager_control(

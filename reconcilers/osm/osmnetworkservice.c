@@ -1,8 +1,6 @@
 /* OsmNetworkService: keeps one NS instance in line with a spec. ns_step.c decides from OSM's own
  * records; this file remembers what those cannot tell, and gives each request to the engine. */
 
-#include "reconcilers/osm/osmnetworkservice.h"
-
 #include <inttypes.h>
 
 #include "base/redact.h"

@@ -5,19 +5,16 @@
  * what was uploaded, so status is only a report, except for the baseline of pruning. A run that
  * finds nothing to do writes nothing. */
 
-#include "reconcilers/osm/osmrepository.h"
-
 #include <inttypes.h>
 
 #include "base/log.h"
 #include "base/text.h"
 #include "controller/runtime/finalizer.h"
 #include "reconcilers/osm/baseline.h"
+#include "reconcilers/osm/family.h"
 #include "reconcilers/osm/generated.h"
 #include "reconcilers/osm/osmpackage.h"
 #include "reconcilers/osm/removal.h"
-#include "reconcilers/osm/sync/plan.h"
-#include "reconcilers/osm/sync/run.h"
 #include "reconcilers/osm/sync_status.h"
 
 #define WARNINGS_MAX 20

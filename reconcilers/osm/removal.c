@@ -4,7 +4,6 @@
 #include "controller/runtime/finalizer.h"
 #include "reconcilers/osm/baseline.h"
 #include "reconcilers/osm/generated.h"
-#include "reconcilers/osm/sync/plan.h"
 #include "reconcilers/osm/sync_status.h"
 
 /* A copy into a plain directory counts as complete once nothing has changed for this long. */

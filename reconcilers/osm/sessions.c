@@ -3,7 +3,6 @@
 #include <utlist.h>
 
 #include "base/text.h"
-#include "base/thread.h"
 
 /* By then its token has run out anyway. */
 #define IDLE_MAX (1 * HOURS)
@@ -15,11 +14,6 @@ typedef struct Session {
     struct Session *prev, *next;
 } Session;
 
-struct Sessions {
-    Mutex mutex;
-    Session *list; /* the least recently used first */
-};
-
 static void drop(Sessions *sessions, Session *session)
 {
     DL_DELETE(sessions->list, session);
@@ -28,16 +22,10 @@ static void drop(Sessions *sessions, Session *session)
     free(session);
 }
 
-Sessions *sessions_new(void)
+void sessions_done(Sessions *sessions)
 {
-    return NEW(Sessions, .mutex = MUTEX_INIT);
-}
-
-void sessions_free(Sessions *sessions)
-{
-    while (sessions && sessions->list)
+    while (sessions->list)
         drop(sessions, sessions->list);
-    free(sessions);
 }
 
 static bool can_serve(const Session *session, const OsmConnection *connection, bool retry_login)

@@ -2,12 +2,15 @@
  * token, and also a rejected login, so that together they cannot lock the account. Thread-safe. */
 #pragma once
 
+#include "base/thread.h"
 #include "reconcilers/osm/client/nbi.h"
 
-typedef struct Sessions Sessions;
+typedef struct {
+    Mutex mutex;
+    struct Session *list; /* the least recently used first */
+} Sessions;
 
-Sessions *sessions_new(void);
-void sessions_free(Sessions *sessions);
+void sessions_done(Sessions *sessions);
 
 /* Gives a new reference to the session of `secret`, which is "namespace/name". It starts another if
  * the connection has changed, or with `retry_login` if the login was rejected. */

@@ -1,7 +1,5 @@
 #include "reconcilers/osm/source.h"
 
-#include "reconcilers/osm/repository/read.h"
-
 void source_done(Source *source)
 {
     free(source->revision);

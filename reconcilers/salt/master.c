@@ -2,7 +2,6 @@
 
 #include <stdatomic.h>
 
-#include "base/text.h"
 #include "controller/runtime/in_use.h"
 #include "controller/runtime/secret.h"
 #include "reconcilers/salt/client/links.h"

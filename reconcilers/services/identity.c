@@ -22,15 +22,10 @@ static char *later_id_in(Span object)
     return xstrdup(streq(later, first) ? "" : later);
 }
 
-static char *retiring_id_in(Span object)
-{
-    return scan_string(scan_path(object, "status.credentials.retiringID"));
-}
-
 static const Index BY_ID[] = {
     {"first-id", first_id_in},
     {"later-id", later_id_in},
-    {"retiring-id", retiring_id_in},
+    {"retiring-id", .path = "status.credentials.retiringID"},
 };
 
 void identities_install(Manager *manager)

@@ -158,9 +158,7 @@ void record_retire(Record *record)
         json_put(retired, "given", NULL);
         json_put(retired, "parameters", NULL);
         json_put(retired, "request", NULL);
-        if (!json_at(record->data, "overdue"))
-            json_put(record->data, "overdue", json_array());
-        json_array_append(json_at(record->data, "overdue"), retired);
+        json_array_append(json_ensure_array(record->data, "overdue"), retired);
     }
     record_move(record, "applied", "retired");
 }

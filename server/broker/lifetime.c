@@ -1,7 +1,6 @@
 /* What instances and bindings do alike: being accepted, resumed, deleted and polled. */
 
 #include "base/metrics.h"
-#include "base/text.h"
 #include "server/broker/poll.h"
 #include "server/broker/routes.h"
 #include "server/broker/store.h"

@@ -113,30 +113,17 @@ static json_t *select_offerings(const BrokerApi *api, const char *id)
     return selected;
 }
 
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(json_text_at(*(json_t *const *)a, "name"),
-                  json_text_at(*(json_t *const *)b, "name"));
-}
-
 json_t *offers_catalog(const BrokerApi *api)
 {
     AUTO(json_t) *offerings = select_offerings(api, NULL);
-    json_t **entries = xcalloc(json_array_size(offerings) + 1, sizeof *entries);
-    size_t count = 0;
+    AUTO(json_t) *services = json_array();
     JSON_EACH(offering, offerings) {
         /* A platform refuses a whole catalog in which a name is repeated. */
         json_t *entry = describe_offering(offering, marketplace_name(offering, offerings));
         if (entry)
-            entries[count++] = entry;
+            json_array_append_new(services, entry);
     }
-
-    qsort(entries, count, sizeof *entries, by_name);
-    json_t *services = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(services, entries[i]);
-    free(entries);
-    return json_pack("{so}", "services", services);
+    return json_pack("{so}", "services", json_sorted(services, "name", json_compare_texts));
 }
 
 int offers_find(Call *call, json_t **ret)

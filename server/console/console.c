@@ -52,8 +52,10 @@ static const char *media_type(const char *path)
     return ends_with(path, ".svg") ? "image/svg+xml" : "text/html; charset=utf-8";
 }
 
-static void send_asset(const char *path, const Request *request, Response *response)
+/* Any address outside /assets/ gets the one page, whose script decides what it shows. */
+static void get_file(UNUSED void *data, const Request *request, Response *response)
 {
+    const char *path = text_or(request_parameter(request, "path"), "index.html");
     const Asset *asset = CONSOLE_ASSETS;
     while (asset->path && !streq(asset->path, path))
         asset++;
@@ -69,17 +71,6 @@ static void send_asset(const char *path, const Request *request, Response *respo
         response->status = 304;
     else
         buf_add(&response->body, asset->bytes, asset->size);
-}
-
-static void get_asset(UNUSED void *data, const Request *request, Response *response)
-{
-    send_asset(request_parameter(request, "path"), request, response);
-}
-
-/* The script decides what each address shows. */
-static void get_page(UNUSED void *data, const Request *request, Response *response)
-{
-    send_asset("index.html", request, response);
 }
 
 static void get_settings(void *data, UNUSED const Request *request, Response *response)
@@ -162,9 +153,9 @@ int console_serve(Server *server, const char *address, const ConsoleOptions *opt
     static const Route routes[] = {
         {"GET", "/api/socket", require_origin, .websocket = &socket},
         {"GET", "/api/settings", get_settings},
-        {"GET", "/assets/{path...}", get_asset},
-        {"GET", "/{page...}", get_page},
-        {"GET", "/", get_page},
+        {"GET", "/assets/{path...}", get_file},
+        {"GET", "/{page...}", get_file},
+        {"GET", "/", get_file},
         {0},
     };
     Calls *calls = calls_new(options->config, options->access.run_token != NULL);

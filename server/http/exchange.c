@@ -7,7 +7,7 @@
 /* A refused body up to this size is read and dropped, so that its connection can serve on. */
 #define DISCARD_MAX (32 * MIB)
 
-void exchange_enter(Exchange *x, Phase phase)
+static void exchange_enter(Exchange *x, Phase phase)
 {
     x->phase = phase;
     x->since = clock_now();
@@ -139,7 +139,7 @@ static void answer(Exchange *x)
     if (route && route->work && (!route->handle || x->response.deferred)) {
         x->job.run = run_work;
         exchange_enter(x, PHASE_WORKING);
-        if (workers_submit(x->endpoint->workers, &x->job))
+        if (workers_submit(&x->endpoint->workers, &x->job))
             return;
         refuse(x, 503, "too many requests are waiting");
     }

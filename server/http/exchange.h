@@ -13,7 +13,7 @@ typedef struct {
     size_t site_count;
     Usec idle_timeout, silence_timeout, transfer_timeout;
     atomic_size_t bodies_size;
-    Workers *workers;
+    Workers workers;
     WebSockets *websockets;
     int epoll;
     int wake; /* an eventfd in `epoll` */
@@ -47,7 +47,6 @@ typedef struct {
 /* What is to be sent is appended to `output`. */
 void exchange_init(Exchange *x, Endpoint *endpoint, Buf *output, Phase phase);
 void exchange_done(Exchange *x);
-void exchange_enter(Exchange *x, Phase phase);
 
 /* For the phases up to PHASE_BODY. Returns how many of the bytes it took. */
 size_t exchange_feed(Exchange *x, const char *bytes, size_t size);

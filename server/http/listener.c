@@ -96,7 +96,7 @@ void listener_run(void *data)
         for (int i = 0; i < count; i++)
             *(bool *)events[i].data.ptr = true;
     }
-    workers_stop(listener->endpoint.workers);
+    workers_stop(&listener->endpoint.workers);
     while (listener->connections)
         close_connection(listener, listener->connections);
 }

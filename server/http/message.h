@@ -43,7 +43,6 @@ void response_json(Response *response, int status, const json_t *json);
 void fields_add(Fields *fields, const char *name, size_t name_size, const char *value, size_t size);
 Request request_make(void);
 void request_done(Request *request);
-DEFINE_AUTO_VALUE(Request, request_done)
 
 /* Whether the path fits a Route's. If so, the request gets its parameters. */
 bool request_match(Request *request, const char *pattern);

@@ -109,7 +109,7 @@ static Listener *listener_for(Server *server, const char *address)
 
     Listener *listener = NEW(Listener, xstrdup(address), .socket = -1, .next = server->listeners);
     Endpoint *endpoint = &listener->endpoint;
-    endpoint->workers = workers_new(SERVER_WORKERS, SERVER_BACKLOG_MAX);
+    endpoint->workers = (Workers){MUTEX_INIT, COND_INIT};
     endpoint->websockets = websockets_new(&endpoint->bodies_size);
     endpoint->epoll = epoll_create1(EPOLL_CLOEXEC);
     endpoint->wake = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
@@ -125,12 +125,6 @@ int server_serve(Server *server, const char *address, const Site *site, Error *e
     if (!site->certificate_file != !listener->certificate)
         return fail(error, ERROR_INVALID, "%s cannot be served both with and without TLS", address);
     return listener->port;
-}
-
-int server_listen(Server *server, const char *address, const Route *routes, void *data,
-                  Error *error)
-{
-    return server_serve(server, address, &(Site){routes, data}, error);
 }
 
 void server_start(Server *server)
@@ -154,7 +148,6 @@ static void listener_free(Listener *listener)
         if (endpoint->sites[i].release)
             endpoint->sites[i].release(endpoint->sites[i].data);
     free(endpoint->sites);
-    workers_free(endpoint->workers);
     fd_done(&endpoint->epoll);
     fd_done(&endpoint->wake);
     fd_done(&listener->socket);

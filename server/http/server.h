@@ -21,7 +21,4 @@ DEFINE_AUTO(Server, server_free)
  * which for port 0 the kernel chooses. `site` is copied; what it points to must outlive the server.
  */
 MUST_CHECK int server_serve(Server *server, const char *address, const Site *site, Error *error);
-/* The same for routes that need nothing more. */
-MUST_CHECK int server_listen(Server *server, const char *address, const Route *routes, void *data,
-                             Error *error);
 void server_start(Server *server);

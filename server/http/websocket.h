@@ -30,7 +30,6 @@ typedef struct {
 
 WebSocket *websocket_ref(WebSocket *socket);
 void websocket_unref(WebSocket *socket);
-DEFINE_AUTO(WebSocket, websocket_unref)
 
 typedef enum {
     WEBSOCKET_SENT,

@@ -2,31 +2,6 @@
 
 #include <utlist.h>
 
-#include "base/thread.h"
-
-struct Workers {
-    size_t threads_max, backlog_max;
-
-    Mutex mutex;
-    Cond wake;
-    Job *waiting;
-    Thread **threads;
-    size_t thread_count, waiting_count, idle_count;
-    bool stopping;
-};
-
-Workers *workers_new(size_t threads_max, size_t backlog_max)
-{
-    return NEW(Workers, threads_max, backlog_max, MUTEX_INIT, COND_INIT);
-}
-
-void workers_free(Workers *workers)
-{
-    if (workers)
-        free(workers->threads);
-    free(workers);
-}
-
 static Job *take(Workers *workers)
 {
     LOCKED(&workers->mutex);
@@ -52,14 +27,13 @@ static void work(void *workers)
 bool workers_submit(Workers *workers, Job *job)
 {
     LOCKED(&workers->mutex);
-    if (workers->waiting_count >= workers->backlog_max)
+    if (workers->waiting_count >= SERVER_BACKLOG_MAX)
         return false;
     DL_APPEND(workers->waiting, job);
     workers->waiting_count++;
 
-    if (workers->waiting_count > workers->idle_count &&
-        workers->thread_count < workers->threads_max)
-        APPEND(workers->threads, workers->thread_count, thread_start("handler", work, workers));
+    if (workers->waiting_count > workers->idle_count && workers->thread_count < SERVER_WORKERS)
+        workers->threads[workers->thread_count++] = thread_start("handler", work, workers);
     pthread_cond_signal(&workers->wake);
     return true;
 }

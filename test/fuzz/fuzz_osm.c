@@ -15,7 +15,7 @@
 #include "reconcilers/osm/instance/layout.h"
 #include "reconcilers/osm/instance/ns.h"
 #include "reconcilers/osm/instance/release.h"
-#include "reconcilers/osm/repository/read.h"
+#include "reconcilers/osm/repository/repository.h"
 #include "reconcilers/osm/sync/compare.h"
 #include "test/fuzz/fuzz.h"
 #include "watch/source/snapshot.h"

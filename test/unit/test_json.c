@@ -40,6 +40,26 @@ TEST(only_a_number_is_ever_printed_without_its_quotes)
     assert_owned_equal(json_print_exact(json), "[{\"" JSON_EXACT_KEY "\":\"1,true\"}]");
 }
 
-RUN_TESTS(CASE(any_number_prints_as_it_was_read_even_after_being_stored),
+TEST(sorting_keeps_equal_members_in_their_order)
+{
+    AUTO(json_t) *items =
+        json_pack("[{ss ss} {ss ss} {ss ss} {ss} {ss ss}]", "key", "b", "id", "1", "key", "a", "id",
+                  "2", "key", "b", "id", "3", "id", "4", "key", "a", "id", "5");
+    AUTO(json_t) *sorted = json_sorted(items, "key", json_compare_texts);
+    assert_owned_equal(json_join(sorted, "id", KIB), "4, 2, 5, 1, 3");
+}
+
+TEST(a_container_is_made_only_where_there_is_none)
+{
+    AUTO(json_t) *json = json_pack("{s[i] sn}", "kept", 1, "null");
+    json_array_append_new(json_ensure_array(json, "kept"), json_integer(2));
+    json_ensure_array(json, "new.list");
+    json_ensure_object(json, "null");
+    assert_owned_equal(json_print(json), "{\"kept\":[1,2],\"new\":{\"list\":[]},\"null\":{}}");
+}
+
+RUN_TESTS(CASE(sorting_keeps_equal_members_in_their_order),
+          CASE(a_container_is_made_only_where_there_is_none),
+          CASE(any_number_prints_as_it_was_read_even_after_being_stored),
           CASE(an_integer_that_fits_stays_one), CASE(a_malformed_number_is_not_mended),
           CASE(only_a_number_is_ever_printed_without_its_quotes))

@@ -212,7 +212,8 @@ TEST(each_value_reaches_its_own_kdu_from_its_strongest_source)
         assert_json(order.config, "{}");
         assert_int_equal(json_array_size(order.kdus), MEMBERS * KDUS);
         for (size_t i = 0; i < json_array_size(expected); i++) {
-            const json_t *kdu = ns_desired_kdu(&order, MEMBER_NAMES[i / KDUS], KDU_NAMES[i % KDUS]);
+            const json_t *kdu =
+                ns_find_kdu(order.kdus, MEMBER_NAMES[i / KDUS], KDU_NAMES[i % KDUS]);
             assert_true(json_equal(json_at(kdu, "params"), json_array_get(expected, i)));
         }
         JSON_EACH(source, json_at(spec, "valuesFrom"))

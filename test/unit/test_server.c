@@ -383,7 +383,7 @@ TEST(a_taken_port_is_named)
     AUTO(Server) *second = server_new();
     AUTO(char) *address = format("127.0.0.1:%d", rig->port);
     Error error;
-    assert_int_equal(server_listen(second, address, (Route[]){{0}}, NULL, &error), -1);
+    assert_int_equal(server_serve(second, address, &(Site){(Route[]){{0}}}, &error), -1);
     assert_contains(error.message, address);
 }
 

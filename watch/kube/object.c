@@ -50,13 +50,13 @@ static char *owner_in(Span object)
     return xstrdup(owner_of(holder));
 }
 
-static char *namespace_in(Span object)
-{
-    return scan_string(scan_path(object, "metadata.namespace"));
-}
-
 const Index BY_OWNER = {"owner", owner_in};
-const Index BY_NAMESPACE = {"namespace", namespace_in};
+const Index BY_NAMESPACE = {"namespace", .path = "metadata.namespace"};
+
+char *index_value(const Index *index, Span object)
+{
+    return index->path ? scan_string(scan_path(object, index->path)) : index->value_of(object);
+}
 
 static Dictionary *dictionary_new(const Buf *text)
 {
@@ -181,7 +181,8 @@ Object *object_pack(Packer *packer, Span text)
     add_string(&data, scan_string(scan_member(metadata, "uid")));
     add_string(&data, scan_string(scan_member(metadata, "resourceVersion")));
     for (size_t i = 0; i < INDEXES_MAX; i++)
-        add_string(&data, packer->indexes[i] ? packer->indexes[i]->value_of(whole) : xstrdup(""));
+        add_string(&data,
+                   packer->indexes[i] ? index_value(packer->indexes[i], whole) : xstrdup(""));
 
     Object *object = xmalloc(sizeof *object + data.size);
     *object = (Object){1, stripped.size, packed_size, sum_of(metadata), dictionary};

@@ -19,7 +19,10 @@ typedef struct {
     const char *name;
     /* Returns a new string; "" keeps the object out of the index. */
     char *(*value_of)(Span object);
+    const char *path; /* in place of that: the value is the string there */
 } Index;
+
+char *index_value(const Index *index, Span object);
 
 /* By the UID of the controlling owner, and by namespace. */
 extern const Index BY_OWNER, BY_NAMESPACE;

@@ -100,9 +100,7 @@ bool is_deleting(const json_t *object)
 
 static void set_in_map(json_t *object, const char *path, const char *key, const char *value)
 {
-    if (!json_is_object(json_at(object, path)))
-        json_put(object, path, json_object());
-    json_object_set_new(json_at(object, path), key, json_string(value));
+    json_object_set_new(json_ensure_object(object, path), key, json_string(value));
 }
 
 void set_label(json_t *object, const char *key, const char *value)

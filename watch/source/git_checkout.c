@@ -1,7 +1,5 @@
 #include "watch/source/git_checkout.h"
 
-#include <ctype.h>
-
 #include "base/file.h"
 #include "base/text.h"
 #include "watch/source/git_command.h"
@@ -25,9 +23,7 @@ static char *location_of(const char *url)
 
     AUTO(char) *rest = xstrndup(start, strcspn(start, "?#"));
     size_t host_length = strcspn(rest, scheme_end ? "/" : ":/");
-    AUTO(char) *host = xstrndup(rest, host_length);
-    for (char *c = host; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
+    AUTO(char) *host = text_lower(xstrndup(rest, host_length));
     char *port = strrchr(host, ':');
     if (port && !strchr(port, ']') &&
         (!starts_with(url, "http") || list_contains(":80,:443", port)))

@@ -2,7 +2,6 @@
 
 #include "watch/source/git_url.h"
 
-#include <ctype.h>
 #include <regex.h>
 
 #include "base/file.h"
@@ -50,10 +49,8 @@ static bool parse_as(const Form *form, const char *text, GitUrl *ret)
     if (!matches)
         return false;
 
-    AUTO(char) *host = group_of(text, groups[2]);
+    AUTO(char) *host = text_lower(group_of(text, groups[2]));
     AUTO(char) *port = group_of(text, groups[3]);
-    for (char *c = host; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
     ret->text = xstrdup(text);
     ret->path = ret->text + groups[4].rm_so;
     ret->origin = format("%s://%s%s", form->scheme, host, text_or(port, form->default_port));

@@ -18,7 +18,7 @@ void ns_desired_done(NsDesired *desired)
     json_decref(desired->secrets);
 }
 
-static json_t *find_kdu(const json_t *kdus, const char *member, const char *name)
+json_t *ns_find_kdu(const json_t *kdus, const char *member, const char *name)
 {
     JSON_EACH(kdu, kdus)
         if (streq(json_text_at(kdu, "memberIndex"), member) &&
@@ -27,17 +27,12 @@ static json_t *find_kdu(const json_t *kdus, const char *member, const char *name
     return NULL;
 }
 
-json_t *ns_desired_kdu(const NsDesired *desired, const char *member, const char *name)
-{
-    return find_kdu(desired->kdus, member, name);
-}
-
 static json_t *kdu_for(json_t *kdus, const char *member, const char *name)
 {
-    if (!find_kdu(kdus, member, name))
+    if (!ns_find_kdu(kdus, member, name))
         json_array_append_new(
             kdus, json_pack("{ss ss s{}}", "memberIndex", member, "name", name, "params"));
-    return find_kdu(kdus, member, name);
+    return ns_find_kdu(kdus, member, name);
 }
 
 json_t *ns_extract_upgrade_options(json_t *values)
@@ -122,7 +117,7 @@ static int take_kdus(NsDesired *desired, Error *error)
     JSON_EACH(given, all) {
         const char *member = json_text_at(given, "memberIndex"),
                    *name = json_text_at(given, "name");
-        if (find_kdu(all, member, name) != given)
+        if (ns_find_kdu(all, member, name) != given)
             return fail(error, ERROR_INVALID, "the KDU %s of %s is given twice", name, member);
         json_t *kdu = kdu_for(desired->kdus, member, name);
         values_merge(json_at(kdu, "params"), json_at(given, "params"));
@@ -134,19 +129,20 @@ static int take_kdus(NsDesired *desired, Error *error)
     return 0;
 }
 
-static json_t *made_at(json_t *parent, const char *key, json_t *(*make)(void))
+json_t *ns_config_entry(json_t *parent, const char *list, const char *key, const char *name)
 {
-    if (!json_at(parent, key))
-        json_put(parent, key, make());
-    return json_at(parent, key);
+    json_t *entries = json_ensure_array(parent, list);
+    if (!json_find(entries, key, name))
+        json_array_append_new(entries, json_pack("{ss}", key, name));
+    return json_find(entries, key, name);
 }
 
-static json_t *member_values(NsDesired *desired, const char *index)
+/* The parameters of a member, or with "" of the whole instance. */
+static json_t *params_of(json_t *config, const char *member)
 {
-    json_t *members = made_at(desired->config, MEMBERS, json_array);
-    if (!json_find(members, MEMBER_INDEX, index))
-        json_array_append_new(members, json_pack("{ss}", MEMBER_INDEX, index));
-    return made_at(json_find(members, MEMBER_INDEX, index), "additionalParams", json_object);
+    json_t *holder = *member ? ns_config_entry(config, MEMBERS, MEMBER_INDEX, member) : config;
+    const char *key = *member ? "additionalParams" : "additionalParamsForNs";
+    return json_at(holder, key) ?: json_ensure_object(holder, key);
 }
 
 /* The mapping that one of `valuesFrom` adds to. */
@@ -168,8 +164,7 @@ static int find_target(NsDesired *desired, const json_t *source, json_t **ret_bo
     if (count == 0 && *name)
         return fail(error, ERROR_INVALID, "the KDU %s is not among kdus", name);
     if (count == 0)
-        *ret_borrowed = *member ? member_values(desired, member)
-                                : made_at(desired->config, "additionalParamsForNs", json_object);
+        *ret_borrowed = params_of(desired->config, member);
     return 0;
 }
 

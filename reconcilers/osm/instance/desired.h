@@ -26,10 +26,12 @@ MUST_CHECK int ns_desired_make(NsDesired *desired, const json_t *spec, SecretRea
                                void *data, Error *error);
 
 /* One of `kdus`, or NULL. */
-json_t *ns_desired_kdu(const NsDesired *desired, const char *member, const char *name);
+json_t *ns_find_kdu(const json_t *kdus, const char *member, const char *name);
 
 /* Moves the options of OSM's upgrade, such as kdu_model, out of the values into a new object. */
 json_t *ns_extract_upgrade_options(json_t *values);
 
+/* The item of a config's list whose `key` is `name`, which is added if there is none. */
+json_t *ns_config_entry(json_t *parent, const char *list, const char *key, const char *name);
 /* Takes the KDUs' values and charts out of a config, and adds them to `kdus`, which may be NULL. */
 void ns_config_extract_kdus(json_t *config, json_t *kdus);

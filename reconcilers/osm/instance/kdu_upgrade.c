@@ -173,7 +173,7 @@ KduUpgrade kdu_upgrade_plan(const KduTarget *target)
     const char *name = json_text_at(target->kdur, "kdu-name");
     AUTO(char) *member = layout_member_of(target->function);
     AUTO(char) *prefix = format("%s/%s: ", member, name);
-    const json_t *kdu = ns_desired_kdu(target->desired, member, name);
+    const json_t *kdu = ns_find_kdu(target->desired->kdus, member, name);
     AUTO(json_t) *values = kdu ? json_deep_copy(json_at(kdu, "params")) : json_object();
     AUTO(json_t) *changes = json_array();
     AUTO(json_t) *scaled = json_object();

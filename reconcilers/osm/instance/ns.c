@@ -75,22 +75,10 @@ int ns_get_operation(Nbi *nbi, const char *id, json_t **ret, Error *error)
     return nbi_find(nbi, OPERATIONS, id, ret, error);
 }
 
-static double start_of(const json_t *operation)
+static int compare_times(const json_t *a, const json_t *b)
 {
-    return json_number_value(json_at(operation, "startTime"));
-}
-
-/* By insertion, since they come nearly always in order. */
-static json_t *oldest_first(const json_t *operations)
-{
-    json_t *sorted = json_array();
-    JSON_EACH(operation, operations) {
-        size_t at = json_array_size(sorted);
-        while (at > 0 && start_of(json_array_get(sorted, at - 1)) > start_of(operation))
-            at--;
-        json_array_insert(sorted, at, operation);
-    }
-    return sorted;
+    return (json_number_value(a) > json_number_value(b)) -
+           (json_number_value(a) < json_number_value(b));
 }
 
 /* OSM updates an instance before it ends the operation, so in this order the instance is never
@@ -103,7 +91,8 @@ static int gather_instance(NsFacts *facts, Nbi *nbi, const char *id, Error *erro
             0 ||
         ns_get_instance(nbi, id, &facts->instance, error) < 0)
         return -1;
-    facts->operations = facts->instance ? oldest_first(operations) : NULL;
+    facts->operations =
+        facts->instance ? json_sorted(operations, "startTime", compare_times) : NULL;
     return 0;
 }
 
@@ -153,18 +142,6 @@ int ns_set_new_owner(Nbi *nbi, const json_t *instance, const char *owner, Error 
     return 0;
 }
 
-static int is_undeployed(Nbi *nbi, const json_t *record, bool *ret, Error *error)
-{
-    AUTO(char) *owner = owner_mark_of(record);
-    AUTO(json_t) *operations = NULL;
-    bool may_be = *owner && streq(json_text_at(record, "_admin.nsState"), "NOT_INSTANTIATED");
-    if (may_be &&
-        nbi_select(nbi, OPERATIONS, "nsInstanceId", ns_id(record), &operations, error) < 0)
-        return -1;
-    *ret = may_be && json_array_size(operations) == 0;
-    return 0;
-}
-
 int ns_list_by_name(NsFacts *facts, Nbi *nbi, const char *name, Error *error)
 {
     AUTO(json_t) *records = NULL;
@@ -173,9 +150,13 @@ int ns_list_by_name(NsFacts *facts, Nbi *nbi, const char *name, Error *error)
     facts->undeployed = json_array();
     facts->same_name = json_array();
     JSON_EACH(record, records) {
-        bool undeployed = false;
-        if (is_undeployed(nbi, record, &undeployed, error) < 0)
+        AUTO(char) *owner = owner_mark_of(record);
+        AUTO(json_t) *operations = NULL;
+        bool is_idle = *owner && streq(json_text_at(record, "_admin.nsState"), "NOT_INSTANTIATED");
+        if (is_idle &&
+            nbi_select(nbi, OPERATIONS, "nsInstanceId", ns_id(record), &operations, error) < 0)
             return -1;
+        bool undeployed = is_idle && json_array_size(operations) == 0;
         json_array_append(undeployed ? facts->undeployed : facts->same_name, record);
     }
     return 0;

@@ -13,11 +13,6 @@ int ns_discard(Nbi *nbi, const char *id, Error *error)
     return fail_within(error, "cannot remove the undeployed record %s", id);
 }
 
-static int fail_conflict(Error *error)
-{
-    return fail(error, ERROR_CONFLICT, "another writer is creating an instance of this name");
-}
-
 static bool is_older(const json_t *a, const json_t *b)
 {
     double made_a = json_number_value(json_at(a, "create-time"));
@@ -33,11 +28,11 @@ static int make_only_record(Nbi *nbi, const char *name, const char *id, Error *e
     if (ns_list_by_name(&facts, nbi, name, error) < 0)
         return -1;
     const json_t *own = json_find(facts.undeployed, "_id", id);
-    if (!own || json_array_size(facts.same_name) > 0)
-        return fail_conflict(error);
+    bool is_first = own && json_array_size(facts.same_name) == 0;
     JSON_EACH(record, facts.undeployed)
-        if (is_older(record, own))
-            return fail_conflict(error);
+        is_first = is_first && !is_older(record, own);
+    if (!is_first)
+        return fail(error, ERROR_CONFLICT, "another writer is creating an instance of this name");
 
     /* The maker of a record that is newer than this list will see ours. */
     JSON_EACH(record, facts.undeployed)

@@ -52,15 +52,6 @@ static int resolve_config(const NsDesired *desired, const NsFacts *facts, json_t
     return 0;
 }
 
-static json_t *entry_for(json_t *parent, const char *list, const char *key, const char *name)
-{
-    if (!json_is_array(json_at(parent, list)))
-        json_put(parent, list, json_array());
-    if (!json_find(json_at(parent, list), key, name))
-        json_array_append_new(json_at(parent, list), json_pack("{ss}", key, name));
-    return json_find(json_at(parent, list), key, name);
-}
-
 static void add_kdu(json_t *request, const json_t *kdu, const json_t *layout)
 {
     const char *index = json_text_at(kdu, "memberIndex"), *name = json_text_at(kdu, "name");
@@ -70,8 +61,8 @@ static void add_kdu(json_t *request, const json_t *kdu, const json_t *layout)
     if (!model && json_object_size(params) == 0)
         return;
 
-    json_t *member = entry_for(request, MEMBERS, "member-vnf-index", index);
-    json_t *entry = entry_for(member, "additionalParamsForKdu", "kdu_name", name);
+    json_t *member = ns_config_entry(request, MEMBERS, "member-vnf-index", index);
+    json_t *entry = ns_config_entry(member, "additionalParamsForKdu", "kdu_name", name);
     json_put_text(entry, "kdu_model", model);
     if (json_object_size(params))
         json_put(entry, "additionalParams",

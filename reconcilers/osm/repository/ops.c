@@ -230,10 +230,8 @@ static int take_list(const Section *service, const char *key, const char *field,
     bool single = !json_is_array(list.from.root);
     size_t count = single ? is_given(list.from.root) : json_array_size(list.from.root);
     for (size_t i = 0; i < count; i++) {
-        if (!json_at(service->into, field))
-            json_put(service->into, field, json_array());
         json_t *into = json_object();
-        json_array_append_new(json_at(service->into, field), into);
+        json_array_append_new(json_ensure_array(service->into, field), into);
         Section item = single ? section_at(service, key, into) : item_at(&list, i, into);
         if (read(&item) < 0)
             return -1;

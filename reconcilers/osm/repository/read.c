@@ -1,4 +1,4 @@
-#include "reconcilers/osm/repository/read.h"
+/* repository_read: a source's config, then its packages, then its ops files. */
 
 #include "base/text.h"
 #include "reconcilers/osm/package/graph.h"

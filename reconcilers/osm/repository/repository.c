@@ -20,11 +20,8 @@ void repository_free(Repository *repository)
 
 void repository_suspect_missing(Repository *repository, const char *pattern, ...)
 {
-    va_list arguments;
-    va_start(arguments, pattern);
     if (!repository->maybe_missing)
-        repository->maybe_missing = vformat(pattern, arguments);
-    va_end(arguments);
+        repository->maybe_missing = FORMAT_ARGUMENTS(pattern);
 }
 
 int repository_list(const PackageReader *reader, const char *dir, int depth, TreeListing *listing,

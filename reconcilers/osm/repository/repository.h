@@ -38,6 +38,9 @@ typedef struct {
     bool is_flux_artifact;
 } ReadOptions;
 
+/* Whatever goes wrong is in `problems`. The result is of one revision only if tree_changed is false
+ * afterwards. */
+NEVER_NULL Repository *repository_read(Tree *tree, const ReadOptions *options);
 void repository_free(Repository *repository);
 DEFINE_AUTO(Repository, repository_free)
 

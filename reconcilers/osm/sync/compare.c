@@ -30,8 +30,6 @@ static bool scalars_agree(const json_t *stored, const json_t *written)
     double x = 0, y = 0;
     if (!a || !b)
         return false;
-    if (json_is_string(stored) && json_is_string(written) && streq(a, b))
-        return true;
     if (json_is_boolean(stored) || json_is_boolean(written) || !strcasecmp(b, "true") ||
         !strcasecmp(b, "false"))
         return strcasecmp(a, b) == 0;

@@ -1,7 +1,8 @@
-#include "reconcilers/osm/sync/plan.h"
+/* sync_plan: decides what each package needs, and writes nothing. */
 
 #include "base/text.h"
 #include "reconcilers/osm/sync/compare.h"
+#include "reconcilers/osm/sync/sync.h"
 
 /* Settles an item if a package that it needs is neither in the repository nor in OSM. */
 static void check_outside_dependencies(const Sync *sync, SyncItem *item)

@@ -26,12 +26,6 @@ static json_t *keys_in(const Repository *repository)
     return keys;
 }
 
-static bool is_in(const json_t *keys, const Record *record)
-{
-    AUTO(char) *key = key_of(record->kind, record->id);
-    return json_object_get(keys, key);
-}
-
 /* Puts a record before the leftovers that it needs, filling the list from its end. `open` holds the
  * uuids that are still to be placed. */
 static void place(Prune *prune, json_t *open, size_t *room, const Record *record)
@@ -49,9 +43,11 @@ Prune prune_find(const Sync *sync)
     const Catalog *catalog = &sync->catalog;
     AUTO(json_t) *present = keys_in(sync->repository);
     AUTO(json_t) *open = json_object();
-    ARRAY_EACH(r, catalog->records, catalog->count)
-        if (owner_may_prune(&sync->options.owner, r->marks.owner) && !is_in(present, r))
+    ARRAY_EACH(r, catalog->records, catalog->count) {
+        AUTO(char) *key = key_of(r->kind, r->id);
+        if (owner_may_prune(&sync->options.owner, r->marks.owner) && !json_object_get(present, key))
             json_set_add(open, r->uuid);
+    }
 
     size_t room = json_object_size(open);
     Prune prune = {sync, xcalloc(room, sizeof(Leftover)), room};

@@ -1,9 +1,10 @@
-#include "reconcilers/osm/sync/run.h"
+/* sync_spool and sync_run: packs the pending packages, and uploads several at once. */
 
 #include <unistd.h>
 
 #include "base/thread.h"
 #include "reconcilers/osm/package/archive.h"
+#include "reconcilers/osm/sync/sync.h"
 
 typedef struct Runner Runner;
 

@@ -67,19 +67,6 @@ static char *explain_emptiness(const PruneRequest *request)
     return NULL;
 }
 
-/* The same names must give the same message, or each run would write status. */
-static char *join_sorted(const json_t *names)
-{
-    AUTO(json_t) *sorted = json_array();
-    JSON_EACH(name, names) {
-        size_t at = json_array_size(sorted);
-        while (at > 0 && strcmp(json_text(json_array_get(sorted, at - 1)), json_text(name)) > 0)
-            at--;
-        json_array_insert(sorted, at, name);
-    }
-    return json_join(sorted, NULL, NAMES_SHOWN_MAX);
-}
-
 static char *describe_losses(const PruneRequest *request)
 {
     const Prune *packages = request->packages;
@@ -88,7 +75,10 @@ static char *describe_losses(const PruneRequest *request)
     for (size_t i = 0; i < packages->count; i++)
         json_array_append_new(ids, json_string(packages->items[i].record->id));
 
-    AUTO(char) *names = join_sorted(instances ? request->instances : ids);
+    /* The same names must give the same message, or each run would write status. */
+    AUTO(json_t) *sorted =
+        json_sorted(instances ? request->instances : ids, NULL, json_compare_texts);
+    AUTO(char) *names = json_join(sorted, NULL, NAMES_SHOWN_MAX);
     AUTO(char) *count = format("%zu package%s", packages->count, packages->count == 1 ? "" : "s");
     if (instances == 0)
         return format("%s (%s)", count, names);

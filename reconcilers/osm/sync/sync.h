@@ -72,6 +72,14 @@ typedef struct {
 void sync_free(Sync *sync);
 DEFINE_AUTO(Sync, sync_free)
 
+/* Reads OSM and decides. Each item is then settled or ITEM_PENDING. The arguments are borrowed. */
+MUST_CHECK int sync_plan(const Repository *repository, Nbi *nbi, const SyncOptions *options,
+                         Sync **ret, Error *error);
+/* Packs every pending item. ERROR_CONFLICT says that the source changed, and must be read again. */
+MUST_CHECK int sync_spool(Sync *sync, Error *error);
+/* Uploads, dependencies first, until every item is settled. */
+void sync_run(Sync *sync);
+
 #define STALE_FILES_WARNING                                                                        \
     "OSM's record is current, but its stored files are not; they are uploaded once no instance "   \
     "uses the package"

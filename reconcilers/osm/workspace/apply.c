@@ -1,6 +1,5 @@
-#include "reconcilers/osm/workspace/apply.h"
+/* workspace_apply: what `lastop osm apply` does. */
 
-#include "reconcilers/osm/sync/run.h"
 #include "reconcilers/osm/workspace/instances.h"
 #include "reconcilers/osm/workspace/pruning.h"
 

@@ -1,4 +1,4 @@
-#include "reconcilers/osm/workspace/preview.h"
+/* workspace_preview: what `lastop osm plan` finds. */
 
 #include "base/text.h"
 #include "reconcilers/osm/workspace/instances.h"

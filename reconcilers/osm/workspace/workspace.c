@@ -3,8 +3,6 @@
 #include <ctype.h>
 
 #include "base/text.h"
-#include "reconcilers/osm/repository/read.h"
-#include "reconcilers/osm/sync/plan.h"
 #include "reconcilers/osm/sync/safeguard.h"
 #include "watch/source/git_checkout.h"
 

@@ -33,3 +33,10 @@ MUST_CHECK int workspace_read(Workspace *w, const Stop *stop, Error *error);
 bool workspace_has_unique_mark(Workspace *w);
 /* Connects by `connection_file`, or else by the config's connectionFile, and plans the sync. */
 MUST_CHECK int workspace_connect(Workspace *w, Error *error);
+
+/* What a workspace holds and, if it is connected, what applying it would do, in the form that
+ * `lastop osm plan -o json` prints. Problems that only OSM can show join the repository's. */
+MUST_CHECK int workspace_preview(const Workspace *w, json_t **ret, Error *error);
+/* Connects, uploads packages, brings instances in line, and prunes if that is asked for. It tells
+ * of each package or instance that fails, and counts those with the repository's errors. */
+MUST_CHECK int workspace_apply(Workspace *w, size_t *ret_failures, Error *error);

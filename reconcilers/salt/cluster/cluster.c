@@ -2,7 +2,6 @@
  * date. */
 
 #include "base/buf.h"
-#include "base/text.h"
 #include "reconcilers/salt/cluster/lock.h"
 #include "reconcilers/salt/family.h"
 

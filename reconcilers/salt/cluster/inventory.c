@@ -76,11 +76,11 @@ static json_t *read_node(const json_t *listed)
     return node;
 }
 
-static bool goes_before(const json_t *a, const json_t *b)
+static int compare_nodes(const json_t *a, const json_t *b)
 {
     if (is_control_plane(a) != is_control_plane(b))
-        return is_control_plane(a);
-    return strverscmp(json_text_at(a, "name"), json_text_at(b, "name")) < 0;
+        return is_control_plane(a) ? -1 : 1;
+    return strverscmp(json_text_at(a, "name"), json_text_at(b, "name"));
 }
 
 int inventory_read(const json_t *report, const json_t *known, json_t **ret, Error *error)
@@ -104,13 +104,9 @@ int inventory_read(const json_t *report, const json_t *known, json_t **ret, Erro
                 json_text_at(listed, "name"), json_text_at(listed, "role"));
         json_t *node = read_node(listed);
         match_minion(node, report, known);
-
-        size_t at = json_array_size(nodes);
-        while (at > 0 && goes_before(node, json_array_get(nodes, at - 1)))
-            at--;
-        json_array_insert_new(nodes, at, node);
+        json_array_append_new(nodes, node);
     }
-    *ret = TAKE(nodes);
+    *ret = json_sorted(nodes, NULL, compare_nodes);
     return 0;
 }
 

@@ -67,9 +67,8 @@ static Usec arrival_of(const json_t *action)
                json_time_at(action, "spec.notBefore", 0));
 }
 
-static int compare_arrivals(const void *left, const void *right)
+static int compare_arrivals(const json_t *a, const json_t *b)
 {
-    const json_t *a = *(const json_t *const *)left, *b = *(const json_t *const *)right;
     if (arrival_of(a) != arrival_of(b))
         return arrival_of(a) < arrival_of(b) ? -1 : 1;
     if (action_sequence(a) != action_sequence(b))
@@ -80,17 +79,11 @@ static int compare_arrivals(const void *left, const void *right)
 /* A new array of those that have not ended, in order. */
 static json_t *unfinished(const json_t *actions)
 {
-    json_t **sorted = NULL, *line = json_array();
-    size_t count = 0;
+    AUTO(json_t) *line = json_array();
     JSON_EACH(action, actions)
         if (is_open(action))
-            APPEND(sorted, count, action);
-    if (count > 0)
-        qsort(sorted, count, sizeof(json_t *), compare_arrivals);
-    for (size_t i = 0; i < count; i++)
-        json_array_append(line, sorted[i]);
-    free(sorted);
-    return line;
+            json_array_append(line, action);
+    return json_sorted(line, NULL, compare_arrivals);
 }
 
 /* A hold that the status has on record is lifted only by a person, even if it is a preview's. */
@@ -137,9 +130,7 @@ static bool is_newer(const json_t *a, const json_t *b)
 
 static void remember(json_t *status, const json_t *action)
 {
-    if (!json_at(status, "recentActions"))
-        json_put(status, "recentActions", json_array());
-    json_t *recent = json_at(status, "recentActions");
+    json_t *recent = json_ensure_array(status, "recentActions");
     if (json_find(recent, "uid", uid_of(action)))
         return;
 

@@ -43,10 +43,8 @@ json_t *runner_job_prepare(json_t *status, const json_t *step, bool is_finally,
     if (job && runner_job_state(job) == JOB_PENDING)
         return job;
     if (!job) {
-        if (!json_at(status, "runnerJobs"))
-            json_put(status, "runnerJobs", json_array());
         job = json_object();
-        json_array_append_new(json_at(status, "runnerJobs"), job);
+        json_array_append_new(json_ensure_array(status, "runnerJobs"), job);
     }
 
     json_int_t attempt = json_int_at(job, "attempt") + 1;

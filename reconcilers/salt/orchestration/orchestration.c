@@ -1,6 +1,5 @@
 /* SaltOrchestration: a sequence whose steps are written out in the spec. */
 
-#include "base/text.h"
 #include "controller/runtime/in_use.h"
 #include "reconcilers/salt/orchestration/sequence.h"
 

@@ -63,10 +63,8 @@ static void put_entry(json_t *holder, const char *list, const char *name, json_t
 static void put_metadata(json_t *object, const char *map, const char *key, const char *value)
 {
     json_t *metadata = json_at(object, "metadata");
-    if (*value && !json_at(metadata, map))
-        json_put(metadata, map, json_object());
     if (*value)
-        json_object_set_new(json_at(metadata, map), key, json_string(value));
+        json_object_set_new(json_ensure_object(metadata, map), key, json_string(value));
     else
         json_object_del(json_at(metadata, map), key);
     if (json_object_size(json_at(metadata, map)) == 0)

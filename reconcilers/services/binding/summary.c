@@ -34,27 +34,19 @@ static json_t *bindings_of(const Reconcile *r)
     return cache_select_json(manager_cache(r->manager, &SERVICE_BINDING), &BY_INSTANCE, r->key);
 }
 
-static int compare_texts(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 char *binding_names(const Reconcile *r, bool only_running)
 {
     AUTO(json_t) *bindings = bindings_of(r);
-    const char **names = xcalloc(json_array_size(bindings) + 1, sizeof *names);
-    size_t count = 0;
-    JSON_EACH(binding, bindings)
-        if (!only_running || operation_in(json_at(binding, "status")).running)
-            names[count++] = name_of(binding);
-    qsort(names, count, sizeof *names, compare_texts);
-
+    AUTO(json_t) *sorted = json_sorted(bindings, "metadata.name", json_compare_texts);
     AUTO(Buf) text = buf_make(BUF_UNLIMITED);
-    for (size_t i = 0; i < MIN(count, NAMES_MAX); i++)
-        buf_printf(&text, "%s%s", i ? ", " : "", names[i]);
+    size_t count = 0;
+    JSON_EACH(binding, sorted) {
+        bool counts = !only_running || operation_in(json_at(binding, "status")).running;
+        if (counts && ++count <= NAMES_MAX)
+            buf_add_item(&text, name_of(binding));
+    }
     if (count > NAMES_MAX)
         buf_printf(&text, " and %zu more", count - NAMES_MAX);
-    free(names);
     return buf_steal(&text);
 }
 

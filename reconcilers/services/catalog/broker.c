@@ -1,6 +1,5 @@
 /* ServiceBroker: keeps ServiceOfferings in line with the broker's catalog. */
 
-#include "base/text.h"
 #include "controller/runtime/finalizer.h"
 #include "reconcilers/services/catalog/offering.h"
 #include "reconcilers/services/catalog/osb/client.h"

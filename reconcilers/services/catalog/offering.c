@@ -7,18 +7,8 @@
 
 #define NAMES_SHOWN_MAX 512
 
-static char *catalog_name_in(Span offering)
-{
-    return scan_string(scan_path(offering, "spec.name"));
-}
-
-static char *offering_in(Span instance)
-{
-    return scan_string(scan_path(instance, "status.offering.name"));
-}
-
-const Index BY_CATALOG_NAME = {"catalog-name", catalog_name_in};
-const Index BY_OFFERING = {"offering", offering_in};
+const Index BY_CATALOG_NAME = {"catalog-name", .path = "spec.name"};
+const Index BY_OFFERING = {"offering", .path = "status.offering.name"};
 
 void choice_done(Choice *choice)
 {

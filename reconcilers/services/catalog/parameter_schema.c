@@ -1,6 +1,5 @@
 #include "reconcilers/services/catalog/parameter_schema.h"
 
-#include <ctype.h>
 #include <strings.h>
 
 #include "base/text.h"
@@ -29,14 +28,6 @@ static void note(const Parameter *p, const char *fault, const char *remedy)
 static const char *text_of(const Parameter *p, const char *key)
 {
     return text_or(yaml_text(p->yaml, p->source, key), "");
-}
-
-static char *lower_case(const char *text)
-{
-    char *lower = xstrdup(text);
-    for (char *at = lower; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-    return lower;
 }
 
 bool definition_flag(const Yaml *yaml, const json_t *holder, const char *key, bool fallback)
@@ -72,8 +63,8 @@ static json_t *value_as(const char *type, const json_t *value, const char *writt
     if (streq(type, "string") && written)
         return json_string(written);
     if (json_is_string(value)) {
-        AUTO(char) *text =
-            streq(type, "boolean") ? lower_case(json_text(value)) : xstrdup(json_text(value));
+        AUTO(char) *text = streq(type, "boolean") ? text_lower(xstrdup(json_text(value)))
+                                                  : xstrdup(json_text(value));
         return json_loads(text, JSON_DECODE_ANY, NULL) ?: json_deep_copy(value);
     }
     return json_is_null(value) ? NULL : json_deep_copy(value);
@@ -177,18 +168,11 @@ static json_t *property_of(const Parameter *p)
 
 static json_t *field_of(const Parameter *p)
 {
-    AUTO(char) *display_type = lower_case(text_of(p, "display_type"));
+    AUTO(char) *display_type = text_lower(xstrdup(text_of(p, "display_type")));
     json_t *field = json_pack("{ss}", "name", p->name);
     json_put_text(field, "group", text_of(p, "display_group"));
     json_put_text(field, "displayType", display_type);
     return field;
-}
-
-static void append_at(json_t *holder, const char *path, json_t *owned)
-{
-    if (!json_at(holder, path))
-        json_put(holder, path, json_array());
-    json_array_append_new(json_at(holder, path), owned);
 }
 
 static void declare(const Parameter *p, PlanSchema which, const json_t *property)
@@ -198,9 +182,9 @@ static void declare(const Parameter *p, PlanSchema which, const json_t *property
 
     /* An update may leave out what it does not change. */
     if (which != PLAN_UPDATE && definition_flag(p->yaml, p->source, "required", false))
-        append_at(schema, "required", json_string(p->name));
+        json_array_append_new(json_ensure_array(schema, "required"), json_string(p->name));
     AUTO(char) *form = format("forms.%s", plan_schema_key(which));
-    append_at(p->plan, form, field_of(p));
+    json_array_append_new(json_ensure_array(p->plan, form), field_of(p));
 }
 
 static void add_parameter(Parameter *p, PlanSchema which)

@@ -130,9 +130,7 @@ static bool is_aimed_at(const json_t *rule, PlanSchema which)
 
 static void fix(json_t *plan, const json_t *rule, const char *name)
 {
-    if (!json_at(plan, "fixedParameters"))
-        json_put(plan, "fixedParameters", json_array());
-    json_t *all = json_at(plan, "fixedParameters");
+    json_t *all = json_ensure_array(plan, "fixedParameters");
     if (!json_find(all, "name", name))
         json_array_append_new(all, json_pack("{ss s[]}", "name", name, "schemas"));
 

@@ -1,6 +1,5 @@
 /* ServiceInstance: decides which action is due, and leaves carrying it out to run.h. */
 
-#include "base/text.h"
 #include "controller/runtime/finalizer.h"
 #include "reconcilers/services/binding/summary.h"
 #include "reconcilers/services/family.h"

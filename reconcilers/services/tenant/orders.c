@@ -11,9 +11,7 @@
 
 void orders_add_source(json_t *object, const char *secret, const char *key)
 {
-    if (!json_at(object, "spec.parametersFrom"))
-        json_put(object, "spec.parametersFrom", json_array());
-    json_array_append_new(json_at(object, "spec.parametersFrom"),
+    json_array_append_new(json_ensure_array(object, "spec.parametersFrom"),
                           json_pack("{s{ss ss}}", "secretKeyRef", "name", secret, "key", key));
 }
 
