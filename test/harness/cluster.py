@@ -5,7 +5,6 @@ import fcntl
 import functools
 import os
 import secrets
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -85,8 +84,6 @@ class Cluster:
         self.kubectl.apply(objects)
         # A new CRD has no conditions yet, which `kubectl wait` takes for an error.
         eventually(lambda: self.kubectl("wait", "--for=condition=Established", "crd", "--all"))
-        # kubectl looks for an unknown category only in what it has cached.
-        shutil.rmtree(self.kubectl.cache / "discovery", ignore_errors=True)
         eventually(
             lambda: not self.kubectl.list("pods", namespace=OPERATOR_NAMESPACE),
             what="the deployed operator to stop",

@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import json
 import os
+import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -51,6 +52,10 @@ class Kubectl:
         """Returns standard output, or raises KubectlError."""
         __tracebackhide__ = True
         done = self.run(*args, input=input, namespace=namespace)
+        if 'have a resource type "lastop' in done.stderr:
+            # kubectl looks for a category only in its cache, which may be older than the CRDs.
+            shutil.rmtree(self.cache / "discovery", ignore_errors=True)
+            done = self.run(*args, input=input, namespace=namespace)
         if done.returncode != 0:
             raise KubectlError(f"kubectl {' '.join(map(str, args))}: {done.stderr.strip()}")
         return done.stdout

@@ -221,6 +221,29 @@ TEST(each_value_reaches_its_own_kdu_from_its_strongest_source)
     }
 }
 
-RUN_TESTS(CASE(dependencies_come_first_and_only_duplicates_and_cycles_fail),
+static int make_with_ns_params(NsDesired *desired, const char *params, Error *error)
+{
+    AUTO(char) *text =
+        format("{'nsName': 'n', 'config': {'additionalParamsForNs': %s}, 'valuesFrom': "
+               "[{'secretKeyRef': {'name': 's', 'key': 'k'}, 'targetPath': 'p'}]}",
+               params);
+    AUTO(json_t) *spec = tree(text);
+    return ns_desired_make(desired, spec, read_secret, NULL, error);
+}
+
+TEST(a_secrets_value_is_never_dropped_for_want_of_a_mapping)
+{
+    Error error;
+    AUTO(NsDesired) empty = {0};
+    assert_int_equal(make_with_ns_params(&empty, "null", &error), 0);
+    assert_json(empty.config, "{'additionalParamsForNs': {'p': 'k'}}");
+
+    AUTO(NsDesired) list = {0};
+    assert_int_equal(make_with_ns_params(&list, "['a']", &error), -1);
+    assert_contains(error.message, "not a mapping");
+}
+
+RUN_TESTS(CASE(a_secrets_value_is_never_dropped_for_want_of_a_mapping),
+          CASE(dependencies_come_first_and_only_duplicates_and_cycles_fail),
           CASE(the_order_in_which_packages_are_found_changes_nothing),
           CASE(each_value_reaches_its_own_kdu_from_its_strongest_source))

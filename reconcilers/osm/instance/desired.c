@@ -142,7 +142,8 @@ static json_t *params_of(json_t *config, const char *member)
 {
     json_t *holder = *member ? ns_config_entry(config, MEMBERS, MEMBER_INDEX, member) : config;
     const char *key = *member ? "additionalParams" : "additionalParamsForNs";
-    return json_at(holder, key) ?: json_ensure_object(holder, key);
+    json_t *given = json_at(holder, key);
+    return given && !json_is_null(given) ? given : json_ensure_object(holder, key);
 }
 
 /* The mapping that one of `valuesFrom` adds to. */
@@ -165,6 +166,8 @@ static int find_target(NsDesired *desired, const json_t *source, json_t **ret_bo
         return fail(error, ERROR_INVALID, "the KDU %s is not among kdus", name);
     if (count == 0)
         *ret_borrowed = params_of(desired->config, member);
+    if (!json_is_object(*ret_borrowed))
+        return fail(error, ERROR_INVALID, "the additional parameters in config are not a mapping");
     return 0;
 }
 
