@@ -90,7 +90,7 @@ def test_a_bound_pod_logs_in_as_its_own_user_until_it_is_unbound(shop, cluster, 
     assert kubectl.get("secret", "web-db")["type"] == "servicebinding.io/postgresql"
     assert in_server(kubectl, "id", "-u") == str(uid)
 
-    # The data outlasts a change of uid. The kubelet does this chmod, but not on kind's volumes.
+    # The data outlasts a change of uid. The kubelet does this chmod only on some kinds of volume.
     in_server(kubectl, "chmod", "-R", "g+rwX", "/var/lib/postgresql/data")
     uid = ids.assign(shop.namespace)
     # A local volume gets a new fsGroup only once no pod has it mounted.

@@ -66,10 +66,12 @@ def confined(image, kubeconfig, eventually):
 
         def operator():
             pid = process.pid
-            while Path(f"/proc/{pid}/comm").read_text() != "lastop\n":
-                assert children(pid)
-                pid = children(pid)[0]
-            return pid
+            # The script's own children, such as mount, come and go.
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                while Path(f"/proc/{pid}/comm").read_text() != "lastop\n":
+                    assert (below := children(pid))
+                    pid = below[0]
+                return pid
 
         pid = eventually(operator)
         try:
