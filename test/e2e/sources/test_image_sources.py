@@ -69,7 +69,8 @@ def confined(image, kubeconfig, eventually):
             # The script's own children, such as mount, come and go.
             with contextlib.suppress(FileNotFoundError, ProcessLookupError):
                 while Path(f"/proc/{pid}/comm").read_text() != "lastop\n":
-                    assert (below := children(pid))
+                    below = children(pid)
+                    assert below
                     pid = below[0]
                 return pid
 
