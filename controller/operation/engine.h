@@ -35,8 +35,8 @@ typedef struct {
     const char *stop_reason; /* if set, the job is cancelled for this reason */
     Usec deadline;           /* by clock_wall, or 0; past it, `stop_reason` becomes TimedOut */
 
-    /* If set, the job is one of a sequence, and its end does not end the operation. This names it in
-     * messages, as in "step drain". */
+    /* If set, the job is one of a sequence, and its end does not end the operation. This names it
+     * in messages, as in "step drain". */
     const char *step;
     bool is_cleanup;      /* the gate does not hold it back */
     bool is_quiet;        /* the driver's descriptions are not shown */

@@ -75,10 +75,9 @@ static void count_result(const Controller *c, const char *result, double amount)
 Controller *controller_new(Manager *manager, Cache *cache, const ControllerSpec *spec,
                            Runner *runner, int concurrency)
 {
-    Controller *c =
-        NEW(Controller, manager, cache, *spec, runner, concurrency,
-            .mutex = MUTEX_INIT, .has_work = COND_INIT,
-            .run_ended = COND_INIT, .queue = queue_new(), .keys_by_topic = json_object(), .topics_by_key = json_object());
+    Controller *c = NEW(Controller, manager, cache, *spec, runner, concurrency, .mutex = MUTEX_INIT,
+                        .has_work = COND_INIT, .run_ended = COND_INIT, .queue = queue_new(),
+                        .keys_by_topic = json_object(), .topics_by_key = json_object());
     c->labels = format("controller=\"%s\"", spec->name);
     c->queue_labels = format("%s,name=\"%s\"", c->labels, spec->name);
 

@@ -50,7 +50,8 @@ void controller_free(Controller *controller);
 const ControllerSpec *controller_spec(const Controller *controller);
 Manager *controller_manager(const Controller *controller);
 
-/* Gives what is remembered of a key, which may be nothing yet. A run then gives it back or frees it. */
+/* Gives what is remembered of a key, which may be nothing yet. A run then gives it back or frees
+ * it. */
 KeyMemory *controller_take_memory(Controller *controller, const char *key);
 void controller_return_memory(Controller *controller, KeyMemory *owned);
 

@@ -1,4 +1,5 @@
-/* What a controller remembers of a resource from one run to the next. Losing any of it does no harm.
+/* What a controller remembers of a resource from one run to the next. Losing any of it does no
+ * harm.
  *
  * A run takes it from the controller and then gives it back, so only one thread has it. */
 #pragma once
@@ -26,9 +27,9 @@ DEFINE_AUTO(KeyMemory, key_memory_free)
 /* Frees the cached operation, and keeps `owned` in its place. That may be NULL. */
 void key_memory_set_operation(KeyMemory *memory, void *owned, void (*release)(void *owned));
 
-/* The write backoff holds back the runs of a resource whose status could not be written. The queue's
- * backoff is not enough: a reconciler that polls cuts it short, and so does anything that wakes the
- * key. Only a change of the resource itself ends this one early. */
+/* The write backoff holds back the runs of a resource whose status could not be written. The
+ * queue's backoff is not enough: a reconciler that polls cuts it short, and so does anything that
+ * wakes the key. Only a change of the resource itself ends this one early. */
 
 /* The delay doubles with each failure, up to `longest`. `version` is the resourceVersion. */
 void write_backoff_failed(KeyMemory *memory, const char *version, Usec longest, Usec now);

@@ -40,7 +40,8 @@ static void on_namespace(void *data, const Change *change)
 
 Manager *manager_new(const ManagerOptions *options)
 {
-    Manager *m = NEW(Manager, *options, .credentials = credentials_new(options->config), .cancel = stop_new());
+    Manager *m = NEW(Manager, *options, .credentials = credentials_new(options->config),
+                     .cancel = stop_new());
     m->http = http_new(m->cancel);
     m->kube = kube_new(m->http, m->credentials);
     m->events = events_new(m->kube);

@@ -86,8 +86,8 @@ static Outcome back_off_writes(Reconcile *r, Outcome outcome)
 
     bool refused = failure->code == ERROR_INVALID || failure->code == ERROR_DENIED;
     Usec longest = refused ? BACKOFF_LONGEST : WRITE_PROBE_DELAY;
-    write_backoff_failed(r->memory, json_text_at(r->object, "metadata.resourceVersion"),
-                         longest, clock_now());
+    write_backoff_failed(r->memory, json_text_at(r->object, "metadata.resourceVersion"), longest,
+                         clock_now());
     if (refused)
         reconcile_event(r, EVENT_WARNING, "StatusRefused", "%s", failure->message);
     if (outcome.kind == OUTCOME_RETRY)
@@ -138,7 +138,8 @@ static Outcome run_on(Reconcile *r, const ControllerSpec *spec, const Object *ca
     AUTO(json_t) *object = NULL;
     bool readable = object_parse(cached, &object, &r->error) == 0;
     r->object = object = readable ? object : parse_without_spec(cached);
-    Usec early = write_backoff_left(r->memory, json_text_at(object, "metadata.resourceVersion"), clock_now());
+    Usec early = write_backoff_left(r->memory, json_text_at(object, "metadata.resourceVersion"),
+                                    clock_now());
     if (early > 0) {
         peers_release(r->manager->peers, r->controller, r->key, PEER_NOT_CALLED);
         return (Outcome){OUTCOME_POSTPONED, early};
@@ -154,7 +155,7 @@ static Outcome run_on(Reconcile *r, const ControllerSpec *spec, const Object *ca
     Outcome outcome = readable ? spec->reconcile(r) : outcome_from_error(r, "Unreadable");
     outcome = r->throttle.until ? wait_for_throttle(r, outcome)
               : r->in_line      ? wait_in_line(r, outcome)
-                               : release_peer(r, outcome);
+                                : release_peer(r, outcome);
 
     if (!spec->has_no_status)
         outcome = close_run(r, outcome);

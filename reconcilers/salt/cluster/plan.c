@@ -93,8 +93,9 @@ static int plan_for(Planner *p, ActionType type)
                   json_text_at(p->in->action, "type"));
 }
 
-/* Whether there is no cluster yet: the provider says so, and no nodes have ever been listed. A restored
- * action sends no step, so for it any error will do: it needs the plan that it may have had. */
+/* Whether there is no cluster yet: the provider says so, and no nodes have ever been listed. A
+ * restored action sends no step, so for it any error will do: it needs the plan that it may have
+ * had. */
 static bool is_absent(const PlanInputs *inputs)
 {
     if (inputs->restored)

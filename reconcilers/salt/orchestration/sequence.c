@@ -233,7 +233,8 @@ static const struct {
 static const char *gitops_tool_of(const json_t *object)
 {
     for (size_t i = 0; i < COUNT(GITOPS_MARKS); i++)
-        if (*label_of(object, GITOPS_MARKS[i].mark) || *annotation_of(object, GITOPS_MARKS[i].mark) ||
+        if (*label_of(object, GITOPS_MARKS[i].mark) ||
+            *annotation_of(object, GITOPS_MARKS[i].mark) ||
             json_find(json_at(object, "metadata.managedFields"), "manager", GITOPS_MARKS[i].mark))
             return GITOPS_MARKS[i].tool;
     return NULL;

@@ -42,7 +42,8 @@ static void retract(void *data)
     runner_job_set_state(job->entry, JOB_PENDING);
 }
 
-/* Salt reports a run that was stopped early like a complete one, so only the stored reason tells the two apart. */
+/* Salt reports a run that was stopped early like a complete one, so only the stored reason tells
+ * the two apart. */
 static bool stopping(void *data, const char *reason)
 {
     const StepJob *job = data;
