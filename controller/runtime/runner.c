@@ -110,7 +110,11 @@ static Outcome close_run(Reconcile *r, Outcome outcome)
         return outcome_unchanged();
     if (outcome.kind == OUTCOME_RETRY)
         report(r);
-    return back_off_writes(r, outcome);
+
+    /* A conflict means that the resource has moved on, so however many follow, none waits long. */
+    outcome = back_off_writes(r, outcome);
+    bool conflicted = outcome.kind == OUTCOME_RETRY && r->error.code == ERROR_CONFLICT;
+    return conflicted ? outcome_after(outcome, WRITE_PROBE_DELAY) : outcome;
 }
 
 /* Once the namespace has left this shard, the run sends nothing more, even if it comes back. So
